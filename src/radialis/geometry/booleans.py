@@ -1,0 +1,109 @@
+"""Union, difference and intersection of shapes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.errors import ProblemError
+from radialis.geometry.contacts import contacts, encloses, near_pairs, parameter_on, welded
+from radialis.geometry.faces import Edge, End, extents, precision
+from radialis.geometry.shapes import Shape, Tag, slack_of
+
+OUTSIDE, INSIDE, ALONG, AGAINST = range(4)  # where a face lies relative to the other shape
+# What each operation keeps of the first shape's faces, and of the second's.
+_KEPT = {
+    "+": ({OUTSIDE, ALONG}, OUTSIDE),
+    "&": ({INSIDE, ALONG}, INSIDE),
+    "-": ({OUTSIDE, AGAINST}, INSIDE),
+    "name": ({OUTSIDE, INSIDE, ALONG, AGAINST}, None),
+}
+
+
+def combine(op: str, first: Shape, second: Shape) -> Shape:
+    """A set operation; or with "name", the first shape with the second's names where their outlines coincide."""
+    if first.dimension != second.dimension:
+        raise ProblemError(f"a {first.dimension}D shape cannot be combined with a {second.dimension}D one")
+    if not first.faces or not second.faces:
+        return Shape(first.dimension, [] if op == "&" else first.faces + second.faces * (op == "+"))
+    own, others = (_compare_ends if first.dimension == 1 else _compare_edges)(first.faces, second.faces)
+    kept, kept_of_second = _KEPT[op]
+    faces = [
+        face if twin is None else face.relabelled(Tag(face.label.names | twin.label.names, face.label.stretch))
+        for face, place, twin in own
+        if place in kept
+    ]
+    for face, place, _ in others:
+        if place == kept_of_second:
+            faces.append(face if op != "-" else _flipped(face))
+    if first.dimension == 2 and faces:
+        faces = welded(faces, slack_of(first.faces + second.faces))
+    return Shape(first.dimension, faces)
+
+
+def union(shapes: Sequence[Shape]) -> Shape:
+    """The union of many shapes, in halves, so that the work grows gently with their number."""
+    if len(shapes) == 1:
+        return shapes[0]
+    if shapes[0].dimension == 2 and all(shape.faces for shape in shapes) and _apart(shapes):
+        return Shape(2, [face for shape in shapes for face in shape.faces])
+    return combine("+", union(shapes[: len(shapes) // 2]), union(shapes[len(shapes) // 2 :]))
+
+
+def _apart(shapes: Sequence[Shape]) -> bool:
+    """Whether no two bounding boxes meet."""
+    low, high = extents([face for shape in shapes for face in shape.faces])
+    starts = np.cumsum([0, *(len(shape.faces) for shape in shapes[:-1])])
+    low, high = np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1)
+    reach = high + precision(low.min(axis=1), high.max(axis=1))
+    return all(((low[:, k, None] <= reach[:, :k]) & (reach[:, k, None] >= low[:, :k])).all(axis=0).sum() == 0 for k in range(len(shapes)))
+
+
+def _flipped(face: Any) -> Any:
+    return face._replace(outward=-face.outward) if isinstance(face, End) else face.reversed()
+
+
+Placed = list[tuple[Any, int, Any]]  # a face, where it lies, and the other shape's face that coincides with it
+
+
+def _compare_ends(first: list[End], second: list[End]) -> tuple[Placed, Placed]:
+    positions = np.array([[end.position for end in first + second]])
+    slack = precision(positions.min(axis=1), positions.max(axis=1))
+
+    def place(end: End, others: list[End]) -> tuple[End, int, End | None]:
+        for other in others:
+            if abs(other.position - end.position) <= slack:
+                return end, ALONG if other.outward == end.outward else AGAINST, other
+        return end, sum(other.position < end.position for other in others) % 2, None
+
+    return [place(end, second) for end in first], [place(end, first) for end in second]
+
+
+def _compare_edges(first: list[Edge], second: list[Edge]) -> tuple[Placed, Placed]:
+    slack = slack_of(first + second)
+    met: dict[tuple[int, int], list[tuple[float, Edge]]] = defaultdict(list)
+    for i, j in near_pairs(first, second, slack):
+        for t, s in contacts(first[i], second[j], slack):
+            met[0, i].append((t, second[j]))
+            met[1, j].append((s, first[i]))
+
+    def place(side: int, edges: list[Edge], others: list[Edge]) -> Placed:
+        parts, middles = [], []
+        for index, whole in enumerate(edges):
+            meetings = met.get((side, index), [])
+            for edge in whole.divided_at([t for t, _ in meetings], slack):
+                t = 0.53 * edge.t0 + 0.47 * edge.t1
+                middles.append(edge.curve.at(t))
+                parts.append((edge, *_overlap(edge, t, [other for _, other in meetings], slack)))
+        inside = encloses(others, np.array(middles)).tolist()
+        return [(e, within if twin is None else way, twin) for (e, way, twin), within in zip(parts, inside, strict=True)]
+
+    return place(0, first, second), place(1, second, first)
+
+
+def _overlap(edge: Edge, t: float, candidates: list[Edge], slack: float) -> tuple[int, Edge | None]:
+    for other in candidates:
+        if (s := parameter_on(other, edge.curve.at(t), slack)) is not None:
+            return ALONG if (edge.heading(t) / other.heading(s)).real > 0 else AGAINST, other
+    return OUTSIDE, None

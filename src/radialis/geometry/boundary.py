@@ -1,0 +1,165 @@
+"""Naming the faces of a domain: shapes' own names, parts picked by a condition, and periodic pairs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.errors import ProblemError, format_point, unknown
+from radialis.geometry.contacts import welded
+from radialis.geometry.curves import Line
+from radialis.geometry.faces import Edge, End, Face, Seam, segment
+from radialis.geometry.frame import Frame
+from radialis.geometry.roots import zeros
+from radialis.geometry.shapes import Name, Shape, Tag, moved
+from radialis.language import graph
+from radialis.language.calculus import partial
+from radialis.language.compiler import Program
+from radialis.language.features import switches
+from radialis.language.graph import Expr, apply
+from radialis.language.primitives import COMPARISONS
+
+_MIDDLE = np.array([[0.47]])
+
+
+class Boundary:
+    """The faces of a shape, in its frame, each labelled with a Tag."""
+
+    def __init__(self, shape: Shape) -> None:
+        if not shape.faces:
+            raise ProblemError("the domain is empty: nothing is left of the shape")
+        self.frame = frame = Frame(shape)
+        if frame.origin.any():
+            shape = moved(shape, 1, -complex(*frame.origin))
+        if frame.is_turned:
+            shape = moved(shape, frame.turn.conjugate(), 0)
+        self.faces: list[Any] = shape.faces
+        if frame.dimension == 2:
+            edges = welded(shape.faces, frame.precision)
+            self.faces = [segment(e.start, e.end, e.label) if isinstance(e.curve, Line) else e for e in edges]
+        if not self.faces:
+            raise ProblemError("the domain is empty: it is thinner than the precision of its coordinates")
+        self.picked: list[str] = []
+
+    def tags(self) -> list[Tag]:
+        return list(dict.fromkeys(face.label for face in self.faces))
+
+    def parts(self) -> dict[str, set[Tag] | None]:
+        """The tags of each name, or None where several sides share it."""
+        holders: dict[str, list[tuple[Name, Tag]]] = defaultdict(list)
+        for tag in self.tags():
+            for name in tag.names:
+                holders[name.text].append((name, tag))
+        parts: dict[str, set[Tag] | None] = {}
+        for text, found in holders.items():
+            # A part's or a shape's name comes before a side's, and the shape itself before its moved copies.
+            rank = min((name.side is not None, name.moves) for name, _ in found)
+            found = [(name, tag) for name, tag in found if (name.side is not None, name.moves) == rank]
+            sides = [{name.side for name, holder in found if holder is tag} for _, tag in found] if rank[0] else [{0}]
+            parts[text] = {tag for _, tag in found} if set.intersection(*sides) else None
+        return parts
+
+    def describe(self, tag: Tag) -> str:
+        """The best name of a face, or else where it is."""
+        parts = self.parts()
+        names = [name for name in tag.names if tag in (parts[name.text] or ())]
+        face = next(face for face in self.faces if face.label == tag)
+        place = format_point(self.frame.to_user(face.locate(np.array([[0.5]])).points)[:, 0])
+        if not names:
+            return f"the boundary through {place}"
+        best = min(names, key=lambda name: (len(parts[name.text] or ()), len(name.text), name.text))
+        return f"'{best.text}', through {place},"
+
+    def divide(self, levels: Sequence[Expr], tags: set[Tag] | None = None) -> dict[Tag, Tag]:
+        """Split edges where any of `levels` is zero. Returns the old tag of each new one."""
+        origins: dict[Tag, Tag] = {}
+        if self.frame.dimension == 1 or not levels:
+            return origins
+        programs = [Program([level, self._slack(level)]) for level in levels]
+        faces = []
+        for edge in self.faces:
+            wanted = tags is None or edge.label in tags
+            stops = [t for program in programs for t in self._zeros(edge, program)] if wanted else []
+            parts = edge.divided_at(stops, self.frame.precision)
+            if stops:
+                parts = [part.relabelled(Tag(edge.label.names, object())) for part in parts]
+                origins |= {part.label: edge.label for part in parts}
+            faces += parts
+        self.faces = welded(faces, self.frame.precision)
+        return origins
+
+    def pick(self, name: str, condition: Expr) -> None:
+        """Make a part of the faces on which a condition holds, and take them out of their sides."""
+        self.divide(switches([condition]))
+        program = Program([graph.rewrite(condition, self._tolerant)])
+        chosen = [bool(self._evaluate(program, face, _MIDDLE)[0]) for face in self.faces]
+        if not any(chosen):
+            raise ProblemError("the condition holds on no part of the boundary")
+        for index in np.flatnonzero(chosen):
+            tag = self.faces[index].label
+            kept = {known for known in tag.names if known.side is None and "." not in known.text}
+            self.faces[index] = self.faces[index].relabelled(Tag(frozenset({*kept, Name(name)}), tag.stretch))
+        self.picked.append(name)
+
+    def _slack(self, level: Expr) -> Expr:
+        """How far `level` may be from zero on account of the geometry's precision."""
+        slopes = [apply("abs", partial(level, graph.coordinate(axis))) for axis in range(self.frame.dimension)]
+        return sum(slopes, graph.ZERO) * self.frame.precision + 1e-9 * bool(level.uses & graph.NORMAL)
+
+    def _tolerant(self, node: Expr) -> Expr:
+        if node.op not in COMPARISONS:
+            return node
+        level = node.args[0] - node.args[1]
+        slack = self._slack(level)
+        return apply("<", level, -slack) if node.op == "<" else apply("<=", apply("abs", level) if node.op == "==" else level, slack)
+
+    def _evaluate(self, program: Program, face: Face, fractions: Array) -> list[Any]:
+        sample = face.locate(fractions)
+        return program(self.frame.to_user(sample.points), self.frame.vectors_to_user(sample.normals))
+
+    def _zeros(self, edge: Edge, program: Program) -> list[float]:
+        slack = float(np.nanmin(np.append(self._evaluate(program, edge, np.array([[0.1, 0.47, 0.9]]))[1], np.inf)))
+        fractions = zeros(lambda f: self._evaluate(program, edge, f[None])[0] + 0 * f, 0.0, 1.0, slack)
+        return [edge.t0 + (edge.t1 - edge.t0) * fraction for fraction in fractions]
+
+
+def find_part(parts: dict[str, Any], name: str) -> Any:
+    if name not in parts:
+        raise unknown("boundary part", name, parts)
+    if parts[name] is None:
+        choices = " or ".join(sorted(known for known in parts if known.endswith(f".{name}") and parts[known]))
+        remedy = f"say {choices}" if choices else "name the shapes in [shapes], or pick the part in [parts]"
+        raise ProblemError(f"several sides on the boundary are called '{name}'; {remedy}")
+    return parts[name]
+
+
+def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> list[Face]:
+    """The faces of both parts, each sharing a Seam and a parameter with its image in the other."""
+    mismatch = ProblemError("no translation maps the first part onto the second, with the domain on opposite sides")
+    if isinstance(first[0], End):
+        if len(first) != 1 or len(second) != 1 or first[0].outward == second[0].outward:
+            raise mismatch
+        seam = Seam()
+        return [first[0].relabelled(seam), second[0].relabelled(seam)]
+    ends = [np.array([(edge.start, edge.end) for edge in part]) for part in (first, second)]
+    shift = complex(ends[1].real.min() - ends[0].real.min(), ends[1].imag.min() - ends[0].imag.min())
+    first = [part for edge in first for part in _divided_like(edge, ends[1].ravel() - shift, slack)]
+    second = [part for edge in second for part in _divided_like(edge, ends[0].ravel() + shift, slack)]
+    faces: list[Face] = []
+    for edge in first:
+        middle = edge.curve.at((edge.t0 + edge.t1) / 2) + shift
+        for other in second:
+            misses = other.end - edge.start - shift, other.start - edge.end - shift, other.curve.at(other.foot(middle)) - middle
+            if max(map(abs, misses)) <= 4 * slack:
+                seam = Seam()
+                faces += [edge.relabelled(seam), Edge(edge.curve.moved(1, shift), edge.t1, edge.t0, other.start, other.end, seam)]
+    if len(faces) != 2 * len(first) or len(first) != len(second):
+        raise mismatch
+    return faces
+
+
+def _divided_like(edge: Edge, vertices: Array, slack: float) -> list[Edge]:
+    feet = edge.foot(vertices)
+    return edge.divided_at(feet[np.abs(edge.curve.at(feet) - vertices) <= slack].tolist(), slack)

@@ -1,0 +1,144 @@
+"""True curves in the plane. A point is a complex number; a parameter is a float or an array."""
+
+import cmath
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from radialis.geometry.roots import zeros
+
+
+def component(point: Any, axis: int) -> Any:
+    return point.imag if axis else point.real
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    origin: complex
+    direction: complex
+
+    def at(self, t: Any) -> Any:
+        return self.origin + self.direction * t
+
+    def velocity(self, t: Any) -> Any:
+        return self.direction + 0 * t
+
+    def turns(self, low: float, high: float) -> list[float]:
+        """The parameters at which x or y reverses."""
+        return []
+
+    def reach(self, axis: int, value: Any, low: float, high: float) -> Any:
+        """The parameter at which a coordinate has `value`, on a stretch without turns."""
+        return (value - component(self.origin, axis)) / component(self.direction, axis)
+
+    def foot(self, point: Any, low: float, high: float) -> Any:
+        """A parameter near the point: exactly the point's own if it lies on the curve."""
+        return ((point - self.origin) / self.direction).real
+
+    def moved(self, turn: complex, shift: complex) -> "Line":
+        return Line(turn * self.origin + shift, turn * self.direction)
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipse:
+    """centre + first*cos(t) + second*sin(t), with the two semi-axes at right angles."""
+
+    centre: complex
+    first: complex
+    second: complex
+
+    def at(self, t: Any) -> Any:
+        if isinstance(t, float):
+            return self.centre + self.first * math.cos(t) + self.second * math.sin(t)
+        return self.centre + self.first * np.cos(t) + self.second * np.sin(t)
+
+    def velocity(self, t: Any) -> Any:
+        return self.second * np.cos(t) - self.first * np.sin(t)
+
+    def _wave(self, axis: int) -> tuple[float, float]:
+        """Amplitude and phase of one coordinate."""
+        return cmath.polar(complex(component(self.first, axis), component(self.second, axis)))
+
+    def turns(self, low: float, high: float) -> list[float]:
+        return [
+            phase + k * math.pi
+            for _, phase in map(self._wave, (0, 1))
+            for k in range(math.ceil((low - phase) / math.pi), math.floor((high - phase) / math.pi) + 1)
+        ]
+
+    def reach(self, axis: int, value: Any, low: float, high: float) -> Any:
+        amplitude, phase = self._wave(axis)
+        half_turns = math.floor(((low + high) / 2 - phase) / math.pi)
+        cosine = (value - component(self.centre, axis)) / (-amplitude if half_turns % 2 else amplitude)
+        if isinstance(cosine, float):
+            return phase + half_turns * math.pi + math.acos(min(max(cosine, -1.0), 1.0))
+        return phase + half_turns * math.pi + np.arccos(np.minimum(np.maximum(cosine, -1.0), 1.0))
+
+    def foot(self, point: Any, low: float, high: float) -> Any:
+        offset, middle = point - self.centre, (low + high) / 2
+        angle = np.arctan2((offset / self.second).real, (offset / self.first).real)
+        return middle + (angle - middle + math.pi) % math.tau - math.pi
+
+    def moved(self, turn: complex, shift: complex) -> "Ellipse":
+        return Ellipse(turn * self.centre + shift, turn * self.first, turn * self.second)
+
+
+@dataclass(frozen=True, eq=False)
+class Traced:
+    """A curve given by a formula: `trace` returns the points and the velocities."""
+
+    trace: Callable[[Any], tuple[Any, Any]]
+    turn: complex = 1
+    shift: complex = 0
+
+    def at(self, t: Any) -> Any:
+        return self.turn * self.trace(t)[0] + self.shift
+
+    def velocity(self, t: Any) -> Any:
+        return self.turn * self.trace(t)[1]
+
+    def turns(self, low: float, high: float) -> list[float]:
+        stops = np.linspace(low, high, 10) + (high - low) * np.array([1e-12, *[0.0137] * 8, -1e-12])
+        slack = 1e-12 * np.median(np.abs(self.velocity(stops)))
+
+        def along(axis: int, start: float, end: float) -> list[float]:
+            return zeros(lambda t: component(self.velocity(t), axis), start, end, slack)
+
+        return [t for axis in (0, 1) for start, end in zip(stops, stops[1:], strict=False) for t in along(axis, start, end)]
+
+    def reach(self, axis: int, value: Any, low: float, high: float) -> Any:
+        table = low + (high - low) * np.sin(np.linspace(0, np.pi / 2, 65)) ** 2
+        values = component(self.at(table), axis)
+        sign = 1.0 if values[-1] > values[0] else -1.0
+        k = np.clip(np.searchsorted(sign * values, sign * value), 1, 64)
+        below, above, t = table[k - 1], table[k], np.interp(sign * value, sign * values, table)
+        value = np.clip(value, values.min(), values.max())
+        rounding = 1e-15 * (np.abs(values).max() + abs(self.shift))
+        for _ in range(60):  # Newton's method, kept inside a shrinking bracket
+            point, velocity = self.trace(t)
+            miss = sign * (component(self.turn * point + self.shift, axis) - value)
+            done = (np.abs(miss) <= rounding) | (above - below <= 1e-15 * (high - low))
+            if done.all():
+                break
+            below, above = np.where(miss < 0, t, below), np.where(miss > 0, t, above)
+            with np.errstate(all="ignore"):
+                step = t - miss / (sign * component(self.turn * velocity, axis))
+            t = np.where(done, t, np.where((step > below) & (step < above), step, (below + above) / 2))
+        return t[()]
+
+    def foot(self, point: Any, low: float, high: float) -> Any:
+        table = np.linspace(low, high, 35)[1:-1]
+        t = table[np.argmin(np.abs(np.asarray(point)[..., None] - self.at(table)), axis=-1)]
+        for _ in range(6):
+            with np.errstate(all="ignore"):
+                t = np.clip(t + np.nan_to_num(((point - self.at(t)) / self.velocity(t)).real), low, high)
+        return t
+
+    def moved(self, turn: complex, shift: complex) -> "Traced":
+        return replace(self, turn=turn * self.turn, shift=turn * self.shift + shift)
+
+
+Curve = Line | Ellipse | Traced

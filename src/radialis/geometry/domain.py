@@ -1,0 +1,67 @@
+"""A domain ready to solve on: its frame, pieces, named parts and corners."""
+
+import cmath
+import math
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from radialis.geometry.boundary import find_part
+from radialis.geometry.curves import Line
+from radialis.geometry.faces import Edge, Seam
+from radialis.geometry.frame import Frame
+from radialis.geometry.pieces import connected_pieces
+
+
+class Corner(NamedTuple):
+    """A point where the boundary turns or its condition may change."""
+
+    point: complex
+    direction: complex  # of the edge that leaves it; the domain lies counter-clockwise from there
+    angle: float  # inside the domain
+    leaving: int  # face numbers
+    arriving: int
+    is_curved: bool
+
+
+class Domain:
+    """`faces` are labelled with their numbers, or with a Seam where they are periodic."""
+
+    def __init__(self, frame: Frame, faces: list[Any], parts: dict[str, set[Any] | None]) -> None:
+        self.frame, self.faces, self.parts = frame, faces, parts
+        self.dimension = frame.dimension
+        self.pieces = connected_pieces(faces)
+        self.corners = _corners(faces) if self.dimension == 2 else []
+
+    def part(self, name: str) -> set[Any]:
+        return find_part(self.parts, name)
+
+
+def _heading_near(edge: Edge, fraction: float) -> complex:
+    if isinstance(edge.curve, Line):
+        return (edge.end - edge.start) / abs(edge.end - edge.start)
+    return complex(edge.heading(edge.t0 + (edge.t1 - edge.t0) * fraction))
+
+
+def _corners(edges: list[Edge]) -> list[Corner]:
+    arriving_at = defaultdict(list)
+    for edge in edges:
+        arriving_at[edge.end].append(edge)
+    corners = []
+    for edge in edges:
+        candidates = arriving_at[edge.start]
+        before = candidates[0]
+        if len(candidates) > 1:  # outlines touch here; look a little way out, which tells a cusp's sides apart
+            away = _heading_near(edge, 1e-4)
+            before = min(candidates, key=lambda other: cmath.phase(-_heading_near(other, 1 - 1e-4) / away) % math.tau)
+        if isinstance(edge.label, Seam) or isinstance(before.label, Seam):
+            continue
+        if (before.curve, before.label, before.t1) == (edge.curve, edge.label, edge.t0):
+            continue
+        direction = _heading_near(edge, 1e-13)
+        angle = cmath.phase(-_heading_near(before, 1 - 1e-13) / direction) % math.tau
+        if not 1e-5 < angle < math.tau - 1e-5:
+            continue  # a cusp has no singular functions of this kind
+        if before.label != edge.label or abs(angle - math.pi) > 1e-9:
+            is_curved = not (isinstance(edge.curve, Line) and isinstance(before.curve, Line))
+            corners.append(Corner(edge.start, direction, angle, edge.label, before.label, is_curved))
+    return corners

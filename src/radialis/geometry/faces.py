@@ -1,0 +1,146 @@
+"""The parts that a boundary is made of: ends of an interval, and edges in the plane."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.curves import Curve, Line, component
+
+
+class Seam:
+    """The label of faces that pieces share: a cut, or a periodic pair. Both sides use one parameter."""
+
+    __slots__ = ()
+
+
+class Sample(NamedTuple):
+    """Points with what belongs to them."""
+
+    points: Array  # (axis, ...)
+    density: Array  # length or area per unit of the reference box
+    normals: Array | None  # outward, on a face
+
+
+class End(NamedTuple):
+    """An end of an interval."""
+
+    position: float
+    outward: float
+    label: Any
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return (0.0, 1.0) if self.outward > 0 else (1.0, 0.0)
+
+    def locate(self, reference: Array) -> Sample:
+        ones = np.ones(reference.shape[1:])
+        return Sample(self.position * ones[None], ones, self.outward * ones[None])
+
+    def relabelled(self, label: Any) -> "End":
+        return self._replace(label=label)
+
+
+class Edge(NamedTuple):
+    """A stretch of a curve with the domain on its left. Neither x nor y reverses along it."""
+
+    curve: Curve
+    t0: float
+    t1: float
+    start: complex  # shared exactly with the neighbouring edges
+    end: complex
+    label: Any
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.t0, self.t1
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (self.t0, self.t1) if self.t0 < self.t1 else (self.t1, self.t0)
+
+    def heading(self, t: Any) -> Any:
+        """The unit tangent in the direction of travel."""
+        velocity = self.curve.velocity(t) * (self.t1 - self.t0)
+        return velocity / abs(velocity)
+
+    def locate(self, reference: Array) -> Sample:
+        """The points at fractions `reference` (1, ...) of the parameter's span."""
+        t = self.t0 + (self.t1 - self.t0) * reference[0]
+        velocity = self.curve.velocity(t) * (self.t1 - self.t0)
+        speed = np.abs(velocity)
+        with np.errstate(invalid="ignore"):
+            return Sample(as_pairs(self.curve.at(t)), speed, np.array([velocity.imag, -velocity.real]) / speed)
+
+    def height(self, x: Any) -> Any:
+        """y at x, which must be within the edge's range."""
+        return self.curve.at(self.curve.reach(0, x, *self.limits)).imag
+
+    def foot(self, point: Any) -> Any:
+        low, high = self.limits
+        return np.minimum(np.maximum(self.curve.foot(point, low, high), low), high)
+
+    def crossing(self, axis: int, value: float) -> tuple[float, complex]:
+        """The parameter and the point at which the edge crosses a line."""
+        t = float(self.curve.reach(axis, value, *self.limits))
+        ends = component(self.start, 1 - axis), component(self.end, 1 - axis)
+        other = min(max(component(self.curve.at(t), 1 - axis), min(ends)), max(ends))
+        return t, complex(other, value) if axis else complex(value, other)
+
+    def divided(self, stops: Iterable[tuple[float, complex]]) -> list["Edge"]:
+        """The edges between the given (parameter, point) pairs."""
+        marks = [(self.t0, self.start), *sorted(stops, key=lambda stop: stop[0], reverse=self.t1 < self.t0)]
+        marks.append((self.t1, self.end))
+        return [Edge(self.curve, s, t, a, b, self.label) for (s, a), (t, b) in zip(marks, marks[1:], strict=False)]
+
+    def divided_at(self, parameters: Iterable[float], slack: float) -> list["Edge"]:
+        """Like `divided`, leaving out stops within `slack` of an end or of each other."""
+        stops: list[tuple[float, complex]] = []
+        for t in sorted(parameters):
+            point = complex(self.curve.at(t))
+            if all(abs(point - other) > slack for other in (self.start, self.end, *(p for _, p in stops[-1:]))):
+                stops.append((t, point))
+        return self.divided(stops) if stops else [self]
+
+    def reversed(self) -> "Edge":
+        return Edge(self.curve, self.t1, self.t0, self.end, self.start, self.label)
+
+    def relabelled(self, label: Any) -> "Edge":
+        return Edge(self.curve, self.t0, self.t1, self.start, self.end, label)
+
+
+Face = End | Edge
+
+
+def as_pairs(points: Any) -> Array:
+    return np.array([points.real, points.imag])
+
+
+def segment(start: complex, end: complex, label: Any) -> Edge:
+    """A straight edge whose parameter is the coordinate that it mostly runs along."""
+    axis = int(abs((end - start).imag) > abs((end - start).real))
+    t0, t1 = component(start, axis), component(end, axis)
+    direction = (end - start) / (t1 - t0)
+    return Edge(Line(start - direction * t0, direction), t0, t1, start, end, label)
+
+
+def arcs(curve: Curve, t0: float, t1: float, label: Any) -> list[Edge]:
+    """A stretch of a curve, split where x or y reverses."""
+    whole = Edge(curve, t0, t1, complex(curve.at(t0)), complex(curve.at(t1)), label)
+    low, high = whole.limits
+    margin = 1e-9 * (high - low)
+    turns = sorted(t for t in curve.turns(low, high) if low + margin < t < high - margin)
+    turns = [t for t, before in zip(turns, [low, *turns], strict=False) if t - before > margin]
+    return whole.divided((t, complex(curve.at(t))) for t in turns)
+
+
+def extents(edges: list[Edge]) -> tuple[Array, Array]:
+    """The corners (axis, edge) of each edge's bounding box."""
+    ends = as_pairs(np.array([(edge.start, edge.end) for edge in edges]).reshape(-1, 2))
+    return ends.min(axis=2), ends.max(axis=2)
+
+
+def precision(low: Array, high: Array) -> float:
+    """The distance below which two points of a shape with this bounding box are the same."""
+    return float(1e-10 * (high - low).max() + 4e-15 * max(np.abs(low).max(), np.abs(high).max()))

@@ -1,0 +1,89 @@
+"""The coordinates that the solver works in: along the domain's main sides, and near its middle."""
+
+import cmath
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array, Operator, Orders
+from radialis.geometry.curves import Ellipse, Line
+from radialis.geometry.faces import extents, precision
+from radialis.geometry.shapes import Shape
+
+_FAR = 20  # domain sizes from the origin
+
+
+class Frame:
+    """user = origin + axes @ local. Turning with the domain lets boxes follow its layers and thin walls."""
+
+    def __init__(self, shape: Shape) -> None:
+        if shape.dimension == 1:
+            low = high = np.array([[end.position for end in shape.faces]])
+        else:
+            low, high = extents(shape.faces)
+        low, high = low.min(axis=1), high.max(axis=1)
+        self.dimension = shape.dimension
+        self.size = float((high - low).max())
+        self.precision = precision(low, high)
+        self.origin = np.where(np.abs(low) > _FAR * self.size, (low + high) / 2, 0.0)
+        self.turn = _main_direction(shape.faces) if shape.dimension == 2 else 1
+        self.is_turned = self.turn != 1
+        self.axes = np.eye(shape.dimension)
+        if self.is_turned:
+            self.axes = np.array([[self.turn.real, -self.turn.imag], [self.turn.imag, self.turn.real]])
+        self._is_shifted = bool(self.origin.any())
+
+    def vectors_to_user(self, vectors: Any) -> Any:
+        return np.tensordot(self.axes, vectors, 1) if self.is_turned and vectors is not None else vectors
+
+    def to_user(self, points: Array) -> Array:
+        points = self.vectors_to_user(points)
+        return (points.T + self.origin).T if self._is_shifted else points
+
+    def to_local(self, points: Array) -> Array:
+        points = (points.T - self.origin).T if self._is_shifted else points
+        return np.tensordot(self.axes.T, points, 1) if self.is_turned else points
+
+    def derivative(self, orders: Orders) -> Operator:
+        """A derivative along the user's axes, in terms of local ones."""
+        if not self.is_turned:
+            return {orders: 1.0}
+        terms: Operator = {(0,) * self.dimension: 1.0}
+        for axis in (axis for axis, order in enumerate(orders) for _ in range(order)):
+            expanded: Operator = defaultdict(float)
+            for known, weight in terms.items():
+                for local, cosine in enumerate(self.axes[axis].tolist()):
+                    expanded[tuple(order + (k == local) for k, order in enumerate(known))] += weight * cosine
+            terms = expanded
+        return dict(terms)
+
+    def operator(self, operator: Operator) -> Operator:
+        if not self.is_turned:
+            return operator
+        local: Operator = {}
+        for orders, coefficient in operator.items():
+            for term, weight in self.derivative(orders).items():
+                local[term] = local.get(term, 0.0) + weight * coefficient
+        return local
+
+
+def _main_direction(edges: list[Any]) -> complex:
+    """The direction, up to quarter turns, that most of the outline's length follows."""
+    lengths: dict[float, float] = defaultdict(float)
+    examples: dict[float, complex] = {}
+    for edge in edges:
+        length, curve = abs(edge.end - edge.start), edge.curve
+        if isinstance(curve, Line):
+            direction = edge.end - edge.start
+        elif isinstance(curve, Ellipse) and not math.isclose(abs(curve.first), abs(curve.second)):
+            direction, length = curve.first, length / 10
+        else:
+            continue
+        angle = round((cmath.phase(direction) + 1e-9) % (math.pi / 2), 7)
+        lengths[angle] += length
+        examples[angle] = max(examples.get(angle, 0), direction, key=abs)
+    lengths[0.0] *= 1.001  # a tie goes to the user's axes
+    best = max(lengths, key=lengths.__getitem__)
+    return examples[best] / abs(examples[best]) if best else 1

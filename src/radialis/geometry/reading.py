@@ -1,0 +1,210 @@
+"""Shape expressions to shapes."""
+
+import ast
+import cmath
+import inspect
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from radialis.errors import ProblemError, at_place, located, unknown
+from radialis.geometry import booleans, shapes
+from radialis.geometry.roots import zeros
+from radialis.geometry.shapes import Name, Shape
+from radialis.language import graph, syntax, tensors
+from radialis.language.calculus import derivative
+from radialis.language.compiler import Program
+from radialis.language.features import switches
+from radialis.language.scope import Scope
+
+REPEAT_LIMIT = 10_000
+FACE_LIMIT = 200_000
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.BitAnd: "&"}
+_NOT_YET = ("torus", "cylinder", "extrude", "revolve", "file")
+
+
+class ShapeReader:
+    """Builds shapes from expressions that may use the named shapes and the defined constants."""
+
+    def __init__(self, named: Mapping[str, Any], definitions: Mapping[str, Any]) -> None:
+        self.named, self._scope = named, Scope(definitions)
+        self.built: dict[str, Shape] = {}
+        self._pending: list[str] = []
+
+    def read(self, text: Any) -> Shape:
+        if not isinstance(text, str):
+            raise ProblemError(f'a shape in quotes is needed, such as "disk((0, 0), 1)", not {text!r}')
+        return self._build(syntax.parse(text))
+
+    def lookup(self, name: str) -> Shape:
+        if name not in self.built:
+            if name not in self.named:
+                raise unknown("shape", name, self.named)
+            if name in self._pending:
+                raise ProblemError(f"shapes refer to each other in a circle: {' -> '.join([*self._pending, name])}")
+            self._pending.append(name)
+            try:
+                shape = self.read(self.named[name])
+            except ProblemError as error:
+                if str(error).startswith("[shapes]"):
+                    raise
+                raise at_place(f"[shapes] {name}", str(error), self.named[name]) from None
+            self._pending.pop()
+            self.built[name] = shapes.renamed(
+                shape, lambda names: names | {Name(name)} | {Name(f"{name}.{n.text}") for n in names if n.side}
+            )
+        return self.built[name]
+
+    def _build(self, node: ast.expr) -> Shape:
+        if isinstance(node, ast.Name):
+            return self.lookup(syntax.plain(node.id))
+        if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
+            kind, operands = type(node.op), []
+            while isinstance(node, ast.BinOp) and type(node.op) is kind:
+                operands.append(self._build(node.right))
+                node = node.left
+            shape = self._build(node)
+            for operand in operands[::-1] if kind is ast.BitAnd else [self._union(operands[::-1])]:
+                shape = booleans.combine(_OPERATORS[kind], shape, operand)
+            return shape
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            return self._call(syntax.plain(node.func.id), node)
+        raise ProblemError(f"'{syntax.quote(node)}' is not a shape; shapes combine with +, - and &")
+
+    def _union(self, members: list[Shape]) -> Shape:
+        if len({shape.dimension for shape in members}) > 1:
+            raise ProblemError("a 1D shape cannot be combined with a 2D one")
+        if sum(len(shape.faces) for shape in members) > FACE_LIMIT:
+            raise ProblemError(f"the shape has more than {FACE_LIMIT:,} edges, which is the limit")
+        return booleans.union(members)
+
+    def _call(self, name: str, node: ast.Call) -> Shape:
+        if name in _NOT_YET:
+            raise ProblemError(f"{name}(...) is not supported yet")
+        if name not in _BUILDERS:
+            raise unknown("shape function", name, _BUILDERS)
+        builder, signature = _BUILDERS[name]
+        keywords = {keyword.arg or "**": keyword.value for keyword in node.keywords}
+        with located(name):
+            try:
+                signature.bind(self, *node.args, **keywords)
+            except TypeError as error:
+                raise ProblemError(f"{error}; it takes ({', '.join(list(signature.parameters)[1:])})") from None
+            return builder(self, *node.args, **keywords)
+
+    def _numbers(self, node: ast.expr, count: int) -> list[float]:
+        value = self._scope.numbers(node)
+        if np.shape(value) != (count,) and (count, np.shape(value)) != (1, ()):
+            raise ProblemError(f"'{syntax.quote(node)}' must be {count} number{'s' * (count > 1)}")
+        return np.ravel(value).tolist()
+
+    def _point(self, node: ast.expr, dimension: int = 2) -> complex:
+        return complex(*self._numbers(node, dimension))
+
+    def _dimension(self, node: ast.expr) -> int:
+        dimension = np.size(self._scope.numbers(node))
+        if dimension > 2:
+            raise ProblemError("shapes in three or more dimensions are not supported yet")
+        return dimension
+
+    def _interval(self, a: ast.expr, b: ast.expr) -> Shape:
+        return shapes.interval(*self._numbers(a, 1), *self._numbers(b, 1))
+
+    def _rectangle(self, low: ast.expr, high: ast.expr) -> Shape:
+        return shapes.rectangle(self._point(low), self._point(high))
+
+    def _box(self, low: ast.expr, high: ast.expr) -> Shape:
+        return self._interval(low, high) if self._dimension(low) == 1 else self._rectangle(low, high)
+
+    def _disk(self, centre: ast.expr, r: ast.expr) -> Shape:
+        radius = self._scope.number(r)
+        return shapes.ellipse(self._point(centre), radius, radius)
+
+    def _ball(self, centre: ast.expr, r: ast.expr) -> Shape:
+        if self._dimension(centre) == 2:
+            return self._disk(centre, r)
+        middle, radius = self._point(centre, 1).real, self._scope.number(r)
+        return shapes.interval(middle - radius, middle + radius)
+
+    def _ellipse(self, centre: ast.expr, radii: ast.expr) -> Shape:
+        return shapes.ellipse(self._point(centre), *self._numbers(radii, 2))
+
+    def _polygon(self, points: ast.expr, sides: ast.expr | None = None) -> Shape:
+        vertices = np.array(self._scope.numbers(points))
+        if vertices.shape[1:] != (2,):
+            raise ProblemError("it needs a list of points, such as [(0, 0), (1, 0), (0, 1)]")
+        names = None
+        if sides is not None:
+            items = sides.elts if isinstance(sides, ast.List | ast.Tuple) else [sides]
+            names = [syntax.canonical(syntax.quote(item).strip("'")) for item in items]
+            if not all(name.isidentifier() for name in names):
+                raise ProblemError("sides must be a list of one-word names, such as ['base', 'wall', 'wall']")
+        return shapes.polygon([complex(*vertex) for vertex in vertices.tolist()], names)
+
+    def _curve(self, point: ast.expr, s: ast.expr, s0: ast.expr, s1: ast.expr) -> Shape:
+        if not isinstance(s, ast.Name):
+            raise ProblemError("its second argument must be the parameter's name")
+        position = Scope(self._scope.definitions, [syntax.plain(s.id)]).build(point)
+        if tensors.shape_of(position) != (2,) or any(part.uses & ~graph.POSITION for part in position):
+            raise ProblemError(f"its first argument must be two real formulas in {syntax.plain(s.id)}")
+        program = Program([*position, *(derivative(part, 0) for part in position)])
+        start, end = sorted((self._scope.number(s0), self._scope.number(s1)))
+        if start == end:
+            raise ProblemError("it is empty: the parameter has no range")
+
+        def trace(t: Any) -> tuple[Any, Any]:
+            x, y, dx, dy = program([t])
+            with np.errstate(invalid="ignore"):
+                return x + 1j * y + 0 * t, dx + 1j * dy + 0 * t
+
+        probes = np.linspace(start, end, 257)
+        if not (defined := np.isfinite(trace(probes)[0])).all():
+            t = probes[np.argmin(defined)]
+            raise ProblemError(f"it is undefined at {t:g}: {program.culprit(np.array([t]))}")
+        kinks = {t for level in switches(list(position)) for t in _zeros_of(level, start, end)}
+        margin = 1e-9 * (end - start)
+        stops = [start, *sorted(t for t in kinks if start + margin < t < end - margin), end]
+        return shapes.curve(trace, [t for t, later in zip(stops, [*stops[1:], math.inf], strict=True) if later - t > margin])
+
+    def _translate(self, shape: ast.expr, by: ast.expr) -> Shape:
+        original = self._build(shape)
+        return _displaced(original, 1, self._point(by, original.dimension))
+
+    def _rotate(self, shape: ast.expr, radians: ast.expr, about: ast.expr | None = None) -> Shape:
+        original, turn = self._build(shape), cmath.rect(1, self._scope.number(radians))
+        if original.dimension != 2:
+            raise ProblemError("an interval cannot be turned")
+        turn = complex(*(0.0 if abs(part) < 1e-15 else part for part in (turn.real, turn.imag)))
+        centre = 0j if about is None else self._point(about)
+        return _displaced(original, turn, centre - turn * centre)
+
+    def _repeat(self, shape: ast.expr, counts: ast.expr, steps: ast.expr) -> Shape:
+        original = self._build(shape)
+        numbers, strides = self._numbers(counts, original.dimension), self._numbers(steps, original.dimension)
+        if any(number < 1 or number % 1 for number in numbers):
+            raise ProblemError("its counts must be whole numbers from 1 up")
+        if math.prod(numbers) > REPEAT_LIMIT or math.prod(numbers) * len(original.faces) > FACE_LIMIT:
+            raise ProblemError(f"the limit is {REPEAT_LIMIT:,} copies and {FACE_LIMIT:,} edges")
+        offsets = [[k * stride for k in range(int(number))] for number, stride in zip(numbers, strides, strict=True)]
+        return self._union([shapes.moved(original, 1, complex(*offset)) for offset in itertools.product(*offsets)])
+
+
+def _zeros_of(level: graph.Expr, start: float, end: float) -> list[float]:
+    program = Program([level])
+    return zeros(lambda t: program([t])[0], start, end)
+
+
+def _displaced(shape: Shape, turn: complex, shift: complex) -> Shape:
+    def count_move(names: frozenset[Name]) -> frozenset[Name]:
+        return frozenset(name if name.side else name._replace(moves=name.moves + 1) for name in names)
+
+    return shapes.renamed(shapes.moved(shape, turn, shift), count_move)
+
+
+_BUILDERS = {
+    name: (builder := getattr(ShapeReader, f"_{name}"), inspect.signature(builder))
+    for name in "interval rectangle box disk ball ellipse polygon curve translate rotate repeat".split()  # noqa: SIM905
+}

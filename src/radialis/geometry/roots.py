@@ -1,0 +1,58 @@
+"""Where a function of one variable is zero."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from radialis.arrays import Array
+
+_GRID = np.linspace(0, 1, 65)
+_ZOOMS = 11  # each narrows the bracket at least 32 times, so these reach rounding
+
+
+def zeros(function: Callable[[Array], Array], start: float, end: float, slack: float = 0.0) -> list[float]:
+    """The points between `start` and `end` where the function changes sign or touches zero.
+
+    Values within `slack` count as zero, and a stretch of them has no zero of its own.
+    """
+    grid = start + (end - start) * _GRID
+    values = function(grid)
+    clear = np.flatnonzero(np.abs(values) > slack)
+    positive = values[clear] > 0
+    found = [_crossing(function, grid[clear[k]], grid[clear[k + 1]]) for k in np.flatnonzero(np.diff(positive))]
+    if not len(clear):
+        return found
+    # A dip that comes nearer to zero than it is deep may hide two crossings, or a touch.
+    size = np.abs(values)
+    before, after = np.concatenate([size[1:2], size[:-1]]), np.concatenate([size[1:], size[-2:-1]])
+    for k in np.flatnonzero((size <= before) & (size < after + (_GRID == 1)) & (2 * size < before + after - size)):
+        left, right = max(k - 1, 0), min(k + 1, len(grid) - 1)
+        if min(size[left], size[right]) <= slack or values[left] * values[right] < 0:
+            continue
+        place, least = _lowest(function, np.sign(values[left]), grid[left], grid[right])
+        if least < -slack:
+            if values[k] * values[left] >= -(slack * size[left]):
+                found += [_crossing(function, grid[left], place), _crossing(function, place, grid[right])]
+        elif least <= slack:
+            found.append(place)
+    return sorted(found)
+
+
+def _crossing(function: Callable[[Array], Array], start: float, end: float) -> float:
+    for _ in range(_ZOOMS):
+        grid = start + (end - start) * _GRID
+        signs = np.sign(function(grid))
+        k = int(np.argmax(signs != signs[0]))
+        if signs[k] == 0 or k == 0:
+            return float(grid[k] if signs[k] == 0 else end)
+        start, end = grid[k - 1], grid[k]
+    return float(end)
+
+
+def _lowest(function: Callable[[Array], Array], sign: float, start: float, end: float) -> tuple[float, float]:
+    for _ in range(_ZOOMS):
+        grid = start + (end - start) * _GRID
+        values = sign * function(grid)
+        k = int(np.argmin(values))
+        start, end = grid[max(k - 1, 0)], grid[min(k + 1, len(grid) - 1)]
+    return float(grid[k]), float(values[k])

@@ -1,0 +1,154 @@
+"""Primitive shapes and their transforms. A shape is the list of its faces, each labelled with its names."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from radialis.errors import ProblemError, format_point
+from radialis.geometry.contacts import contacts, near_pairs, welded
+from radialis.geometry.curves import Ellipse, Line, Traced
+from radialis.geometry.faces import Edge, End, arcs, extents, precision, segment
+from radialis.geometry.quadrature import gauss
+
+
+class Name(NamedTuple):
+    text: str
+    side: object = None  # for a bare side name, which primitive's side it is
+    moves: int = 0  # how often the face was moved since it got the name
+
+
+class Tag(NamedTuple):
+    """A face's names. Neighbouring faces with equal tags join smoothly."""
+
+    names: frozenset[Name]
+    stretch: object
+
+
+class Shape(NamedTuple):
+    dimension: int
+    faces: list[Any]
+
+
+def _tag(side: str | None = None, primitive: object = None) -> Tag:
+    return Tag(frozenset([Name(side, primitive)] if side else []), object())
+
+
+def slack_of(edges: list[Edge]) -> float:
+    low, high = extents(edges)
+    return precision(low.min(axis=1), high.max(axis=1))
+
+
+def interval(left: float, right: float) -> Shape:
+    if not left < right:
+        raise ProblemError(f"its size must be positive, but it runs from {left:g} to {right:g}")
+    primitive = object()
+    return Shape(1, [End(left, -1, _tag("left", primitive)), End(right, 1, _tag("right", primitive))])
+
+
+def rectangle(low: complex, high: complex) -> Shape:
+    if not (low.real < high.real and low.imag < high.imag):
+        raise ProblemError("its size must be positive: give the lower left corner, then the upper right")
+    points = [low, complex(high.real, low.imag), high, complex(low.real, high.imag)]
+    return Shape(2, _sides(points, ["bottom", "right", "top", "left"]))
+
+
+def ellipse(centre: complex, width: float, height: float) -> Shape:
+    if not (width > 0 and height > 0):
+        raise ProblemError(f"its radius must be positive, not {min(width, height):g}")
+    edges = arcs(Ellipse(centre, width, 1j * height), 0.0, math.tau, _tag())
+    return Shape(2, [*edges[:-1], edges[-1]._replace(end=edges[0].start)])
+
+
+def polygon(points: Sequence[complex], sides: Sequence[str] | None = None) -> Shape:
+    closed_by_hand = len(points) > 1 and points[0] == points[-1]
+    if sides is not None and len(sides) not in (len(points), len(points) - closed_by_hand):
+        raise ProblemError(f"it has {len(points) - closed_by_hand} sides but {len(sides)} names")
+    return _closed(_sides(points, [*sides, None] if sides else [None] * len(points)))
+
+
+def curve(trace: Callable[[Any], tuple[Any, Any]], stops: Sequence[float]) -> Shape:
+    """A closed curve, smooth between the parameters `stops`."""
+    traced = Traced(trace)
+    edges = [edge for t0, t1 in zip(stops, stops[1:], strict=False) for edge in arcs(traced, t0, t1, _tag())]
+    start, end = edges[0].start, edges[-1].end
+    if abs(start - end) > slack_of(edges):
+        ends = " to ".join(format_point((point.real, point.imag)) for point in (start, end))
+        raise ProblemError(f"it is not closed: it runs from {ends}")
+    return _closed(edges)
+
+
+def _sides(points: Sequence[complex], names: Sequence[str | None]) -> list[Edge]:
+    primitive = object()
+    pairs = zip(points, [*points[1:], points[0]], names, strict=False)
+    return [segment(start, end, _tag(name, primitive)) for start, end, name in pairs if start != end]
+
+
+def _closed(edges: list[Edge]) -> Shape:
+    """The inside of one loop, of either winding."""
+    if len(edges) >= 2:
+        slack = slack_of(edges)
+        edges = welded(edges, slack)
+    if len(edges) < 2 or (len(edges) == 2 and isinstance(edges[0].curve, Line)):
+        raise ProblemError("it is empty: it needs at least three different points")
+    for i, j in near_pairs(edges, edges, slack):
+        if i < j:
+            shared = [edges[i].end] * (j == i + 1) + [edges[i].start] * (i == 0 and j == len(edges) - 1)
+            if shared and isinstance(edges[i].curve, Traced):
+                continue  # neighbouring arcs leave their common end in different quadrants
+            for t, _ in contacts(edges[i], edges[j], slack):
+                point = edges[i].curve.at(t)
+                if all(abs(point - vertex) > 4 * slack for vertex in shared):
+                    raise ProblemError(f"it crosses itself at {format_point((point.real, point.imag))}")
+    if sum(_swept_area(edge, edges[0].start) for edge in edges) < 0:
+        edges = [edge.reversed() for edge in reversed(edges)]
+    return Shape(2, edges)
+
+
+def _swept_area(edge: Edge, pole: complex) -> float:
+    if isinstance(edge.curve, Line):
+        return ((edge.start - pole).conjugate() * (edge.end - pole)).imag / 2
+    nodes, weights = gauss(12)
+    t = edge.t0 + (edge.t1 - edge.t0) * nodes
+    return float((np.conj(edge.curve.at(t) - pole) * edge.curve.velocity(t)).imag @ weights * (edge.t1 - edge.t0) / 2)
+
+
+def moved(shape: Shape, turn: complex, shift: complex) -> Shape:
+    """The image under z -> turn*z + shift."""
+    if shape.dimension == 1:
+        return Shape(1, [end._replace(position=end.position + shift.real) for end in shape.faces])
+    images = {edge.curve: edge.curve.moved(turn, shift) for edge in shape.faces}
+    edges: list[Edge] = []
+    for edge in shape.faces if turn == 1 else _rejoined(shape.faces):
+        start, end = turn * edge.start + shift, turn * edge.end + shift
+        if isinstance(edge.curve, Line):
+            edges += [segment(start, end, edge.label)] if start != end else []
+        elif turn == 1:
+            edges.append(Edge(images[edge.curve], edge.t0, edge.t1, start, end, edge.label))
+        else:
+            turned = arcs(images[edge.curve], edge.t0, edge.t1, edge.label)
+            turned[0] = turned[0]._replace(start=start)
+            turned[-1] = turned[-1]._replace(end=end)
+            edges += turned
+    return Shape(2, edges)
+
+
+def _rejoined(edges: list[Edge]) -> list[Edge]:
+    """Undo the splits at turning points, which a rotation moves. Splits where other edges meet are kept."""
+    starts: dict[complex, int] = {}
+    for edge in edges:
+        starts[edge.start] = starts.get(edge.start, 0) + 1
+    joined = edges[:1]
+    for edge in edges[1:]:
+        last = joined[-1]
+        if (last.curve, last.label, last.t1) == (edge.curve, edge.label, edge.t0) and starts[edge.start] == 1:
+            joined[-1] = last._replace(t1=edge.t1, end=edge.end)
+        else:
+            joined.append(edge)
+    return joined
+
+
+def renamed(shape: Shape, change: Callable[[frozenset[Name]], frozenset[Name]]) -> Shape:
+    tags = {tag: Tag(change(tag.names), tag.stretch) for tag in {face.label for face in shape.faces}}
+    return Shape(shape.dimension, [face.relabelled(tags[face.label]) for face in shape.faces])

@@ -1,0 +1,1 @@
+"""Formulas to expressions: parsing, operators, derivatives, compiling and bounding."""

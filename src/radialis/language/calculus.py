@@ -1,0 +1,107 @@
+"""Derivatives of expressions: along an axis, and with respect to the fields."""
+
+import math
+from collections.abc import Callable
+
+from radialis.errors import ProblemError
+from radialis.language.graph import COMPLEX, FIELD, ONE, VARYING, ZERO, Expr, apply, jet, leaves, ordered
+
+# The derivative of f(a), from a and from f(a) itself.
+_SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
+    "sin": lambda a, f: apply("cos", a),
+    "cos": lambda a, f: -apply("sin", a),
+    "tan": lambda a, f: 1 + f**2,
+    "asin": lambda a, f: (1 - a**2) ** -0.5,
+    "acos": lambda a, f: -((1 - a**2) ** -0.5),
+    "atan": lambda a, f: 1 / (1 + a**2),
+    "sinh": lambda a, f: apply("cosh", a),
+    "cosh": lambda a, f: apply("sinh", a),
+    "tanh": lambda a, f: 1 - f**2,
+    "exp": lambda a, f: f,
+    "log": lambda a, f: 1 / a,
+    "log10": lambda a, f: (1 / math.log(10)) / a,
+    "sqrt": lambda a, f: 0.5 / f,
+    "abs": lambda a, f: apply("sign", a),
+    "sign": lambda a, f: ZERO,
+    "erf": lambda a, f: 2 / math.sqrt(math.pi) * apply("exp", -(a**2)),
+    "erfc": lambda a, f: -2 / math.sqrt(math.pi) * apply("exp", -(a**2)),
+    "expint": lambda a, f: -apply("exp", -a) / a,
+}
+# Weights of the orders one below and one above (DLMF 10.6.1 and 10.29.1).
+_BESSEL = {"besselj": (0.5, -0.5), "bessely": (0.5, -0.5), "besseli": (0.5, 0.5), "besselk": (-0.5, -0.5)}
+
+
+def _chain(node: Expr, changes: list[Expr]) -> Expr:
+    op, a, b = node.op, node.args[0], node.args[-1]
+    da, db = changes[0], changes[-1]
+    if op in ("+", "-", "neg", "real", "imag", "conj"):
+        return apply(op, *changes)
+    if op == "*":
+        return da * b + a * db
+    if op == "/":
+        return (da - node * db) / b
+    if op == "**":
+        return b * a ** (b - 1) * da + (ZERO if db is ZERO else node * apply("log", a) * db)
+    if op == "abs" and a.uses & COMPLEX:
+        return apply("real", apply("conj", a) * da) / node
+    if op in _SLOPES:
+        return _SLOPES[op](a, node) * da
+    if op == "where":
+        return apply("where", a, changes[1], db)
+    if op in ("min", "max"):
+        return apply("where", apply("<", a, b), *(changes if op == "min" else changes[::-1]))
+    if op == "atan2":
+        return (b * da - a * db) / (a**2 + b**2)
+    if op in _BESSEL:
+        if da is not ZERO:
+            raise ProblemError(f"the order of {op} must be a constant")
+        below, above = _BESSEL[op]
+        return (below * apply(op, a - 1, b) + above * apply(op, a + 1, b)) * db
+    return ZERO  # a condition
+
+
+def _propagate(root: Expr, uses: int, change_of_leaf: Callable[[Expr], Expr]) -> Expr:
+    changes: dict[Expr, Expr] = {}
+    for node in ordered([root], uses):
+        if not node.args:
+            changes[node] = change_of_leaf(node)
+            continue
+        below = [changes.get(argument, ZERO) for argument in node.args]
+        if below.count(ZERO) < len(below):
+            changes[node] = _chain(node, below)
+    return changes.get(root, ZERO)
+
+
+def derivative(root: Expr, axis: int) -> Expr:
+    """The total derivative along a coordinate axis."""
+
+    def change_of_leaf(leaf: Expr) -> Expr:
+        if leaf.op == "normal":
+            raise ProblemError("the normal exists only on the boundary, so a formula with it has no derivative")
+        if leaf.op == "coordinate":
+            return ONE if leaf.value == axis else ZERO
+        orders = tuple(order + (k == axis) for k, order in enumerate(leaf.value.orders))
+        return jet(leaf.value.component, orders, bool(leaf.uses & COMPLEX))
+
+    return _propagate(root, VARYING, change_of_leaf)
+
+
+def partial(root: Expr, leaf: Expr) -> Expr:
+    """The derivative with respect to one leaf, the others held fixed."""
+    return _propagate(root, leaf.uses & ~COMPLEX, lambda other: ONE if other is leaf else ZERO)
+
+
+def linearise(root: Expr) -> dict[Expr, Expr]:
+    """The coefficient of each jet in the first-order change of `root`."""
+    coefficients = {leaf: partial(root, leaf) for leaf in leaves([root], FIELD)}
+    return {leaf: coefficient for leaf, coefficient in coefficients.items() if coefficient is not ZERO}
+
+
+def is_linear(root: Expr) -> bool:
+    """Whether `root` is a known formula plus known multiples of the jets."""
+    for node in ordered([root], FIELD):
+        with_field = [bool(argument.uses & FIELD) for argument in node.args]
+        scales = (node.op == "*" and not all(with_field)) or (node.op == "/" and not with_field[1])
+        if not (scales or node.op in ("jet", "+", "-", "neg") or (node.op == "where" and not with_field[0])):
+            return False
+    return True

@@ -1,0 +1,64 @@
+"""Expressions to array code."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.language.graph import Expr, ordered
+from radialis.language.primitives import PRIMITIVES
+
+_WORDS = {"/": "a division", "**": "a power", "*": "a product", "+": "a sum", "-": "a difference"}
+
+
+class Program:
+    """Computes several expressions together, each shared subexpression once."""
+
+    def __init__(self, outputs: Sequence[Expr]) -> None:
+        self._nodes = ordered(outputs)
+        slot = {node: index for index, node in enumerate(self._nodes)}
+        self._constants = [node.value if node.op == "constant" else None for node in self._nodes]
+        self._inputs = [(slot[node], node) for node in self._nodes if not node.args and node.op != "constant"]
+        self._outputs = [slot[node] for node in outputs]
+        # Each array is dropped after its last use, so that its memory is reused while still in cache.
+        self._steps: list[tuple[Callable[..., Any], int, list[int], list[int]]] = []
+        needed = set(self._outputs)
+        for node in reversed(self._nodes):
+            if node.args:
+                arguments = [slot[argument] for argument in node.args]
+                last_uses = [index for index in arguments if index not in needed]
+                self._steps.append((PRIMITIVES[node.op], slot[node], arguments, last_uses))
+                needed.update(arguments)
+        self._steps.reverse()
+
+    def __call__(self, points: Any, normals: Any = None, known: Mapping[Expr, Any] | None = None) -> list[Any]:
+        """`points` and `normals` have the axis first; `known` gives jets and measures. Constants stay scalars."""
+        values = self._load(points, normals, known)
+        with np.errstate(all="ignore"):
+            for function, target, arguments, last_uses in self._steps:
+                values[target] = function(*[values[index] for index in arguments])
+                for index in last_uses:
+                    values[index] = None
+        return [values[index] for index in self._outputs]
+
+    def culprit(self, point: Array | None, normal: Array | None = None) -> str:
+        """Words for the operation that makes an output undefined at one point."""
+        values = self._load(point, normal, None)
+        blame: dict[int, str] = {}
+        with np.errstate(all="ignore"):
+            for function, target, arguments, _ in self._steps:
+                values[target] = function(*[values[index] for index in arguments])
+                if not np.isfinite(values[target]):
+                    op = self._nodes[target].op
+                    taken = " and ".join(f"{values[index]:.6g}" for index in arguments)
+                    own = f"{_WORDS.get(op, op)} of {taken} gives {values[target]}"
+                    blame[target] = next((blame[index] for index in arguments if index in blame), own)
+        return next((blame[index] for index in self._outputs if index in blame), "its value is not finite")
+
+    def _load(self, points: Any, normals: Any, known: Any) -> list[Any]:
+        values = self._constants.copy()
+        for index, leaf in self._inputs:
+            source = points if leaf.op == "coordinate" else normals if leaf.op == "normal" else None
+            values[index] = known[leaf] if source is None else source[leaf.value]
+        return values

@@ -1,0 +1,93 @@
+"""What a formula itself says about where it jumps, kinks or peaks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.language.compiler import Program
+from radialis.language.graph import COMPLEX, NORMAL, ONE, POSITION, ZERO, Expr, apply, ordered
+from radialis.language.intervals import Bounds, affine_forms
+from radialis.language.primitives import COMPARISONS
+
+SEEN = 0.25  # samples that reach this share of a marker's bound have seen its feature
+_STEEP_POWER = 12
+
+
+def switches(roots: Sequence[Expr]) -> list[Expr]:
+    """Known formulas whose zeros are where `roots` may jump or kink."""
+    found = []
+    for node in ordered(roots, POSITION):
+        if node.op in COMPARISONS or node.op in ("min", "max"):
+            found.append(node.args[0] - node.args[1])
+        elif node.op in ("abs", "sign"):
+            found.append(node.args[0])
+    return [level for level in dict.fromkeys(found) if level.uses & ~NORMAL == POSITION]
+
+
+def markers(roots: Sequence[Expr]) -> list[Expr]:
+    """Non-negative formulas that peak wherever `roots` may have a narrow feature."""
+    found = []
+    for node in ordered(roots, POSITION):
+        if not node.args:
+            continue
+        first, last = node.args[0], node.args[-1]
+        exponent = last.value.real if node.op == "**" and last.op == "constant" else 0
+        if node.op == "exp" or exponent > _STEEP_POWER or (node.op == "**" and last.uses & POSITION):
+            found.append(apply("abs", node))
+        elif node.op in ("tanh", "erf", "erfc", "atan"):
+            found.append(1 / (1 + first**2))
+        elif node.op in ("sinh", "cosh"):
+            found.append(apply("cosh", first))
+        elif node.op == "/" or exponent < 0:
+            found.append(1 / apply("abs", last if node.op == "/" else first))
+        elif node.op == "where":
+            found += [apply("where", first, ONE, ZERO), apply("where", first, ZERO, ONE)]
+        elif node.op in ("min", "max", "abs", "sign") and not first.uses & COMPLEX:
+            level = first - last if len(node.args) == 2 else first
+            found += [apply("where", apply("<", level, ZERO), *sides) for sides in ((ONE, ZERO), (ZERO, ONE))]
+    return [marker for marker in dict.fromkeys(found) if marker.uses == POSITION]
+
+
+class Lookout:
+    """Finds the boxes in which samples have missed a narrow feature of some formulas."""
+
+    def __init__(self, roots: Sequence[Expr], axes: Array) -> None:
+        self._markers, self._axes = markers(roots), axes
+        if switches(roots):  # two steps, each seen, can enclose a pulse that is not
+            self._markers += [apply("abs", root) for root in roots if root.uses == POSITION]
+        if self._markers:
+            self._sample, self._bound = Program(self._markers), Bounds(self._markers, axes)
+            self._roots = roots
+            self._root_bounds: Bounds | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self._markers)
+
+    def missed(self, centres: Array, halves: Array, points: Array) -> Array:
+        """The axes, shape (axis, box), along which a box hides a feature from its `points` (axis, box, sample)."""
+        missed = np.zeros(centres.shape, dtype=bool)
+        halves = halves * (1 - 1e-9)  # a switch that lies on a side is not inside
+        for marker, values, (_, bound) in zip(
+            self._markers, self._sample(points), self._bound(centres, halves), strict=True
+        ):
+            # An infinite bound is a pole, which samples see from afar.
+            hidden = (np.fmax.reduce(values, axis=-1) < SEEN * bound) & np.isfinite(bound)
+            if hidden.any():
+                change = self._slopes(marker)[:, None] * halves
+                missed |= hidden & (change > 0.2 * change.max(axis=0))
+        return missed
+
+    def spread(self, centres: Array, halves: Array) -> list[Array]:
+        """How much each formula can vary in each box."""
+        self._root_bounds = self._root_bounds or Bounds(self._roots, self._axes)
+        with np.errstate(invalid="ignore"):
+            widths = [high - low + np.zeros(centres.shape[1]) for low, high in self._root_bounds(centres, halves)]
+        return [np.where(np.isnan(width), np.inf, width) for width in widths]
+
+    def _slopes(self, marker: Expr) -> Array:
+        """How strongly a marker depends on each axis, from the affine formulas that it is built on."""
+        nodes = ordered([marker], None)
+        forms = affine_forms(nodes, len(self._axes))
+        bases = [forms[a][:-1] for node in nodes if node not in forms for a in node.args if a in forms and a.uses]
+        return np.max([np.abs(base @ self._axes) / (np.abs(base).max() or 1) for base in bases], axis=0)

@@ -1,0 +1,189 @@
+"""Scalar expressions as a graph in which equal subexpressions are one node."""
+
+import cmath
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from radialis.arrays import Orders
+from radialis.errors import ProblemError
+from radialis.language.primitives import CONDITIONS, PRIMITIVES, REAL_ONLY
+
+# What an expression depends on, as bits of `Expr.uses`.
+POSITION, FIELD, NORMAL, MEASURE, COMPLEX = 1, 2, 4, 8, 16
+VARYING = POSITION | FIELD | NORMAL
+NODE_LIMIT = 200_000
+
+
+class Jet(NamedTuple):
+    """A derivative of one scalar component of the fields."""
+
+    component: int
+    orders: Orders
+
+
+class Measure(NamedTuple):
+    """One number taken from a formula over the domain, such as an integral."""
+
+    kind: str  # at, integral, mean, maximum or argmax
+    integrand: "Expr"
+    place: Any  # the point for `at`; else a boundary part's name, or None for the domain
+    axis: int = 0  # which coordinate argmax gives
+
+
+class Expr:
+    """An operation on `args`, or a leaf: a constant, coordinate, normal, jet or measure, told by `value`."""
+
+    __slots__ = ("__weakref__", "args", "op", "uses", "value")
+
+    def __init__(self, op: str, args: tuple["Expr", ...], value: Any, uses: int) -> None:
+        self.op, self.args, self.value, self.uses = op, args, value, uses
+
+    def __add__(self, other: Any) -> "Expr":
+        return _binary("+", self, other)
+
+    def __sub__(self, other: Any) -> "Expr":
+        return _binary("-", self, other)
+
+    def __mul__(self, other: Any) -> "Expr":
+        return _binary("*", self, other)
+
+    def __truediv__(self, other: Any) -> "Expr":
+        return _binary("/", self, other)
+
+    def __pow__(self, other: Any) -> "Expr":
+        return _binary("**", self, other)
+
+    def __radd__(self, other: complex) -> "Expr":
+        return constant(other) + self
+
+    def __rsub__(self, other: complex) -> "Expr":
+        return constant(other) - self
+
+    def __rmul__(self, other: complex) -> "Expr":
+        return constant(other) * self
+
+    def __rtruediv__(self, other: complex) -> "Expr":
+        return constant(other) / self
+
+    def __neg__(self) -> "Expr":
+        return apply("neg", self)
+
+
+def _binary(op: str, left: Expr, right: Any) -> Any:
+    if isinstance(right, np.ndarray):
+        return NotImplemented
+    return apply(op, left, right if isinstance(right, Expr) else constant(right))
+
+
+_nodes: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
+_nodes_lock = threading.Lock()
+
+
+def _intern(op: str, args: tuple[Expr, ...], value: Any, uses: int) -> Expr:
+    key = (op, args, value, uses)
+    with _nodes_lock:
+        node = _nodes.get(key)
+        if node is None:
+            node = _nodes[key] = Expr(op, args, value, uses)
+    return node
+
+
+def constant(value: complex) -> Expr:
+    if isinstance(value, complex):
+        return _intern("constant", (), complex(value), COMPLEX)
+    return _intern("constant", (), float(value), 0)
+
+
+def coordinate(axis: int) -> Expr:
+    return _intern("coordinate", (), axis, POSITION)
+
+
+def normal(axis: int) -> Expr:
+    return _intern("normal", (), axis, NORMAL)
+
+
+def jet(component: int, orders: Orders, is_complex: bool = False) -> Expr:
+    return _intern("jet", (), Jet(component, orders), FIELD | COMPLEX * is_complex)
+
+
+def measure(what: Measure) -> Expr:
+    return _intern("measure", (), what, MEASURE | (what.integrand.uses & COMPLEX))
+
+
+ZERO, ONE = constant(0), constant(1)
+
+
+def apply(op: str, *args: Expr) -> Expr:
+    """The node for an operation, with constants folded and trivial cases dropped."""
+    uses = 0
+    for argument in args:
+        uses |= argument.uses
+    if uses & COMPLEX and op in REAL_ONLY:
+        raise ProblemError(f"'{op}' needs real values, not complex ones")
+    if uses <= COMPLEX and all(argument.op == "constant" for argument in args):
+        with np.errstate(all="ignore"):
+            value = np.asarray(PRIMITIVES[op](*(argument.value for argument in args))).item()
+        if cmath.isfinite(value):  # otherwise the node stays, so that a message can name the function
+            return constant(value)
+    if op in ("real", "imag", "abs") or op in CONDITIONS:
+        uses &= ~COMPLEX
+    return _shortcut(op, args) or _intern(op, args, None, uses)
+
+
+def _shortcut(op: str, args: tuple[Expr, ...]) -> Expr | None:
+    first, last = args[0], args[-1]
+    if op == "*":
+        return ZERO if ZERO in args else last if first is ONE else first if last is ONE else None
+    if op == "+":
+        return last if first is ZERO else first if last is ZERO else None
+    if op == "-":
+        return ZERO if first is last else first if last is ZERO else -last if first is ZERO else None
+    if op == "/":
+        return first if last is ONE or (first is ZERO and last is not ZERO) else None
+    if op == "**":
+        return ONE if last is ZERO else first if last is ONE else None
+    if op == "neg":
+        return first.args[0] if first.op == "neg" else None
+    if op == "where":
+        return last if first is ZERO or args[1] is last else args[1] if first is ONE else None
+    return None
+
+
+def ordered(roots: Iterable[Expr], uses: int | None = None) -> list[Expr]:
+    """Every node below `roots`, arguments first; with `uses`, only the nodes that depend on it."""
+    done: dict[Expr, None] = {}
+    stack = [root for root in roots if uses is None or root.uses & uses][::-1]
+    while stack:
+        node = stack[-1]
+        waiting = [a for a in node.args if a not in done and (uses is None or a.uses & uses)]
+        if waiting:
+            stack += waiting
+            continue
+        done[stack.pop()] = None
+        if len(done) > NODE_LIMIT:
+            raise ProblemError(f"the formula expands to more than {NODE_LIMIT:,} operations, which is the limit")
+    return list(done)
+
+
+def leaves(roots: Iterable[Expr], uses: int) -> list[Expr]:
+    return [node for node in ordered(roots, uses) if not node.args]
+
+
+def rewrite(root: Expr, rule: Callable[[Expr], Expr], uses: int | None = None) -> Expr:
+    """Rebuild from the leaves up, passing through `rule` each node that depends on `uses`."""
+    new: dict[Expr, Expr] = {}
+    for node in ordered([root], uses):
+        new[node] = rule(apply(node.op, *(new.get(a, a) for a in node.args)) if node.args else node)
+    return new.get(root, root)
+
+
+def substitute(root: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
+    """Put expressions in place of leaves."""
+    uses = 0
+    for leaf in replacements:
+        uses |= leaf.uses & ~COMPLEX
+    return rewrite(root, lambda node: replacements.get(node, node), uses)

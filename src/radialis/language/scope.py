@@ -1,0 +1,258 @@
+"""Syntax trees to expressions: names, definitions, arithmetic and calls."""
+
+import ast
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
+from typing import Any
+
+from radialis.errors import ProblemError, at_place, located, unknown
+from radialis.language import graph, syntax, tensors
+from radialis.language.compiler import Program
+from radialis.language.graph import Expr, Measure, apply, constant
+from radialis.language.primitives import CONDITIONS, FUNCTIONS, TWO_ARGUMENTS
+from radialis.language.tensors import Value
+
+ORDER_LIMIT = 12
+MEASURES = ("at", "integral", "mean", "maximum", "minimum", "argmax", "argmin")
+_NOT_YET = ("table", "delta", "jump", "outside", "eigenvalue", "when", "time_integral")
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
+_CALLABLE = {
+    *FUNCTIONS,
+    *tensors.ALGEBRA_OF_ONE,
+    *tensors.ALGEBRA_OF_TWO,
+    *tensors.DIFFERENTIAL,
+    *MEASURES,
+    *("where", "diff", "dn"),
+}
+
+
+class Scope:
+    """The names that formulas may use: coordinates, fields and the user's definitions."""
+
+    def __init__(
+        self, definitions: Mapping[str, Any], axes: Sequence[str] = (), fields: Mapping[str, Value] | None = None
+    ) -> None:
+        self.definitions, self.axes = definitions, tuple(axes)
+        self._pending: list[str] = []
+        self._values: dict[str, Value] = {name: graph.coordinate(axis) for axis, name in enumerate(axes)}
+        self._values |= fields or {}
+        built_in: dict[str, Value] = {"pi": constant(math.pi)}
+        if axes:
+            self._normal = tensors.stack([graph.normal(axis) for axis in range(len(axes))])
+            built_in |= {"normal": self._normal, "identity": tensors.identity(len(axes))}
+        if len(axes) == 2:
+            built_in["tangent"] = tensors.stack([-graph.normal(1), graph.normal(0)])
+        self._values |= {name: v for name, v in built_in.items() if name not in definitions.keys() | self._values}
+
+    def formula(self, text: Any) -> Value:
+        """The value of a formula, a number, or a list of those."""
+        if isinstance(text, str):
+            return self.build(syntax.parse(text))
+        if isinstance(text, list | tuple) and text:
+            return tensors.stack([self.formula(item) for item in text])
+        return _literal(text)
+
+    def residuals(self, equation: Any) -> list[Expr]:
+        """Left side minus right side, for each component of an equation."""
+        if not isinstance(equation, str):
+            raise ProblemError(f'an equation in quotes is needed, such as "u = 0", not {equation!r}')
+        left, right = (self.build(side) for side in syntax.parse_equation(equation))
+        return tensors.components(tensors.arithmetic("-", _numeric(left), _numeric(right)))
+
+    def numbers(self, node: ast.expr) -> Any:
+        """A real constant, or nested lists of them."""
+        value = tensors.each(partial(_real_number, node), self.build(node))
+        return value.tolist() if tensors.shape_of(value) else value
+
+    def number(self, node: ast.expr) -> float:
+        return _real_number(node, _scalar(self.build(node)))
+
+    def lookup(self, name: str) -> Value:
+        if name not in self._values:
+            if name in _CALLABLE and name not in self.definitions:
+                raise ProblemError(f"'{name}' is a function and needs arguments: {name}(...)")
+            if name not in self.definitions:
+                raise unknown("name", name, [*self._values, *self.definitions])
+            if name in self._pending:
+                circle = " -> ".join([*self._pending[self._pending.index(name) :], name])
+                raise ProblemError(f"definitions refer to each other in a circle: {circle}")
+            self._pending.append(name)
+            try:
+                self._values[name] = self.formula(self.definitions[name])
+            except ProblemError as error:
+                if str(error).startswith("[define]"):
+                    raise
+                raise at_place(f"[define] {name}", str(error), self.definitions[name]) from None
+            finally:
+                self._pending.pop()
+        return self._values[name]
+
+    def build(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Constant(value):
+                return _literal(value)
+            case ast.Name(name):
+                return self.lookup(syntax.plain(name))
+            case ast.BinOp():
+                return self._chain(node)
+            case ast.UnaryOp(ast.USub(), operand):
+                return -_numeric(self.build(operand))
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return self.build(operand)
+            case ast.UnaryOp(ast.Not(), operand):
+                return apply("not", as_condition(self.build(operand)))
+            case ast.BoolOp(op, operands):
+                join = partial(apply, "and" if isinstance(op, ast.And) else "or")
+                return reduce(join, [as_condition(self.build(operand)) for operand in operands])
+            case ast.Compare(first, ops, others):
+                sides = [_scalar(self.build(side)) for side in (first, *others)]
+                return reduce(partial(apply, "and"), map(_compare, ops, sides, sides[1:]))
+            case ast.Tuple(items) | ast.List(items) if items:
+                return tensors.stack([_numeric(self.build(item)) for item in items])
+            case ast.Subscript(target, index):
+                return self._index(self.build(target), index)
+            case ast.Call(ast.Name(name), arguments, keywords):
+                return self._call(syntax.plain(name), arguments, keywords)
+        raise ProblemError(f"'{syntax.quote(node)}' is not part of the formula language")
+
+    def _chain(self, node: ast.expr) -> Value:
+        steps = []  # a long sum is deep on its left; a loop spares the stack
+        while isinstance(node, ast.BinOp):
+            if type(node.op) not in _OPERATORS:
+                raise ProblemError(f"the operator in '{syntax.quote(node)}' is not one of + - * / ^")
+            steps.append((_OPERATORS[type(node.op)], node.right))
+            node = node.left
+        value = _numeric(self.build(node))
+        for op, right in reversed(steps):
+            value = tensors.arithmetic(op, value, _numeric(self.build(right)))
+        return value
+
+    def _index(self, value: Value, index: ast.expr) -> Value:
+        for item in index.elts if isinstance(index, ast.Tuple) else [index]:
+            position = self.number(item)
+            if not tensors.shape_of(value) or position not in range(len(value)):
+                raise ProblemError(f"{tensors.describe(value)} has no component [{position:g}]; they count from 0")
+            value = value[int(position)]
+        return value
+
+    def _call(self, name: str, nodes: list[ast.expr], keywords: list[ast.keyword]) -> Value:
+        if name in _NOT_YET:
+            raise ProblemError(f"{name}(...) is not supported yet")
+        if name not in _CALLABLE:
+            if name in self._values or name in self.definitions:
+                raise ProblemError(f"'{name}' is not a function; a product needs a '*'")
+            raise unknown("function", name, _CALLABLE)
+        if keywords:
+            raise ProblemError(f"{name} takes no argument named '{syntax.plain(keywords[0].arg or '**')}'")
+        if not nodes:
+            raise ProblemError(f"{name} needs an argument")
+        if not self.axes and (name in tensors.DIFFERENTIAL or name in (*MEASURES, "diff", "dn")):
+            raise ProblemError(f"a constant is needed here, so {name} cannot be used")
+        if name == "diff":
+            return self._diff(self.build(nodes[0]), nodes[1:])
+        if name in MEASURES:
+            return self._measure(name, self.build(nodes[0]), nodes[1:])
+        values = [self.build(node) for node in nodes]
+        with located(name):
+            return self._function(name, values)
+
+    def _function(self, name: str, values: list[Value]) -> Value:
+        if name in ("min", "max") and len(values) > 2:
+            values = [self._function(name, values[:-1]), values[-1]]
+        wanted = 3 if name == "where" else 1 + (name in TWO_ARGUMENTS or name in tensors.ALGEBRA_OF_TWO)
+        if len(values) != wanted:
+            raise ProblemError(f"it takes {wanted} argument{'s' * (wanted > 1)}, not {len(values)}")
+        if name == "where":
+            return tensors.each(partial(apply, name), as_condition(values[0]), *map(_numeric, values[1:]))
+        values = [_numeric(value) for value in values]
+        if name in FUNCTIONS:
+            return tensors.each(partial(apply, name), *values)
+        if name == "dn":
+            return tensors.dot(tensors.grad(values[0], len(self.axes)), self._normal)
+        if name in tensors.DIFFERENTIAL:
+            return tensors.DIFFERENTIAL[name](values[0], len(self.axes))
+        if name in tensors.ALGEBRA_OF_ONE:
+            return tensors.ALGEBRA_OF_ONE[name](*values)
+        return tensors.ALGEBRA_OF_TWO[name](*values)
+
+    def _diff(self, value: Value, nodes: list[ast.expr]) -> Value:
+        axes: list[int] = []
+        for node in nodes:
+            if isinstance(node, ast.Name) and node.id in self.axes:
+                axes.append(self.axes.index(node.id))
+            elif not axes or (isinstance(node, ast.Name) and node.id not in self.definitions):
+                raise ProblemError(f"diff needs a coordinate ({', '.join(self.axes)}), not '{syntax.quote(node)}'")
+            elif (order := self.number(node)) in range(1, ORDER_LIMIT + 1):
+                axes += axes[-1:] * (int(order) - 1)
+            else:
+                raise ProblemError(f"the order of diff must be a whole number from 1 to {ORDER_LIMIT}")
+        if not axes:
+            raise ProblemError(f"diff needs a coordinate, as in diff(u, {self.axes[0]})")
+        return reduce(tensors.diff, axes, _numeric(value))
+
+    def _measure(self, kind: str, value: Value, nodes: list[ast.expr]) -> Value:
+        value = _numeric(value)
+        place: Any = None
+        if kind == "at":
+            place = tuple(_real_number(n, c) for n in nodes for c in tensors.components(self.build(n)))
+            if len(place) != len(self.axes):
+                raise ProblemError(f"at needs {len(self.axes)} coordinates after the formula, not {len(place)}")
+        elif len(nodes) > 1:
+            raise ProblemError(f"{kind} takes a formula and at most one boundary part")
+        elif nodes:
+            place = syntax.quote(nodes[0]).strip("'")
+        if kind in ("at", "integral", "mean"):
+            return tensors.each(lambda component: graph.measure(Measure(kind, component, place)), value)
+        if _scalar(value).uses & graph.COMPLEX:
+            raise ProblemError(f"{kind} needs a real value; take abs, real or imag first")
+        sign = 1 if "max" in kind else -1
+        if not kind.startswith("arg"):
+            return sign * graph.measure(Measure("maximum", sign * value, place))
+        position = [graph.measure(Measure("argmax", sign * value, place, axis)) for axis in range(len(self.axes))]
+        return tensors.stack(position) if len(position) > 1 else position[0]
+
+
+def _literal(value: Any) -> Expr:
+    if isinstance(value, bool) or not isinstance(value, int | float | complex):
+        raise ProblemError(f"a number or a formula is needed, not {value!r}")
+    if not abs(value) <= 1e308:
+        raise ProblemError("a number is not finite")
+    return constant(value)
+
+
+def _real_number(node: ast.expr, value: Expr) -> float:
+    if value.uses:
+        raise ProblemError(f"'{syntax.quote(node)}' must be a real constant")
+    if value.op != "constant":
+        raise ProblemError(f"'{syntax.quote(node)}' is undefined: {Program([value]).culprit(None)}")
+    return value.value
+
+
+def _scalar(value: Value) -> Expr:
+    if tensors.shape_of(value):
+        raise ProblemError(f"a scalar is needed, not {tensors.describe(value)}")
+    return _numeric(value)
+
+
+def _numeric(value: Value) -> Value:
+    """A condition counts as 1 where it holds and 0 elsewhere."""
+    is_condition = isinstance(value, Expr) and value.op in CONDITIONS
+    return apply("where", value, graph.ONE, graph.ZERO) if is_condition else value
+
+
+def as_condition(value: Value) -> Expr:
+    if not isinstance(value, Expr) or not (value.op in CONDITIONS or value in (graph.ZERO, graph.ONE)):
+        raise ProblemError("a condition is needed, such as x < 1")
+    return value
+
+
+def _compare(op: ast.cmpop, left: Expr, right: Expr) -> Expr:
+    match op:
+        case ast.Lt() | ast.LtE():
+            return apply("<" if isinstance(op, ast.Lt) else "<=", left, right)
+        case ast.Gt() | ast.GtE():
+            return apply("<" if isinstance(op, ast.Gt) else "<=", right, left)
+        case ast.Eq():
+            return apply("==", left, right)
+    return apply("not", apply("==", left, right))

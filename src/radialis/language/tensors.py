@@ -1,0 +1,192 @@
+"""Vector and tensor algebra on arrays of scalar expressions, with shapes checked as they are built."""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.errors import ProblemError
+from radialis.language.calculus import derivative
+from radialis.language.graph import COMPLEX, ONE, ZERO, Expr, apply
+
+Value = Any  # an Expr, or an array of them
+
+
+def shape_of(value: Value) -> tuple[int, ...]:
+    return value.shape if isinstance(value, np.ndarray) else ()
+
+
+def describe(value: Value) -> str:
+    shape = shape_of(value)
+    if len(shape) < 2:
+        return f"a vector of {shape[0]}" if shape else "a scalar"
+    return f"a {' by '.join(map(str, shape))} tensor"
+
+
+def components(value: Value) -> list[Expr]:
+    return list(value.flat) if isinstance(value, np.ndarray) else [value]
+
+
+def stack(items: list[Value], axis: int = 0) -> Array:
+    for item in items:
+        require_alike(items[0], item, "list")
+    if isinstance(items[0], Expr):
+        return np.array(items, dtype=object)
+    return np.stack(items, axis=axis)
+
+
+def each(function: Callable[..., Expr], *values: Value) -> Value:
+    """Apply to every component; a scalar goes with any shape."""
+    shaped = [value for value in values if isinstance(value, np.ndarray)]
+    if not shaped:
+        return function(*values)
+    for value in shaped:
+        require_alike(shaped[0], value, "combine")
+    return np.frompyfunc(function, len(values), 1)(*values)
+
+
+def require_alike(left: Value, right: Value, verb: str) -> None:
+    if shape_of(left) != shape_of(right):
+        raise ProblemError(f"cannot {verb} {describe(left)} and {describe(right)}")
+
+
+def arithmetic(op: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Expr) and isinstance(right, Expr):
+        return apply(op, left, right)
+    if op in "+-":
+        if left is not ZERO and right is not ZERO:
+            require_alike(left, right, "add, subtract or equate")
+    elif op == "**" or (shape_of(right) and (op == "/" or shape_of(left))):
+        raise ProblemError(f"'{op}' cannot join {describe(left)} and {describe(right)}; use dot, inner or outer")
+    return each(lambda a, b: apply(op, a, b), left, right)
+
+
+def _total(terms: list[Value]) -> Value:
+    return reduce(add, terms)
+
+
+def _square(tensor: Value) -> int:
+    shape = shape_of(tensor)
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise ProblemError(f"a square tensor is needed, not {describe(tensor)}")
+    return shape[0]
+
+
+def identity(size: int) -> Array:
+    return stack([stack([ONE if row == column else ZERO for column in range(size)]) for row in range(size)])
+
+
+def dot(left: Value, right: Value) -> Value:
+    if not shape_of(left) or shape_of(left)[-1:] != shape_of(right)[:1]:
+        raise ProblemError(f"cannot contract {describe(left)} with {describe(right)}")
+    return np.tensordot(left, right, 1)[()]
+
+
+def inner(left: Value, right: Value) -> Expr:
+    require_alike(left, right, "contract")
+    return _total([a * b for a, b in zip(components(left), components(right), strict=True)])
+
+
+def outer(left: Value, right: Value) -> Value:
+    return np.multiply.outer(left, right)
+
+
+def cross(left: Value, right: Value) -> Value:
+    if shape_of(left) != shape_of(right) or shape_of(left) not in ((2,), (3,)):
+        raise ProblemError(f"two vectors of 2 or 3 are needed, not {describe(left)} and {describe(right)}")
+    return _axial(outer(left, right))
+
+
+def _axial(tensor: Array) -> Value:
+    skew = tensor - tensor.T
+    return skew[0, 1] if len(tensor) == 2 else stack([skew[1, 2], skew[2, 0], skew[0, 1]])
+
+
+def norm(value: Value) -> Expr:
+    return apply("sqrt", _total([(apply("abs", c) if c.uses & COMPLEX else c) ** 2 for c in components(value)]))
+
+
+def transpose(tensor: Value) -> Array:
+    if len(shape_of(tensor)) != 2:
+        raise ProblemError(f"a tensor is needed, not {describe(tensor)}")
+    return tensor.T
+
+
+def sym(tensor: Value) -> Array:
+    _square(tensor)
+    return (tensor + tensor.T) * 0.5
+
+
+def trace(tensor: Value) -> Expr:
+    return _total([tensor[k, k] for k in range(_square(tensor))])
+
+
+def _cofactor(tensor: Array, row: int, column: int) -> Expr:
+    minor = np.delete(np.delete(tensor, row, 0), column, 1)
+    return (det(minor) if minor.size else ONE) * (-1) ** (row + column)
+
+
+def det(tensor: Value) -> Expr:
+    if _square(tensor) > 6:
+        raise ProblemError("the limit is a 6 by 6 tensor")
+    return _total([tensor[0, k] * _cofactor(tensor, 0, k) for k in range(len(tensor))])
+
+
+def inv(tensor: Value) -> Array:
+    span, volume = range(_square(tensor)), det(tensor)
+    return stack([stack([_cofactor(tensor, column, row) / volume for column in span]) for row in span])
+
+
+def mises(stress: Value) -> Expr:
+    """The von Mises stress; a 2 by 2 tensor is plane stress."""
+    _square(stress)
+    return apply("sqrt", apply("abs", 1.5 * inner(stress, stress) - 0.5 * trace(stress) ** 2))
+
+
+def principal(tensor: Value) -> Array:
+    """The eigenvalues of the symmetric part, largest first."""
+    size, tensor = _square(tensor), sym(tensor)
+    if size not in (2, 3):
+        raise ProblemError(f"a 2 by 2 or 3 by 3 tensor is needed, not {describe(tensor)}")
+    mean = trace(tensor) / size
+    deviator = tensor - identity(size) * mean
+    radius = norm(deviator) * (0.5 if size == 2 else 2 / 3) ** 0.5
+    if size == 2:
+        return stack([mean + radius, mean - radius])
+    cosine = apply("where", apply("<", ZERO, radius), 4 * det(deviator) / radius**3, ZERO)  # Viete's cubic roots
+    angle = apply("acos", apply("max", -ONE, apply("min", ONE, cosine))) / 3
+    return stack([mean + radius * apply("cos", angle - 2 * np.pi * k / 3) for k in range(3)])
+
+
+def diff(value: Value, axis: int) -> Value:
+    return each(lambda component: derivative(component, axis), value)
+
+
+def grad(value: Value, dimension: int) -> Array:
+    return stack([diff(value, axis) for axis in range(dimension)], axis=-1)
+
+
+def div(value: Value, dimension: int) -> Value:
+    if shape_of(value)[-1:] != (dimension,):
+        raise ProblemError(f"a vector or tensor of {dimension} is needed, not {describe(value)}")
+    return _total([diff(value[..., axis][()], axis) for axis in range(dimension)])
+
+
+def laplace(value: Value, dimension: int) -> Value:
+    return _total([diff(diff(value, axis), axis) for axis in range(dimension)])
+
+
+def curl(value: Value, dimension: int) -> Value:
+    if dimension == 2 and not shape_of(value):
+        return stack([diff(value, 1), -diff(value, 0)])
+    if dimension not in (2, 3) or shape_of(value) != (dimension,):
+        raise ProblemError(f"there is no curl of {describe(value)} in {dimension}D")
+    return _axial(grad(value, dimension).T)
+
+
+ALGEBRA_OF_ONE = {f.__name__: f for f in (norm, transpose, sym, trace, det, inv, mises, principal)}
+ALGEBRA_OF_TWO = {f.__name__: f for f in (dot, inner, outer, cross)}
+DIFFERENTIAL = {f.__name__: f for f in (grad, div, laplace, curl)}

@@ -1,0 +1,1 @@
+"""The Problem, its file and its checks."""

@@ -1,0 +1,130 @@
+"""Giving every face of the boundary its conditions."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from radialis.errors import ProblemError, located
+from radialis.geometry.boundary import Boundary, find_part, periodic_pairs
+from radialis.geometry.contacts import welded
+from radialis.geometry.domain import Domain
+from radialis.geometry.shapes import Tag
+from radialis.language.features import switches
+from radialis.language.syntax import canonical
+from radialis.problem.equations import Equation
+from radialis.problem.keys import as_list
+
+
+class Conditions(NamedTuple):
+    """One entry of [boundary]."""
+
+    key: str
+    equations: tuple[Equation, ...]
+
+
+def bounded_domain(
+    boundary: Boundary, table: Mapping[str, Any], periodic: Any, read: Callable[[str, Any], list[Equation]]
+) -> tuple[Domain, list[Conditions]]:
+    """The domain with its faces numbered, and the conditions of each face."""
+    parts = boundary.parts()
+    with located("periodic"):
+        pairs = _periodic_parts(periodic, parts)
+    is_periodic = {tag for pair in pairs for _, tags in pair for tag in tags}
+    assigned = _assign(boundary, parts, dict(_flattened(table)), is_periodic, read)
+
+    # Where a condition's data jump or kink, the solution has a corner.
+    for entry in dict.fromkeys(assigned.values()):
+        levels = switches([equation.residual for equation in entry.equations])
+        origins = boundary.divide(levels, {tag for tag, other in assigned.items() if other is entry})
+        assigned |= dict.fromkeys(origins, entry)
+        if origins:
+            parts = boundary.parts()
+
+    tags = [tag for tag in boundary.tags() if tag not in is_periodic]
+    labels: dict[Tag, set[Any]] = {tag: {number} for number, tag in enumerate(tags)}
+    faces = [face.relabelled(*labels[face.label]) for face in boundary.faces if face.label in labels]
+    for (name, first), (other_name, second) in pairs:
+        with located(f"periodic: {name}, {other_name}"):
+            sides = [[face for face in boundary.faces if face.label in part] for part in (first, second)]
+            joined = periodic_pairs(sides[0], sides[1], boundary.frame.precision)
+        faces += joined
+        for side, part in enumerate((first, second)):
+            labels |= {tag: {(face.label, face.span[0] < face.span[1]) for face in joined[side::2]} for tag in part}
+    if pairs and boundary.frame.dimension == 2:
+        faces = welded(faces, boundary.frame.precision)
+    named = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}
+    named["all"] = set(range(len(tags)))
+    named["rest"] = {number for number, tag in enumerate(tags) if "rest" in _names(assigned[tag].key)}
+    for name in _named_beside_rest(table):
+        named["rest"] = (named["rest"] or set()) - (named[name] or set())
+    return Domain(boundary.frame, faces, named), [assigned[tag] for tag in tags]
+
+
+def _names(key: str) -> list[str]:
+    return [canonical(name.strip()) for name in key.split(",") if name.strip()]
+
+
+def _named_beside_rest(table: Mapping[str, Any]) -> list[str]:
+    return [name for key, _ in _flattened(table) if "rest" in _names(key) for name in _names(key) if name != "rest"]
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads an unquoted `plate.left` as a table within a table."""
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _periodic_parts(periodic: Any, parts: dict[str, Any]) -> list[list[tuple[str, set[Tag]]]]:
+    pairs = as_list(periodic)
+    if len(pairs) == 2 and all(isinstance(name, str) for name in pairs):
+        pairs = [pairs]
+    if not all(len(as_list(pair)) == 2 and all(isinstance(name, str) for name in pair) for pair in pairs):
+        raise ProblemError('this must be a list of pairs of boundary parts, such as [["left", "right"]]')
+    found = [[(name, find_part(parts, canonical(name))) for name in pair] for pair in pairs]
+    seen: set[Tag] = set()
+    for name, tags in (part for pair in found for part in pair):
+        if tags & seen:
+            raise ProblemError(f"'{name}' is named twice")
+        seen |= tags
+    return found
+
+
+def _assign(
+    boundary: Boundary,
+    parts: dict[str, Any],
+    table: Mapping[str, Any],
+    is_periodic: set[Tag],
+    read: Callable[[str, Any], list[Equation]],
+) -> dict[Tag, Conditions]:
+    free = [tag for tag in boundary.tags() if tag not in is_periodic]
+    in_named_pick = {tag for key in table for name in _names(key) if name in boundary.picked for tag in parts[name]}
+    assigned: dict[Tag, Conditions] = {}
+    rest = None
+    for key, value in table.items():
+        entry = Conditions(key, tuple(e for text in as_list(value) for e in read(f"[boundary] {key}", text)))
+        with located(f"[boundary] {key}"):
+            for name in _names(key) or [key]:
+                if name == "rest":
+                    if rest:
+                        raise ProblemError("'rest' is named twice")
+                    rest = entry
+                    continue
+                tags = set(free) if name == "all" else find_part({"rest": (), "all": ()} | parts, name) - is_periodic
+                if not tags and name != "all":
+                    raise ProblemError(f"'{name}' is periodic, so it takes no condition")
+                if name != "all" and name not in boundary.picked:
+                    tags = tags - in_named_pick
+                for tag in tags:
+                    if assigned.setdefault(tag, entry) is not entry:
+                        raise ProblemError(
+                            f"{boundary.describe(tag)} is named twice: '{assigned[tag].key}' has it too. "
+                            "'rest' names what no other key does"
+                        )
+    missing = [tag for tag in free if tag not in assigned]
+    if missing and not rest:
+        places = " and ".join(boundary.describe(tag) for tag in missing[:4])
+        more = f" and {len(missing) - 4} more" * (len(missing) > 4)
+        raise ProblemError(f"[boundary]: {places}{more} {'has' if len(missing) == 1 else 'have'} no condition")
+    return assigned | {tag: rest for tag in missing if rest}

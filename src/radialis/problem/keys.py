@@ -1,0 +1,59 @@
+"""The keys of a problem and the kinds of value that they take."""
+
+import keyword
+from collections.abc import Mapping
+from typing import Any
+
+from radialis.errors import ProblemError, located, unknown
+from radialis.language.syntax import canonical
+
+TOP_KEYS = ("domain", "equations", "fields", "tol", "title", "coordinates", "time", "periodic", "constraints", "eigen")
+TABLES = ("define", "shapes", "parts", "boundary", "report", "guess")
+_NOT_YET = ("time", "eigen", "regions", "interfaces", "initial", "unknowns", "data")
+
+
+def check_keys(keys: Mapping[str, Any]) -> None:
+    for key in keys:
+        if key in _NOT_YET:
+            raise ProblemError(f"{key}: this key is not supported yet")
+        if key not in TOP_KEYS + TABLES:
+            raise unknown("key", key, TOP_KEYS + TABLES + _NOT_YET)
+    for name in (*TABLES, "fields"):
+        if not isinstance(entries := keys.get(name, {}), Mapping):
+            raise ProblemError(f"{name}: this must be a table of names and values, not {entries!r}")
+        for key in entries:
+            if key in TOP_KEYS:
+                raise ProblemError(f"[{name}] {key}: '{key}' is a top-level key; move it above the first [table]")
+    for key in ("domain", "equations"):
+        if key not in keys:
+            raise ProblemError(f"the key '{key}' is missing")
+    if keys.get("coordinates", "cartesian") != "cartesian":
+        with located("coordinates"):
+            if keys["coordinates"] in ("axisymmetric", "spherical"):
+                raise ProblemError(f"{keys['coordinates']} coordinates are not supported yet")
+            raise unknown("coordinates", str(keys["coordinates"]), ("cartesian", "axisymmetric", "spherical"))
+    if not isinstance(keys.get("title", ""), str):
+        raise ProblemError("title: this must be text in quotes")
+
+
+def named(keys: Mapping[str, Any], table: str) -> dict[str, Any]:
+    """A table whose keys are names for use in formulas."""
+    entries: dict[str, Any] = {}
+    for key, value in keys.get(table, {}).items():
+        name = canonical(str(key))
+        if not name.isidentifier() or (keyword.iskeyword(name) and name in ("and", "or", "not")):
+            raise ProblemError(f"[{table}] {key}: a name is one word of letters, digits and underscores")
+        if name in entries:
+            raise ProblemError(f"[{table}] {key}: this name is given twice")
+        entries[name] = value
+    return entries
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def checked_tol(tol: Any) -> float:
+    if isinstance(tol, bool) or not isinstance(tol, int | float) or not 0 < tol < 1:
+        raise ProblemError(f"tol: this must be a number above 0 and below 1, not {tol!r}")
+    return float(tol)

@@ -1,0 +1,168 @@
+"""A problem: its keys, read and checked."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from radialis.errors import ProblemError, format_point, located, unknown
+from radialis.geometry.booleans import combine
+from radialis.geometry.boundary import Boundary
+from radialis.geometry.reading import ShapeReader
+from radialis.language import graph, syntax, tensors
+from radialis.language.graph import Expr
+from radialis.language.scope import Scope, as_condition
+from radialis.language.tensors import Value
+from radialis.problem.conditions import bounded_domain
+from radialis.problem.equations import Equation
+from radialis.problem.keys import as_list, check_keys, checked_tol, named
+
+DEFAULT_TOL = 1e-6
+
+
+class Problem:
+    """A differential equation on a shape, with its conditions. Takes the keys of a problem file."""
+
+    def __init__(self, **keys: Any) -> None:
+        self._read(keys, "")
+
+    @classmethod
+    def from_keys(cls, keys: Mapping[str, Any], origin: str) -> "Problem":
+        """`origin`, such as a file's name, begins every error message."""
+        problem = cls.__new__(cls)
+        problem._read(keys, origin)
+        return problem
+
+    def with_values(self, /, **values: Any) -> "Problem":
+        """A copy in which defined names have other values."""
+        definitions = named(self.keys, "define")
+        with located(self.origin):
+            for name, value in values.items():
+                if syntax.canonical(name) not in definitions:
+                    raise unknown("defined name", name, definitions)
+                definitions[syntax.canonical(name)] = value.item() if isinstance(value, np.generic) else value
+        return self.from_keys({**self.keys, "define": definitions}, self.origin)
+
+    def quantity(self, text: Any) -> Value:
+        """A report expression, checked: numbers taken from the fields by at, integral and the like."""
+        value = self.scope.formula(text)
+        for part in tensors.components(value):
+            self._check_quantity(part)
+        return value
+
+    def _read(self, keys: Mapping[str, Any], origin: str) -> None:
+        self.origin = origin
+        with located(origin):
+            check_keys(keys)
+            self.keys = {key: copy.copy(value) for key, value in keys.items()}
+            self.title: str = keys.get("title", "")
+            self.tol = checked_tol(keys.get("tol", DEFAULT_TOL))
+            definitions = named(keys, "define")
+            boundary = self._read_shape(definitions)
+            self._read_fields(definitions, boundary.frame.dimension, is_complex=False)
+            self._read_formulas(copy.copy(boundary))
+            if any(e.residual.uses & graph.COMPLEX for e in self.all_equations()):
+                self._read_fields(definitions, boundary.frame.dimension, is_complex=True)
+                self._read_formulas(boundary)
+            self._read_quantities()
+
+    def all_equations(self) -> list[Equation]:
+        """The equations, then each distinct boundary condition."""
+        return [*self.equations, *(e for entry in dict.fromkeys(self.conditions) for e in entry.equations)]
+
+    def _read_shape(self, definitions: dict[str, Any]) -> Boundary:
+        reader = ShapeReader(named(self.keys, "shapes"), definitions)
+        with located("domain", self.keys["domain"]):
+            shape = reader.read(self.keys["domain"])
+        for name in [name for name in reader.named if name not in reader.built]:
+            if (other := reader.lookup(name)).dimension == shape.dimension:
+                shape = combine("name", shape, other)
+        with located("domain", self.keys["domain"]):
+            return Boundary(shape)
+
+    def _read_fields(self, definitions: dict[str, Any], dimension: int, is_complex: bool) -> None:
+        axes = ("x", "y", "z")[:dimension]
+        self.is_complex = is_complex
+        self.fields: dict[str, Value] = {}
+        self.component_count = 0
+        for name, kind in (named(self.keys, "fields") or {"u": "scalar"}).items():
+            if kind not in ("scalar", "vector"):
+                raise ProblemError(f'fields: {name} must be "scalar" or "vector", not {kind!r}')
+            count = dimension if kind == "vector" else 1
+            jets = [graph.jet(self.component_count + k, (0,) * dimension, is_complex) for k in range(count)]
+            self.fields[name] = tensors.stack(jets) if kind == "vector" else jets[0]
+            self.component_count += count
+        for table, names, taken in (("fields:", self.fields, axes), ("[define]", definitions, (*axes, *self.fields))):
+            for name in names:
+                if name in taken:
+                    raise ProblemError(f"{table} {name}: this is already the name of a {'coordinate' if name in axes else 'field'}")
+        self.scope = Scope(definitions, axes, self.fields)
+        for name in definitions:
+            with located(""):
+                self.scope.lookup(name)
+
+    def _read_equation(self, place: str, text: Any) -> list[Equation]:
+        with located(place, text):
+            return [Equation(residual, place, text) for residual in self.scope.residuals(text)]
+
+    def _read_formulas(self, boundary: Boundary) -> None:
+        self.equations = [e for text in as_list(self.keys["equations"]) for e in self._read_equation("equations", text)]
+        for equation in self.equations:
+            if equation.residual.uses & graph.NORMAL:
+                with located("equations", equation.text):
+                    raise ProblemError("normal, tangent and dn exist only on the boundary")
+        if len(self.equations) != self.component_count:
+            raise ProblemError(f"equations: there are {len(self.equations)} for {self.component_count} field components")
+        boundary.faces, boundary.picked = list(boundary.faces), []
+        for name, text in named(self.keys, "parts").items():
+            with located(f"[parts] {name}", text):
+                if name in ("all", "rest") or name in self.keys.get("shapes", {}):
+                    raise ProblemError("this name is taken")
+                condition = as_condition(self.scope.formula(text))
+                if condition.uses & (graph.FIELD | graph.MEASURE):
+                    raise ProblemError("a part is picked by coordinates and the normal, not by a field")
+                boundary.pick(name, condition)
+        table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
+        self.domain, self.conditions = bounded_domain(boundary, table, periodic, self._read_equation)
+
+    def _read_quantities(self) -> None:
+        self.guess: dict[str, Value] = {}
+        for name, text in named(self.keys, "guess").items():
+            with located(f"[guess] {name}", text):
+                if name not in self.fields:
+                    raise unknown("field", name, self.fields)
+                self.guess[name] = self.scope.formula(text)
+        self.constraints: list[tuple[str, Expr]] = []
+        for text in as_list(self.keys.get("constraints", [])):
+            with located("constraints", text):
+                for residual in self.scope.residuals(text):
+                    self._check_quantity(residual)
+                    if not residual.uses & graph.MEASURE:
+                        raise ProblemError("a constraint must take a number from a field, as mean(u) = 0 does")
+                    self.constraints.append((text, residual))
+        self.reports: dict[str, Expr] = {}
+        for name, text in self.keys.get("report", {}).items():
+            with located(f"[report] {name}", text):
+                if name in self.fields:
+                    raise ProblemError("this is already the name of a field")
+                self.reports[name] = value = self.quantity(text)
+                if tensors.shape_of(value):
+                    raise ProblemError(f"a report is one number, not {tensors.describe(value)}; pick one with [0]")
+
+    def _check_quantity(self, value: Expr, is_integrand: bool = False) -> None:
+        if value.uses & graph.VARYING and not is_integrand:
+            raise ProblemError("this varies from place to place; make it a number with at, integral, mean or maximum")
+        domain = self.domain
+        for leaf in graph.leaves([value], graph.MEASURE):
+            kind, integrand, place, _ = leaf.value
+            self._check_quantity(integrand, is_integrand=True)
+            if kind == "at":
+                point = domain.frame.to_local(np.array(place)[:, None])
+                if not any(piece.contains(point, domain.frame.precision)[0] for piece in domain.pieces):
+                    raise ProblemError(f"the point {format_point(place)} is outside the domain")
+            elif place is not None:
+                if not domain.part(place.removesuffix(".boundary")):
+                    raise ProblemError(f"'{place}' is empty")
+            elif integrand.uses & graph.NORMAL:
+                raise ProblemError(f"normal, tangent and dn need a boundary part, as in {kind}(dn(u), all)")
