@@ -33,17 +33,17 @@ class Frame:
         self.axes = np.eye(shape.dimension)
         if self.is_turned:
             self.axes = np.array([[self.turn.real, -self.turn.imag], [self.turn.imag, self.turn.real]])
-        self._is_shifted = bool(self.origin.any())
+        self.offset = float(np.abs(self.origin).max())
 
     def vectors_to_user(self, vectors: Any) -> Any:
         return np.tensordot(self.axes, vectors, 1) if self.is_turned and vectors is not None else vectors
 
     def to_user(self, points: Array) -> Array:
         points = self.vectors_to_user(points)
-        return (points.T + self.origin).T if self._is_shifted else points
+        return (points.T + self.origin).T if self.offset else points
 
     def to_local(self, points: Array) -> Array:
-        points = (points.T - self.origin).T if self._is_shifted else points
+        points = (points.T - self.origin).T if self.offset else points
         return np.tensordot(self.axes.T, points, 1) if self.is_turned else points
 
     def derivative(self, orders: Orders) -> Operator:

@@ -44,6 +44,13 @@ class Problem:
                 definitions[syntax.canonical(name)] = value.item() if isinstance(value, np.generic) else value
         return self.from_keys({**self.keys, "define": definitions}, self.origin)
 
+    def formula(self, text: Any) -> Value:
+        """Any expression, with the measures in it checked."""
+        value = self.scope.formula(text)
+        for part in tensors.components(value):
+            self._check_quantity(part, is_integrand=True)
+        return value
+
     def quantity(self, text: Any) -> Value:
         """A report expression, checked: numbers taken from the fields by at, integral and the like."""
         value = self.scope.formula(text)

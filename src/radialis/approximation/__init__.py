@@ -1,0 +1,1 @@
+"""Patches with their weights: evaluating them, and taking numbers from them."""

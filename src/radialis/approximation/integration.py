@@ -1,0 +1,187 @@
+"""Adaptive integrals and extremes of a formula over patches or boundary faces."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from radialis.approximation.patchwork import Patchwork
+from radialis.arrays import Array
+from radialis.geometry.faces import Seam
+from radialis.geometry.quadrature import spectrum, tensor_gauss
+from radialis.language.features import Lookout
+
+_NODES = 16  # along each axis of a tile
+_POINT_LIMIT = 1_500_000
+_SMALLEST = 1e-13  # of a cell's width
+
+
+class Points(NamedTuple):
+    """Points of the domain's frame, with the patch and the quadrature weight of each."""
+
+    points: Array
+    owners: Array
+    normals: Any
+    weights: Array
+
+    def taken(self, indices: Any) -> "Points":
+        return Points(*(part if part is None else part[..., indices] for part in self))
+
+
+Formula = Callable[[Points], Array]  # to shape (version, point)
+
+
+class Cells:
+    """The cells of every patch, or the faces of a boundary part. A tile is a box in a cell's own coordinates."""
+
+    def __init__(self, patchwork: Patchwork, part: set[Any] | None) -> None:
+        self.frame = patchwork.domain.frame
+        self.dimension = self.frame.dimension - (part is not None)
+        found: list[tuple[int, Any]] = []
+        for owner, leaf in enumerate(patchwork.leaves):
+            piece = leaf.piece
+            if part is None:
+                found += [(owner, cell) for cell in piece.cells]
+                continue
+            for index, label in enumerate(piece.labels):
+                if ((label, piece.span(index)[0] < piece.span(index)[1]) if isinstance(label, Seam) else label) in part:
+                    found.append((owner, piece.faces[index]))
+        self.owners, self.cells = np.array([owner for owner, _ in found]), [cell for _, cell in found]
+
+    def whole(self) -> tuple[Array, Array, Array]:
+        """One tile for each cell: its number, and its low corner and widths with shape (axis, tile)."""
+        shape = (self.dimension, len(self.cells))
+        return np.arange(len(self.cells)), np.zeros(shape), np.ones(shape)
+
+    def sample(self, numbers: Array, lows: Array, widths: Array, nodes: Array, weights: Any = 1.0) -> Points:
+        """The same nodes in each tile, tile after tile."""
+        reference = lows[:, :, None] + widths[:, :, None] * nodes[:, None, :]
+        points = np.empty((self.frame.dimension, *reference.shape[1:]))
+        normals = np.empty(points.shape) if self.dimension < self.frame.dimension else None
+        density = np.empty(reference.shape[1:])
+        order = np.argsort(numbers, kind="stable")
+        for tiles in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+            sample = self.cells[numbers[tiles[0]]].locate(reference[:, tiles])
+            points[:, tiles], density[tiles] = sample.points, sample.density
+            if normals is not None:
+                normals[:, tiles] = sample.normals
+        density *= widths.prod(axis=0)[:, None] * weights
+        flat = (self.frame.dimension, density.size)
+        owners = np.repeat(self.owners[numbers], nodes.shape[1])
+        return Points(points.reshape(flat), owners, normals if normals is None else normals.reshape(flat), density.ravel())
+
+    def hiding(self, lookout: Lookout, tiles: tuple[Array, Array, Array], sample: Points) -> Array:
+        """For each tile, how much the formula can vary there if its samples have missed a feature; else 0."""
+        if not lookout or not self.dimension:
+            return np.zeros(len(tiles[0]))
+        grid = np.indices((3,) * self.dimension).reshape(self.dimension, -1) / 2
+        rim = self.sample(*tiles, grid).points.reshape(self.frame.dimension, len(tiles[0]), -1)
+        low, high = rim.min(axis=2), rim.max(axis=2)
+        centres, halves = self.frame.to_user((low + high) / 2), (high - low) / 2
+        missed = lookout.missed(centres, halves, self.frame.to_user(sample.points).reshape(*low.shape, -1)).any(axis=0)
+        return np.where(missed, lookout.spread(centres, halves)[0], 0.0) if missed.any() else 0.0 * missed
+
+
+class Integral(NamedTuple):
+    values: Array  # for each version
+    error: float  # of the quadrature
+    magnitude: float  # the integral of the absolute value
+    sample: Points
+    samples: Array  # the formula there, shape (version, point)
+
+
+def integrate(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float, floor: Callable[[Points], float]) -> Integral:
+    """Halve tiles until the last Legendre coefficients are below `accuracy` of the integral, or below `floor`."""
+    dimension = cells.dimension
+    nodes, weights = tensor_gauss((_NODES,) * dimension)
+    tiles = cells.whole()
+    done: list[tuple[Points, Array]] = []
+    settled = np.zeros(3, dtype=complex)  # value, magnitude and error of the tiles in `done`
+    spent, least = 0, None
+    while True:
+        count = len(tiles[0])
+        sample = cells.sample(*tiles, nodes, weights)
+        values = formula(sample)
+        values = np.where(np.isinf(values), 0, values)  # a formula may be infinite at points
+        terms = (values[0] * sample.weights).reshape(count, -1)
+        coefficients = np.abs(spectrum(terms / weights, _NODES, dimension))
+        tails = np.array([np.moveaxis(coefficients, 1 + axis, 1)[:, -2:].reshape(count, -1).max(axis=1) for axis in range(dimension)])
+        tails = tails.reshape(dimension, count)
+        # Gauss is exact to twice the degree seen, so a tail that has fallen far overstates the error.
+        heads = coefficients.reshape(count, -1).max(axis=1)
+        tails = tails * np.minimum(1, 30 * (tails / np.maximum(heads, 1e-300)) ** 0.5)
+        with np.errstate(invalid="ignore"):
+            tails += np.nan_to_num(cells.hiding(lookout, tiles, sample) * sample.weights.reshape(count, -1).sum(axis=1), posinf=1e200)
+        errors, sizes = tails.sum(axis=0), np.abs(terms).sum(axis=1)
+        value, magnitude = abs(settled[0] + terms.sum()), settled[1].real + sizes.sum()
+        least = floor(sample) if least is None else least
+        noise = np.abs((values - values[0]) @ sample.weights).max() if not done else noise  # noqa: F821
+        target = max(accuracy * max(value, 0.1 * magnitude), 1e-15 * magnitude, least, 0.03 * noise)
+        spent += terms.size
+        room = max(target - settled[2].real, 0.05 * target)
+        ranked = np.sort(errors)
+        threshold = ranked[min(np.searchsorted(np.cumsum(ranked), 0.1 * room), count - 1)]
+        axes = (tails > 0.3 * tails.max(axis=0, initial=0)) & (tiles[2] > _SMALLEST) & (errors >= threshold)
+        if not errors.sum() > room or spent > _POINT_LIMIT:
+            axes[:] = False
+        kept = ~axes.any(axis=0)
+        settled += terms[kept].sum(), sizes[kept].sum(), errors[kept].sum()
+        indices = np.flatnonzero(np.repeat(kept, nodes.shape[1]))
+        done.append((sample.taken(indices), values[:, indices]))
+        if kept.all():
+            break
+        tiles = _halved(tiles[0][~kept], tiles[1][:, ~kept], tiles[2][:, ~kept], axes[:, ~kept])
+    sample, values = _joined([points for points, _ in done]), np.concatenate([v for _, v in done], axis=1)
+    return Integral(values @ sample.weights, settled[2].real + 1e-15 * settled[1].real, settled[1].real, sample, values)
+
+
+def _halved(numbers: Array, lows: Array, widths: Array, axes: Array) -> tuple[Array, Array, Array]:
+    for axis in range(len(lows)):
+        chosen = np.flatnonzero(axes[axis])
+        widths[axis, chosen] /= 2
+        both = np.concatenate([np.arange(len(numbers)), chosen])
+        numbers, lows, widths, axes = numbers[both], lows[:, both], widths[:, both], axes[:, both]
+        upper = slice(len(both) - len(chosen), None)
+        lows[axis, upper] += widths[axis, upper]
+    return numbers, lows, widths
+
+
+def _joined(samples: Sequence[Points]) -> Points:
+    return Points(*(None if parts[0] is None else np.concatenate(parts, axis=-1) for parts in zip(*samples, strict=True)))
+
+
+def summit(cells: Cells, formula: Formula, lookout: Lookout) -> tuple[Array, Points]:
+    """For each version of a real formula: its largest value, and the point where it is taken."""
+    dimension, tiles = cells.dimension, cells.whole()
+    grid = np.indices((_NODES + 1,) * dimension).reshape(dimension, (_NODES + 1) ** dimension) / _NODES
+    candidates: list[tuple[Array, ...]] = []
+    for _ in range(40):
+        sample = cells.sample(*tiles, grid)
+        values = np.nan_to_num(formula(sample)[0], nan=-np.inf, neginf=-np.inf, posinf=np.inf).reshape(len(tiles[0]), -1)
+        centres = tiles[1] + tiles[2] * grid[:, values.argmax(axis=1)]
+        candidates.append((values.max(axis=1), tiles[0], centres, tiles[2] / _NODES))
+        hiding = cells.hiding(lookout, tiles, sample) > 1e-14 * np.abs(values[np.isfinite(values)]).max(initial=0)
+        if not hiding.any() or hiding.sum() > 1000:
+            break
+        tiles = _halved(tiles[0][hiding], tiles[1][:, hiding], tiles[2][:, hiding], np.ones((dimension, hiding.sum()), bool))
+    heights, numbers, centres, reach = (np.concatenate(column, axis=-1) for column in zip(*candidates, strict=True))
+    best = np.argsort(-heights)[:12]
+    numbers, centres, reach = numbers[best], centres[:, best], reach[:, best]
+
+    # Zoom in on each candidate; then, from the winner, on each version's own summit.
+    grid = np.indices((9,) * dimension).reshape(dimension, 9**dimension) / 8
+    versions, start = np.zeros(len(numbers), dtype=int), reach
+    for is_last in (False, True):
+        for _ in range(24 if dimension else 1):
+            lows = np.maximum(centres - reach, 0)
+            widths = np.minimum(centres + reach, 1) - lows
+            sample = cells.sample(numbers, lows, widths, grid)
+            values = formula(sample)
+            own = values.reshape(len(values), len(numbers), -1)[versions, np.arange(len(numbers))]
+            picks = np.where(np.isnan(own), -np.inf, own).argmax(axis=1)
+            centres, reach = lows + widths * grid[:, picks], reach * 0.4
+        heights = own[np.arange(len(numbers)), picks]
+        if not is_last:
+            winner = np.full(len(values), np.argmax(np.where(np.isnan(heights), -np.inf, heights)))
+            numbers, centres, reach, versions = numbers[winner], centres[:, winner], start[:, winner], np.arange(len(values))
+    return heights, sample.taken(np.arange(len(numbers)) * grid.shape[1] + picks)

@@ -1,0 +1,168 @@
+"""Report expressions: their values, their errors, and their rows."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from radialis.approximation.integration import Cells, Points, integrate, summit
+from radialis.approximation.patchwork import Approximation
+from radialis.arrays import Array, Operator
+from radialis.errors import ProblemError, format_point
+from radialis.geometry.faces import Edge, Seam, as_pairs
+from radialis.language import graph
+from radialis.language.calculus import linearise, partial
+from radialis.language.compiler import Program
+from radialis.language.features import Lookout
+from radialis.language.graph import Expr
+
+NEGLIGIBLE = 1e-10  # of the field's size: below this, a number may be given as zero
+_CANCELLING = 0.1  # an integral is judged against at least this share of the integral of its size
+
+
+class Reading(NamedTuple):
+    """One measure, taken from each version of the approximation."""
+
+    values: Array
+    error: float  # of taking it: quadrature, or sensitivity to the point's rounding
+    scale: float  # what its error is judged against, if more than itself
+    natural: float  # its size for a field that varies by its own size across the domain
+    sample: Points
+    has_limit: bool = True
+
+
+class Quantity:
+    """A scalar report expression, evaluated. `error` is relative, as `tol` is."""
+
+    def __init__(self, approximation: Approximation, formula: Expr, accuracy: float) -> None:
+        self._approximation, self._formula, self._accuracy = approximation, formula, accuracy
+        self._readings: dict[Expr, Reading] = {}
+        known = self._known(formula)
+        outputs = Program([formula, *(partial(formula, leaf) for leaf in known)])(None, None, known)
+        self.versions = np.ravel(outputs[0]) + np.zeros(len(approximation.weights[0]))
+        self._slopes = {leaf: np.ravel(slope)[0] for leaf, slope in zip(known, outputs[1:], strict=True)}
+        taken = [(abs(slope), self._readings[leaf]) for leaf, slope in self._slopes.items()]
+        self.value: Any = self.versions[0].item()
+        if not all(reading.has_limit for reading in self._readings.values()):
+            self.has_limit, self.value, self.error, self.scale = False, float("nan"), float("inf"), 1.0
+            return
+        self.has_limit = True
+        with np.errstate(invalid="ignore"):
+            self.taking_error = float(np.nansum([slope * reading.error for slope, reading in taken]))
+            spread = float(np.abs(self.versions - self.value).max()) + self.taking_error
+            self.scale = max(abs(self.value), float(np.nansum([slope * reading.scale for slope, reading in taken])))
+            floor = NEGLIGIBLE * float(np.nansum([slope * reading.natural for slope, reading in taken]))
+        self.error = spread / self.scale if self.scale else float(spread > 0)
+        if not np.isfinite(self.value) or np.isnan(self.error):
+            self.error = float("inf")
+        elif self.error > accuracy and abs(self.value) + spread <= floor < np.inf:
+            self.value, self.error = 0 * self.value + 0.0, 0.0
+        # A number that may be zero is settled sooner by showing that it is negligible.
+        could_be_zero = abs(self.value) < 2 * spread and 0 < floor < np.inf
+        self.shortfall = min(self.error / accuracy, 3 * spread / floor if could_be_zero else np.inf, 1e30)
+
+    def row(self) -> list[Array]:
+        """For each group, shape (patch, neuron): how the value changes with each weight."""
+        patchwork = self._approximation.patchwork
+        rows: list[Any] = [np.zeros((len(group.leaves), len(group.network))) for group in patchwork.groups]
+        slopes: dict[Expr, Any] = defaultdict(float, self._slopes)
+        for leaf, reading in reversed(self._readings.items()):  # outer measures come before those inside them
+            integrand, sample = leaf.value.integrand, reading.sample
+            jets, inner = linearise(integrand), graph.leaves([integrand], graph.MEASURE)
+            changes = self._evaluate([*jets.values(), *(partial(integrand, other) for other in inner)], sample)
+            with np.errstate(invalid="ignore"):
+                changes = [np.nan_to_num(slopes[leaf] * c[0] * sample.weights, posinf=0, neginf=0) for c in changes]
+            for other, change in zip(inner, changes[len(jets) :], strict=True):
+                slopes[other] += change.sum()
+            operator: Operator = {jet.value.orders: change for jet, change in zip(jets, changes, strict=False)}
+            if operator:
+                added = patchwork.row(sample.points, sample.owners, operator)
+                rows = [row + np.nan_to_num(more, posinf=0, neginf=0) for row, more in zip(rows, added, strict=True)]
+        return rows
+
+    def _known(self, *formulas: Expr) -> dict[Expr, Array]:
+        leaves = graph.leaves(formulas, graph.MEASURE)
+        for leaf in leaves:
+            if leaf not in self._readings:
+                self._known(leaf.value.integrand)
+                self._readings[leaf] = self._read(leaf.value)
+        return {leaf: self._readings[leaf].values[:, None] for leaf in leaves}
+
+    def _evaluate(self, formulas: list[Expr], at: Points) -> list[Array]:
+        return self._approximation.evaluate(formulas, at.points, at.owners, at.normals, self._known(*formulas))
+
+    def _natural(self, integrand: Expr, at: Points) -> float:
+        jets, size, length = linearise(integrand), self._approximation.size, self._approximation.frame.size
+        changes = self._evaluate(list(jets.values()), at)
+        sizes = (np.nan_to_num(np.abs(c[0]), posinf=0) @ at.weights / length ** sum(j.value.orders) for j, c in zip(jets, changes, strict=True))
+        return size * float(sum(sizes))
+
+    def _read(self, measure: graph.Measure) -> Reading:
+        kind, integrand, place, axis = measure
+        patchwork, frame = self._approximation.patchwork, self._approximation.frame
+
+        def formula(at: Points) -> Array:
+            return self._evaluate([integrand], at)[0]
+
+        if kind == "at":
+            point = frame.to_local(np.array(place)[:, None])
+            normal = boundary_normals(patchwork.domain, point) if integrand.uses & graph.NORMAL else None
+            at = Points(point, patchwork.owners(point), normal, np.ones(1))
+            return self._at_point(integrand, formula(at)[:, 0], at)
+        cells = Cells(patchwork, None if place is None else patchwork.domain.part(place.removesuffix(".boundary")))
+        lookout = Lookout([integrand], frame.axes)
+        if kind in ("maximum", "argmax"):
+            heights, tops = summit(cells, formula, lookout)
+            at = tops.taken([0])._replace(weights=np.ones(1))
+            if kind == "maximum":
+                return self._at_point(integrand, heights, at)
+            # Rounding hides the place of a smooth summit to about the root of its own size.
+            blur = 1e-8 * frame.size * (not self._on_boundary(at))
+            return Reading(frame.to_user(tops.points)[axis], blur, frame.size * 0.1, 0.0, at)
+
+        def floor(at: Points) -> float:
+            return 0.01 * NEGLIGIBLE * self._natural(integrand, at)
+
+        values, error, magnitude, sample, samples = integrate(cells, formula, lookout, 0.03 * self._accuracy, floor)
+        if np.isnan(samples[0]).any():
+            where = frame.to_user(sample.points)[:, np.isnan(samples[0]).argmax()]
+            raise ProblemError(f"the formula under {kind} is undefined at {format_point(where)}")
+        extent = sample.weights.sum() if kind == "mean" else 1.0
+        sample = sample._replace(weights=sample.weights / extent)
+        few = sample.taken(slice(None, None, max(len(sample.owners) // 2000, 1) | 1))
+        natural = self._natural(integrand, few) * sample.weights.sum() / few.weights.sum()
+        return Reading(values / extent, error / extent, _CANCELLING * magnitude / extent, natural, sample)
+
+    def _on_boundary(self, at: Points) -> bool:
+        patchwork, step = self._approximation.patchwork, 10 * self._approximation.frame.precision
+        steps = step * np.hstack([np.eye(len(at.points)), -np.eye(len(at.points))])
+        return len(at.points) == 1 and bool((patchwork.owners(at.points + steps) < 0).any())
+
+    def _at_point(self, integrand: Expr, values: Array, at: Points) -> Reading:
+        """A derivative has a value at a point only if it hardly changes when the point moves by rounding."""
+        error, has_limit = 0.0, not np.isinf(values[0])
+        if any(any(leaf.value.orders) for leaf in graph.leaves([integrand], graph.FIELD)):
+            piece = self._approximation.patchwork.leaves[at.owners[0]].piece
+            inward = piece.interior(2)[0][:, :1] - at.points
+            step = 1e-14 * (self._approximation.frame.size + np.abs(at.points).max()) / (np.abs(inward).max() or 1)
+            near, far = self._evaluate([integrand], at.taken([0, 0])._replace(points=at.points + inward * [step, 1e4 * step]))[0].T
+            with np.errstate(invalid="ignore"):
+                error = float(abs(near[0] - values[0]))
+                growth = abs(near[0]) - abs(far[0])
+                is_resolved = np.abs(near - near[0]).max() < 0.1 * growth
+                has_limit = not (is_resolved and growth > 1e-3 * abs(near[0]) and not abs(values[0]) < abs(near[0]) + growth)
+        return Reading(values, error, 0.0, self._natural(integrand, at), at, has_limit)
+
+
+def boundary_normals(domain: Any, points: Array) -> Array:
+    """The outward normal at points of the frame that lie on the boundary, and NaN at others."""
+    normals = np.full(points.shape, np.nan)
+    for face in sorted(domain.faces, key=lambda face: not isinstance(face.label, Seam)):
+        if isinstance(face, Edge):
+            z = points[0] + 1j * points[1]
+            t = face.foot(z)
+            on = np.abs(face.curve.at(t) - z) <= domain.frame.precision
+            normals[:, on] = as_pairs(-1j * face.heading(t[on]))
+        else:
+            normals[:, np.abs(points[0] - face.position) <= domain.frame.precision] = face.outward
+    return normals

@@ -1,0 +1,63 @@
+"""The tree of cuts whose leaves are the patches."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import Box, Piece
+
+
+class Cut(NamedTuple):
+    axis: int
+    position: float
+    seam: Seam
+    below: list["Node"]
+    above: list["Node"]
+
+
+class Node:
+    __slots__ = ("cut", "piece")
+
+    def __init__(self, piece: Piece) -> None:
+        self.piece = piece
+        self.cut: Cut | None = None
+
+    def split(self, axis: int, position: float) -> list["Node"]:
+        seam = Seam()
+        below, above = ([Node(piece) for piece in side] for side in self.piece.cut(axis, position, seam))
+        self.cut = Cut(axis, position, seam, below, above)
+        return below + above
+
+
+def sort_points(nodes: Sequence[Node], points: Array, slack: float) -> Iterator[tuple[Node, Array]]:
+    """Each leaf with the indices of its points. Points further than `slack` from the domain are in none."""
+    waiting = [(nodes, np.arange(points.shape[1]), False)]
+    while waiting:
+        siblings, indices, known_inside = waiting.pop()
+        for node in siblings:
+            if not len(indices):
+                break
+            own, inside = indices, known_inside and len(siblings) == 1
+            if not inside and (len(siblings) > 1 or node.cut is None or isinstance(node.piece, Box)):
+                held = node.piece.contains(points[:, indices], slack)
+                own, indices, inside = indices[held], indices[~held], isinstance(node.piece, Box)
+            if node.cut is not None:
+                axis, position, _, below, above = node.cut
+                along = points[axis][own]
+                is_above = along > position
+                if not inside:  # a cut may run along the boundary, with the domain on one side only
+                    near = np.flatnonzero(np.abs(along - position) <= slack)
+                    if len(near):
+                        on_cut = points[:, own[near]]
+                        in_below, in_above = (any_contains(side, on_cut, slack) for side in (below, above))
+                        is_above[near] = np.where(in_below & in_above, is_above[near], in_above)
+                waiting += [(below, own[~is_above], inside), (above, own[is_above], inside)]
+            elif len(own):
+                yield node, own
+
+
+def any_contains(nodes: Sequence[Node], points: Array, slack: float) -> Array:
+    return np.any([node.piece.contains(points, slack) for node in nodes], axis=0)

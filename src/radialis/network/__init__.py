@@ -1,0 +1,1 @@
+"""Families of neurons: their values and derivatives, and nothing about equations."""

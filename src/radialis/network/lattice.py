@@ -1,0 +1,108 @@
+"""Gaussians on a triangular lattice, evaluated in their stable form.
+
+Along one axis, Gaussians at equal spacing span one Gaussian envelope times the polynomials in exp(b*x)
+(Platte and Driscoll, 2005). Chebyshev polynomials are a well-conditioned basis of that span. As the
+Gaussians widen, the envelope tends to 1 and the span to the polynomials in x: the flat limit.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from radialis.arrays import Array, Operator, Orders
+from radialis.network.family import Family, by_patch
+
+
+@cache
+def lattice_indices(dimension: int, degree: int) -> Array:
+    """Shape (axis, neuron): every index whose sum is at most `degree`, by rising sum."""
+    indices = np.indices((degree + 1,) * dimension).reshape(dimension, -1)
+    totals = indices.sum(axis=0)
+    return indices[:, np.argsort(totals, kind="stable")[: math.comb(degree + dimension, dimension)]]
+
+
+def chebyshev(x: Array, degree: int) -> Array:
+    """Shape (degree + 1, *x.shape). T(m + k) = 2 T(m) T(k) - T(m - k) doubles the table at each step."""
+    table = np.empty((degree + 1, *x.shape))
+    table[0] = 1
+    table[1:2] = x
+    known = 1
+    while known < degree:
+        count = min(known, degree - known)
+        new = table[known + 1 : known + count + 1]
+        np.multiply(table[1 : count + 1], 2 * table[known], out=new)
+        new -= table[known - count : known][::-1]
+        known += count
+    return table
+
+
+@cache
+def _differentiation(degree: int, rate: float) -> Array:
+    """Row j has the Chebyshev coefficients of d/dx T_j(s), where s maps exp(rate*x) onto [-1, 1]."""
+    j, k = np.indices((degree + 1, degree + 1))
+    slope = np.where((j > k) & ((j - k) % 2 == 1), 2.0 * j, 0.0)
+    slope[:, 0] /= 2
+    if not rate:
+        return slope
+    times_s = 0.5 * (np.abs(j - k) == 1)
+    times_s[0, 1:2] = 1
+    return rate * (slope @ times_s + slope / math.tanh(rate))  # ds/dx = rate*(s + coth(rate))
+
+
+class Lattice(Family):
+    """`sharpness` is the patch's half-width over the Gaussians' width; 0 is the flat limit."""
+
+    def __init__(self, halves: Sequence[float], degree: int, sharpness: float = 0.0) -> None:
+        self.halves, self.degree, self.sharpness = np.array(halves), degree, sharpness
+        self.indices = lattice_indices(len(halves), degree)
+        self.finest = self.indices.sum(axis=0) > max(degree - 2, 2)
+        self.spacing = 2 / max(degree, 1)  # in half-widths
+        self.first_centre = -degree * self.spacing / (len(halves) + 1)  # puts the lattice's centroid at 0
+
+    def rows(self, points: Array, operator: Operator) -> Array:
+        tables = self._tables(points, max(map(max, operator)))
+        # Terms that agree beyond the first axis are summed while they are still small tables.
+        grouped: dict[Orders, Array] = {}
+        for orders, coefficient in operator.items():
+            term = tables[orders[0]][:, 0] * (coefficient * self._scale(orders))
+            grouped[orders[1:]] = grouped[orders[1:]] + term if orders[1:] in grouped else term
+        total = None
+        for later, table in grouped.items():
+            rows = table.take(self.indices[0], axis=0)
+            for axis, order in enumerate(later, start=1):
+                rows *= tables[order][:, axis].take(self.indices[axis], axis=0)
+            total = rows if total is None else total + rows
+        assert total is not None
+        return total
+
+    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
+        tables, count = self._tables(points, max(orders)), self.degree + 1
+        grid = np.zeros((*weights.shape[:2], *(count,) * len(orders)), dtype=weights.dtype)
+        grid[(..., *self.indices)] = weights * self._scale(orders)
+        values = by_patch(np.moveaxis(grid, 1, -2).reshape(-1, grid.shape[1], count), tables[orders[-1]][:, -1], stops)
+        for axis in reversed(range(len(orders) - 1)):
+            values = np.einsum("skp,kp->sp", values.reshape(-1, count, points.shape[1]), tables[orders[axis]][:, axis])
+        return values
+
+    def _scale(self, orders: Orders) -> float:
+        return math.prod(half**-order for half, order in zip(self.halves.tolist(), orders, strict=True))
+
+    def _tables(self, points: Array, highest: int) -> list[Array]:
+        """For each order of derivative, the factors along each axis: shape (factor, axis, point)."""
+        x, square = points / self.halves[:, None], self.sharpness**2
+        rate = 2 * square * self.spacing
+        tables = [chebyshev((np.expm1(rate * x) - 2 * math.sinh(rate / 2) ** 2) / math.sinh(rate) if rate else x, self.degree)]
+        for _ in range(highest):
+            tables.append((_differentiation(self.degree, rate) @ tables[-1].reshape(self.degree + 1, -1)).reshape(tables[0].shape))
+        if not rate:
+            return tables
+        offset = x - self.first_centre
+        envelope = [np.exp(-square * (offset**2 - self.first_centre**2))]
+        for order in range(highest):  # the Hermite recurrence
+            envelope.append(-2 * square * (offset * envelope[order] + order * envelope[order - 1]))
+        return [
+            sum(math.comb(order, k) * envelope[k] * tables[order - k] for k in range(order + 1))  # type: ignore[misc]
+            for order in range(highest + 1)
+        ]

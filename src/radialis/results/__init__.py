@@ -1,0 +1,1 @@
+"""The Solution that a solve returns."""

@@ -1,0 +1,82 @@
+"""The answer to a problem, with its errors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from radialis.approximation.patchwork import Approximation
+from radialis.approximation.quantities import Quantity, boundary_normals
+from radialis.arrays import Array
+from radialis.errors import ProblemError, located
+from radialis.language import graph, tensors
+from radialis.problem.statement import Problem
+
+_CHUNK = 200_000  # points at a time, which bounds the memory
+
+
+class Solution:
+    """`report` has the reported numbers; `errors` has the estimated relative error of those and of each field."""
+
+    def __init__(
+        self, problem: Problem, approximation: Approximation, tol: float, report: Mapping[str, Any], errors: Mapping[str, float]
+    ) -> None:
+        self.problem, self.approximation, self.tol = problem, approximation, tol
+        self.report, self.errors = dict(report), dict(errors)
+
+    @property
+    def error(self) -> float:
+        """The largest estimated relative error of a field."""
+        return max(self.errors[name] for name in self.problem.fields)
+
+    @property
+    def neuron_count(self) -> int:
+        return self.approximation.patchwork.neuron_count
+
+    @property
+    def patch_count(self) -> int:
+        return len(self.approximation.patchwork.leaves)
+
+    def evaluate(self, expression: str, points: ArrayLike) -> Array:
+        """Any expression at points of shape (n, d). The result has shape (n, ...), with NaN outside the domain."""
+        approximation = self.approximation.without_deviations()
+        with located("evaluate", expression):
+            value = self.problem.formula(expression)
+            coordinates = as_points(points, approximation.frame.dimension)
+            parts = tensors.components(value)
+            known = {leaf: Quantity(approximation, leaf, self.tol).value for leaf in graph.leaves(parts, graph.MEASURE)}
+        blocks = []
+        for start in range(0, max(len(coordinates), 1), _CHUNK):
+            local = approximation.frame.to_local(np.ascontiguousarray(coordinates[start : start + _CHUNK].T))
+            owners = approximation.patchwork.owners(local)
+            needs_normal = any(part.uses & graph.NORMAL for part in parts)
+            normals = boundary_normals(self.problem.domain, local) if needs_normal else None
+            values = approximation.evaluate(parts, local, owners, normals, known)
+            blocks.append(np.where(owners[:, None] < 0, np.nan, np.stack([part[0] for part in values], axis=1)))
+        return np.concatenate(blocks).reshape(len(coordinates), *tensors.shape_of(value))
+
+    def compute(self, expression: str) -> tuple[Any, Any]:
+        """The value of a report expression and its estimated relative error, which may exceed `tol`."""
+        with located("compute", expression):
+            value = self.problem.quantity(expression)
+            found = [Quantity(self.approximation, part, self.tol) for part in tensors.components(value)]
+        if not (shape := tensors.shape_of(value)):
+            return found[0].value, found[0].error
+        return np.reshape([part.value for part in found], shape), np.reshape([part.error for part in found], shape)
+
+    def __repr__(self) -> str:
+        return f"<Solution of {', '.join(self.problem.fields)}: error {self.error:.1e}, {self.neuron_count} neurons>"
+
+
+def as_points(points: ArrayLike, dimension: int) -> Array:
+    """Shape (n, dimension), also from one point, or from a plain list of numbers in 1D."""
+    try:
+        array = np.asarray(points, dtype=float)
+    except (TypeError, ValueError):
+        raise ProblemError(f"points must be numbers in an array of shape (n, {dimension})") from None
+    if array.ndim < 2 and (dimension == 1 or array.size in (0, dimension)):
+        array = array.reshape(-1, dimension)
+    if array.shape[1:] != (dimension,):
+        raise ProblemError(f"points must have shape (n, {dimension}), not {array.shape}")
+    return array

@@ -1,0 +1,1 @@
+"""Residual rows, joining, the error estimate and adaptivity."""

@@ -1,0 +1,107 @@
+"""The singular terms that a corner gives the solution, from the operator and the two conditions there."""
+
+import cmath
+import math
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.domain import Corner
+from radialis.network.powers import Rays, Term
+from radialis.solver.forms import split_operator
+from radialis.solver.linear import LinearProblem, isotropic_chart
+
+_WHOLE = 1e-7  # an exponent this near a whole number is one
+
+
+class Singularity:
+    """Near the corner, u is a sum of Re(C z^mu) with mu*angle = k*pi + the difference of the conditions' slants.
+
+    A condition's slant is the angle from its edge to the direction of its derivative; 0 if it fixes the value.
+    z is measured in a chart in which the operator is isotropic.
+    """
+
+    def __init__(self, linear: LinearProblem, corner: Corner, chart: Array) -> None:
+        self.corner, self.linear = corner, linear
+        self.point = np.array([corner.point.real, corner.point.imag])
+        row = chart[0] + 1j * chart[1]
+        directions = corner.direction, corner.direction * cmath.rect(1, corner.angle)
+        first, second = (complex(row @ (d.real, d.imag)) for d in directions)
+        self.angle = cmath.phase(second / first) % math.tau
+        self.chart = row * abs(first) / first * cmath.rect(1, -self.angle / 2)  # the domain lies about z > 0
+        slants, self._is_mixed, fixed = [], corner.is_curved, []
+        for face, direction, image, turn in zip((corner.leaving, corner.arriving), directions, (first, second), (-1j, 1j), strict=True):
+            along, has_more = self._derivative_direction(face, direction, turn * direction)
+            slants.append(cmath.phase(complex(row @ along) / image) if any(along) else 0.0)
+            fixed.append(not any(along))
+            self._is_mixed |= has_more
+        self._may_jump = all(fixed)
+        offset = (slants[0] - slants[1]) % math.pi
+        self.first = (offset if _WHOLE < offset else math.pi) / self.angle
+        self._step = math.pi / self.angle
+        # Whole exponents are singular only where the data clash; the residual shows that.
+        self.is_active = bool(self._exponents(3.0))
+
+    def _derivative_direction(self, face: int, direction: complex, normal: complex) -> tuple[Any, bool]:
+        form = self.linear.walls[face]
+        if form is None:
+            return (0.0, 0.0), True
+        point = self.corner.point + direction * 10 * self.linear.frame.precision * (not self.corner.is_curved)
+        operator = form.operator(np.array([[point.real], [point.imag]]), np.array([[normal.real], [normal.imag]]))
+        along = np.array([np.ravel(operator.get(orders, 0.0))[0] for orders in ((1, 0), (0, 1))])
+        if along.any():
+            along = (along / along[np.abs(along).argmax()]).real
+        is_plain = len(operator) == 1 or (0, 0) not in operator and all(c.uses <= 4 for c in form.coefficients)
+        return along, not is_plain
+
+    def _exponents(self, highest: float) -> list[float]:
+        every = (self.first + k * self._step for k in range(max(math.floor((highest - self.first) / self._step) + 1, 0)))
+        return [exponent for exponent in every if abs(exponent - round(exponent)) > _WHOLE]
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the neurons solve the equation without its source."""
+        kernel = self.linear.kernel
+        return kernel is not None and not kernel.decay and not kernel.drift.any()
+
+    def neurons(self, centre: Array, radius: float, degree: int) -> Rays:
+        highest = degree / 2 + 0.6 if self.is_exact else min(max(degree / 4 + 0.6, 2.1), 4.6)
+        if self.is_exact and self._is_mixed:
+            highest = min(highest, 6.1)
+        exponents = self._exponents(highest)
+        # Logarithms go with the whole powers that are themselves exponents, or follow from one.
+        whole = [m for m in range(1, int(highest) + 1) if _is_whole((m - self.first) / self._step)]
+        found = set()
+        for exponent in [*exponents, *whole, *[0] * self._may_jump]:
+            shifts = range(int(highest - exponent) + 1 if self._is_mixed or not self.is_exact else 1)
+            for shift in shifts:
+                most_bars = 0 if self.is_exact else shift if self.linear.has_uniform_diffusion else 2 * shift
+                found |= {(round(exponent + shift - bars, 13), bars) for bars in range(most_bars + 1)}
+        terms = [
+            Term(exponent, bars, exponent + bars > highest - 1)
+            for exponent, bars in sorted(found)
+            if (exponent, bars) != (0, 0) and (exponent >= 0 or abs(exponent - round(exponent)) > 1e-3)
+        ]
+        rounding = 4e-16 * (np.abs(self.linear.frame.to_user(self.point)).max() + np.abs(self.point).max() + np.abs(centre).max())
+        chart = self.chart / (np.abs(self.chart).max() * radius)
+        return Rays(self.point - centre, chart, terms or [Term(1, 0, False)], self._may_jump, 4 * rounding)
+
+
+def _is_whole(number: float) -> bool:
+    return abs(number - round(number)) <= 10 * _WHOLE
+
+
+def singularities(linear: LinearProblem) -> list[Singularity]:
+    found = []
+    for corner in linear.domain.corners:
+        chart = None if linear.kernel is None else linear.kernel.chart
+        if chart is None:
+            inward = corner.point + corner.direction * cmath.rect(100 * linear.frame.precision, corner.angle / 2)
+            operator = linear.interior.operator(np.array([[inward.real], [inward.imag]]))
+            diffusion = np.array([[np.ravel(a)[0] for a in row] for row in split_operator(operator, 2)[0]])
+            if np.abs(diffusion.imag).max() <= 1e-12 * np.abs(diffusion).max() > 0:
+                chart = isotropic_chart(diffusion.real / np.abs(diffusion).max())
+        if chart is not None:
+            found.append(Singularity(linear, corner, chart))
+    return found

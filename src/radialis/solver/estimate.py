@@ -1,0 +1,108 @@
+"""One solve on fixed patches, with its error and each patch's share of it.
+
+Dropping a patch's finest neurons gives a poorer network, and the last coordinates of its load are the difference.
+That difference, rescaled by how fast the residual falls, stands for the error that is left. Sent through the
+join, it shows how far each patch's error spreads and grows. Some random differences of the same size go with it,
+so that no reported number escapes by lying where one of them happens to vanish.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from radialis.approximation.patchwork import Approximation
+from radialis.arrays import Array
+from radialis.solver.constraints import Constrained
+from radialis.solver.system import Loads
+
+DEVIATIONS = 4
+_SAFETY = 2.0
+_ROUNDING = 3e-16
+_LEVEL_ROUNDING = 1e-14  # of the field's magnitude: an error below this always passes
+
+
+@cache
+def _noise_table() -> Array:
+    return np.random.default_rng(0).standard_normal(1 << 13)
+
+
+def noise(shape: tuple[int, ...], seed: int) -> Array:
+    """Repeatable normal numbers, far cheaper than a new generator for each batch."""
+    start = seed * 1237 % (1 << 13)
+    return _noise_table().take(np.arange(start, start + shape[0] * shape[1] * shape[2]), mode="wrap").reshape(shape)
+
+
+def _lengths(values: Array) -> Array:
+    return np.sqrt(np.einsum("...n,...n->...", values, values.conj()).real)
+
+
+class Estimate:
+    """Arrays over patches follow the order of `system.patches`."""
+
+    def __init__(self, constrained: Constrained, level: complex, tol: float) -> None:
+        self.constrained, self.system = constrained, constrained.system
+        system, self.level = self.system, level
+        self.data, misfits = system.data(level)
+        self.state = state = constrained.solve_data(self.data)
+        weights = system.weights(state.loads)
+        self.misfits, self.defects = [], []
+        residuals, gains, roundings = [], [], []
+        for number, (fit, _, _) in enumerate(system.batches):
+            misfit = misfits[number] + state.entries[number][0] @ fit.misfit_of_entry if fit.ports else misfits[number]
+            load, coarse = state.loads[number][0], fit.count - fit.finest
+            residual, gain = _lengths(misfit), _lengths(load[:, coarse:])
+            rounding = _ROUNDING * (_lengths(weights[number][0][:, fit.order] / np.maximum(fit.scales, 1e-300)) + _lengths(load))
+            # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
+            rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
+            size = _SAFETY * residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
+            defect = noise((DEVIATIONS, *load.shape), number).astype(load.dtype)
+            finest = defect[..., coarse:].copy()
+            finest[0] = np.where(gain[:, None] > 0, load[:, coarse:], finest[0])
+            defect *= (rounding / fit.count**0.5)[:, None]
+            defect[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
+            self.misfits.append(misfit)
+            self.defects.append(defect)
+            residuals.append(residual), gains.append(gain), roundings.append(rounding)
+        self.residuals, self.gains, self.roundings = (np.concatenate(parts) for parts in (residuals, gains, roundings))
+        self.deviation = constrained.solve(self.defects)
+        weights = [np.concatenate(pair) for pair in zip(weights, system.weights(self.deviation.loads), strict=True)]
+
+        self.areas = np.concatenate([np.full(len(patches), fit.area) for fit, patches, _ in system.batches])
+        self._values = self.sample(weights)
+        self.mean = self._average([values[:1] for values in self._values])[0]
+        squares = self._average([np.abs(values - self.mean * (np.arange(len(values)) == 0)[:, None, None]) ** 2 for values in self._values])
+        self.spread, magnitude = float(squares[0] ** 0.5), abs(self.mean + level)
+        self.size = max(self.spread, magnitude * min(_LEVEL_ROUNDING / tol, 1))
+        self._worst = 1 + int(squares[1:].argmax())
+        self.absolute_error = float(squares[self._worst] ** 0.5) + 1e-16 * magnitude
+        self.error = self.absolute_error / self.size if self.size else float(self.absolute_error > 0)
+        self.approximation = Approximation(system.patchwork, weights, level, self.size)
+
+    def sample(self, weights: list[Array]) -> list[Array]:
+        """The networks at each patch's own quadrature points."""
+        return [own @ batch.fit.values for own, batch in zip(weights, self.system.batches, strict=True)]
+
+    def _average(self, values: list[Array]) -> Array:
+        return sum((v @ batch.fit.areas).sum(axis=1) for v, batch in zip(values, self.system.batches, strict=True)) / self.areas.sum()
+
+    def norms(self, loads: Loads) -> Array:
+        """The root mean square of each side."""
+        return self._average([np.abs(values) ** 2 for values in self.sample(self.system.weights(loads))]) ** 0.5
+
+    def shares(self, rows: list[Array], defects: Loads | None = None) -> Array:
+        """How much each patch's error changes the number that `rows` (patch, neuron) take from the weights."""
+        on_loads = self.constrained.pull_back(self.system.load_rows(rows))
+        pairs = zip(on_loads, defects or self.defects, strict=True)
+        return np.concatenate([np.sqrt((np.abs((row * defect).sum(axis=2)) ** 2).mean(axis=0)) for row, defect in pairs])
+
+    def overlap_rows(self, values: list[Array]) -> list[Array]:
+        """Rows of the mean product with a function that is given at the quadrature points, and scaled to size 1."""
+        size = self._average([np.abs(own[None]) ** 2 for own in values])[0] ** 0.5 * self.areas.sum()
+        return [(own.conj() * fit.areas) @ fit.values.T / max(size, 1e-300) for own, (fit, _, _) in zip(values, self.system.batches, strict=True)]
+
+    def field_shares(self) -> Array:
+        """Each patch's share of the field's absolute error, wherever that error shows."""
+        own = self.residuals * np.sqrt(self.areas / self.areas.sum())
+        if len(own) == 1:
+            return np.array([self.absolute_error])
+        return np.maximum(self.shares(self.overlap_rows([values[self._worst] for values in self._values])), own)

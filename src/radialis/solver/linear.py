@@ -1,0 +1,108 @@
+"""A linear scalar problem, and what its coefficients say about it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array, Operator
+from radialis.language.features import markers
+from radialis.network.sources import Kernel
+from radialis.problem.statement import Problem
+from radialis.solver.forms import Form, split_operator
+
+
+class LinearProblem:
+    """`walls` has the condition of each boundary face, or None where it has none."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.domain = problem, problem.domain
+        self.frame, self.dimension = self.domain.frame, self.domain.dimension
+        self.dtype = complex if problem.is_complex else float
+        self.interior = Form(problem.equations[0], self.frame)
+        forms = {entry: Form(entry.equations[0], self.frame) for entry in dict.fromkeys(problem.conditions) if entry.equations}
+        self.walls = [forms.get(entry) for entry in problem.conditions]
+        self.forms = [self.interior, *forms.values()]
+
+    @cached_property
+    def probes(self) -> Array:
+        """Points spread over the domain, at which coefficients are examined."""
+        return np.concatenate([piece.interior(10)[0] for piece in self.domain.pieces], axis=1)
+
+    @cached_property
+    def operator(self) -> Operator:
+        """The equation's coefficients: numbers where they are constant, else values at the probes."""
+        return self.interior.operator(np.zeros((self.dimension, 1)) if self.interior.is_constant else self.probes)
+
+    @cached_property
+    def _scaled(self) -> tuple[Array, Array, Array, Any] | None:
+        """(a, b, c) of `split_operator` with a last axis for the probes, divided by the mean of a's diagonal; and that."""
+        diffusion, wind, reaction = split_operator(self.operator, self.dimension)
+        values = np.array(np.broadcast_arrays(*(a for row in diffusion for a in row), *wind, np.atleast_1d(reaction)))
+        count = self.dimension**2
+        scale = values[: count : self.dimension + 1].mean(axis=0).real
+        if not (scale > 0).all():
+            return None
+        values = values / scale
+        return values[:count].reshape(self.dimension, self.dimension, -1), values[count:-1], values[-1], scale
+
+    def _is_uniform(self, values: Array, scale: float) -> bool:
+        """Equal at the probes, and with no narrow feature that they could miss."""
+        if values.shape[-1] == 1:
+            return True
+        return bool(np.abs(values - values[..., :1]).max() <= 1e-14 * scale) and not markers(self.interior.coefficients)
+
+    @cached_property
+    def has_uniform_diffusion(self) -> bool:
+        """Whether the second derivatives come in one ratio everywhere."""
+        return self._scaled is not None and self._is_uniform(self._scaled[0], 1)
+
+    @cached_property
+    def kernel(self) -> Kernel | None:
+        """The operator's fundamental solution, if it has one that the neurons know."""
+        if self.dimension != 2 or self._scaled is None or not self.has_uniform_diffusion:
+            return None
+        diffusion, wind, reaction, _ = self._scaled
+        if not all(self._is_uniform(part, np.abs(part).max()) for part in (wind, reaction)):
+            return None
+        if any(np.abs(part.imag).max() > 1e-15 * np.abs(part).max() for part in (diffusion, wind, reaction)):
+            return None
+        if (chart := isotropic_chart(diffusion[..., 0].real)) is None:
+            return None
+        drift = chart @ chart @ wind[:, 0].real / 2
+        return Kernel(chart, drift, float(drift @ wind[:, 0].real / 2 + reaction[0].real))
+
+    @cached_property
+    def has_uniform_source(self) -> bool:
+        """Whether a constant, or a quadratic, is a particular solution."""
+        form = self.interior
+        if form.equation.source.op == "constant" and (form.is_constant or not form.equation.source.value):
+            return form.is_constant or self.kernel is not None
+        return False
+
+    @cached_property
+    def stretch(self) -> list[float]:
+        """Per axis, what to multiply a length by for the operator to look isotropic."""
+        if self._scaled is None:
+            return [1.0] * self.dimension
+        return [float(max(np.median(self._scaled[0][k, k].real), 1e-8) ** -0.5) for k in range(self.dimension)]
+
+    @cached_property
+    def wavenumber(self) -> float:
+        """Of the shortest waves that the operator carries, in stretched lengths; 0 if it carries none."""
+        if self._scaled is None:
+            return 0.0
+        _, wind, reaction, _ = self._scaled
+        excess = -reaction.real - (np.abs(wind) ** 2).sum(axis=0) / 4
+        return float(np.sqrt(max(np.sort(excess)[int(0.9 * len(excess))], 0)))
+
+
+def isotropic_chart(diffusion: Array) -> Array | None:
+    """The symmetric map under which a 2 by 2 diffusion tensor becomes the identity, if it is positive."""
+    (xx, xy), (_, yy) = diffusion.tolist()
+    if not (determinant := xx * yy - xy * xy) > 1e-14 * (xx + yy) ** 2:
+        return None
+    if abs(xy) + abs(xx - yy) < 1e-15 * xx:
+        return np.eye(2) / (1.0 if abs(xx - 1) < 1e-15 else xx**0.5)
+    root = determinant**0.5
+    return np.array([[yy + root, -xy], [-xy, xx + root]]) / (root * (xx + yy + 2 * root) ** 0.5)

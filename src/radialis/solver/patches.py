@@ -1,0 +1,112 @@
+"""The patches of a solve: their state, and where to cut them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.approximation.tree import Node
+from radialis.arrays import Array
+from radialis.geometry.curves import Line, component
+from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import Box, Piece
+from radialis.solver.corners import Singularity, singularities
+from radialis.solver.linear import LinearProblem
+from radialis.solver.pointwise import PointwiseFit
+
+_NEAR = 0.3  # a corner within this share of a patch's size gives it neurons
+_OFF_CENTRE = 0.4817  # halves of a box are too likely to resonate at a wavenumber that someone typed
+
+
+class Patch:
+    __slots__ = ("corners", "degree", "fit", "load", "misfit", "nearby", "node", "survey", "zooms")
+
+    def __init__(self, node: Node, degree: int, candidates: Sequence[Singularity], zooms: int = 0) -> None:
+        self.node, self.zooms = node, zooms
+        self.nearby = [corner for corner in candidates if distance(corner, node.piece) < _NEAR * max(self.widths)]
+        self.survey: Any = None
+        self.enrich(degree)
+
+    def enrich(self, degree: int) -> None:
+        """Start afresh with this degree, and with the corners that are active by now."""
+        self.degree, self.corners = degree, [corner for corner in self.nearby if corner.is_active]
+        self.fit: PointwiseFit | None = None
+        self.load: Array | None = None
+        self.misfit: Array | None = None
+
+    @property
+    def piece(self) -> Piece:
+        return self.node.piece
+
+    @property
+    def widths(self) -> list[float]:
+        return [high - low for low, high in zip(self.piece.low, self.piece.high, strict=True)]
+
+
+def distance(corner: Singularity, piece: Piece) -> float:
+    x, y = corner.corner.point.real, corner.corner.point.imag
+    return math.hypot(max(piece.low[0] - x, x - piece.high[0], 0), max(piece.low[1] - y, y - piece.high[1], 0))
+
+
+class Tiling:
+    """All patches, as the leaves of a tree over each piece of the domain."""
+
+    def __init__(self, linear: LinearProblem, degree: int) -> None:
+        self.linear, self.degree = linear, degree
+        self.roots = [Node(piece) for piece in linear.domain.pieces]
+        corners = singularities(linear)
+        self.patches = {root: Patch(root, degree, corners) for root in self.roots}
+
+    def longest_axes(self, patch: Patch) -> list[int]:
+        """The axes along which the patch is about as long as it gets, the longest first."""
+        lengths = [width * stretch for width, stretch in zip(patch.widths, self.linear.stretch, strict=True)]
+        return sorted((k for k, length in enumerate(lengths) if length > 0.6 * max(lengths)), key=lambda k: -lengths[k])
+
+    def can_cut(self, patch: Patch, axis: int) -> bool:
+        """Whether the patch is still far wider than the rounding of its coordinates."""
+        low, high, frame = patch.piece.low[axis], patch.piece.high[axis], self.linear.frame
+        magnitude = max(map(abs, patch.piece.low + patch.piece.high)) if frame.is_turned else max(abs(low), abs(high))
+        return high - low > 2e-13 * magnitude + 1e-14 * frame.offset + 1e-30 * frame.size
+
+    def split(self, patch: Patch, axes: Sequence[int]) -> list[Patch]:
+        """Cut near the middle of each axis in turn."""
+        parts = [patch]
+        for axis in axes:
+            least = 0.6 * patch.widths[axis]
+            parts = [
+                child
+                for part in parts
+                for child in (self.cut(part, axis, self._position(part, axis)) if part.widths[axis] > least and self.can_cut(part, axis) else [part])
+            ]
+        return parts
+
+    def cut(self, patch: Patch, axis: int, position: float) -> list[Patch]:
+        del self.patches[patch.node]
+        degree = max(self.degree, patch.degree - 4)
+        children = [Patch(node, degree, patch.nearby) for node in patch.node.split(axis, position)]
+        for child in children:
+            self.patches[child.node] = child
+        return children
+
+    def _position(self, patch: Patch, axis: int) -> float:
+        """A place near the middle that keeps clear of corners and crosses few curves."""
+        piece = patch.piece
+        low, high = piece.low[axis], piece.high[axis]
+        middle = low + (high - low) * _OFF_CENTRE if self.linear.wavenumber else (low + high) / 2
+        marks = [float(corner.point[axis]) for corner in patch.nearby if low < corner.point[axis] < high]
+        if isinstance(piece, Box) and not marks:
+            return middle
+        sharp = np.array([low, high, *marks])
+        every = np.unique(marks + piece.landmarks(axis))
+        options = np.append(middle, np.clip((every[1:] + every[:-1]) / 2, 0.7 * low + 0.3 * high, 0.3 * low + 0.7 * high))
+        options = options[np.argsort(np.abs(options - middle), kind="stable")[:40]]
+        clearance = np.minimum(np.abs(options[:, None] - every).min(axis=1) / (high - low), 0.05)
+        clearance += np.minimum(np.abs(options[:, None] - sharp).min(axis=1) / (high - low), 0.2)
+        scores = clearance - 0.15 * np.abs(options - middle) / (high - low)
+        curved = [f for f in piece.faces if not isinstance(f.curve, Line) and not isinstance(f.label, Seam)]  # type: ignore[union-attr]
+        if curved and self.linear.kernel is not None:
+            ends = component(np.array([(face.start, face.end) for face in curved]), axis)  # type: ignore[union-attr]
+            crossed = ((ends[:, :1] - options) * (ends[:, 1:] - options) <= 0).sum(axis=0)
+            scores -= 0.05 * (crossed > crossed.min())
+        return float(options[scores.argmax()])

@@ -1,0 +1,149 @@
+"""Refusing problems that have no solution, or many, or that the solver does not cover."""
+
+import numpy as np
+
+from radialis.approximation.tree import Node
+from radialis.arrays import Array
+from radialis.errors import ProblemError, format_point, located
+from radialis.geometry.faces import Seam
+from radialis.geometry.quadrature import gauss
+from radialis.language import graph
+from radialis.language.graph import Expr
+from radialis.problem.statement import Problem
+from radialis.solver.estimate import Estimate, noise
+from radialis.solver.forms import Form, split_operator
+from radialis.solver.linear import LinearProblem
+from radialis.solver.patches import Tiling
+
+_SUSPECT = 30.0  # amplification of noise, from which a resonance must be ruled out
+_SINGULAR = 3e10
+
+
+def check_scope(problem: Problem) -> None:
+    """`solve` takes one linear scalar equation of first or second order."""
+    if problem.component_count > 1:
+        raise ProblemError("fields: several fields, and vector fields, are not supported yet")
+    for equation in problem.all_equations():
+        with located(equation.place, equation.text):
+            if not equation.is_linear:
+                raise ProblemError("it is nonlinear in the field, which is not supported yet")
+            if not equation.coefficients:
+                raise ProblemError("the field cancels out of it")
+            if equation.order > 2:
+                raise ProblemError("derivatives above the second are not supported yet")
+    with located("equations", problem.equations[0].text):
+        if not problem.equations[0].order:
+            raise ProblemError("it has no derivative of the field, so it is not a differential equation")
+    for entry in problem.conditions:
+        if len(entry.equations) > 1:
+            raise ProblemError(f"[boundary] {entry.key}: the equation takes one condition on a part, not {len(entry.equations)}")
+
+
+def check_type(linear: LinearProblem) -> None:
+    """The equation must not be hyperbolic, and a part needs a condition unless everything flows out through it."""
+    equation = linear.interior.equation
+    if linear.dimension == 2:
+        ((xx, xy), (_, yy)), _, _ = split_operator(linear.operator, 2)
+        if np.any((np.real(xx * yy - xy * xy) < -1e-12 * np.abs(xx + yy) ** 2) & (np.abs(np.imag(xx * yy - xy * xy)) <= 1e-12 * np.abs(xx * yy))):
+            with located(equation.place, equation.text):
+                raise ProblemError("it is hyperbolic, as a wave equation is, so conditions all round do not pose it well")
+    for face in linear.domain.faces:
+        if not isinstance(face.label, Seam) and linear.walls[face.label] is None:
+            points, _, normals = face.locate(gauss(6)[0][None])
+            diffusion, wind, _ = split_operator(linear.interior.operator(points), linear.dimension)
+            across = np.abs(sum(a * m * n for row, m in zip(diffusion, normals, strict=True) for a, n in zip(row, normals, strict=True)))
+            outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
+            typical = max(np.abs(c).max() for orders, c in linear.operator.items() if sum(orders) == equation.order)
+            if (needy := (across > 1e-12 * typical) | (outflow < -1e-12 * max(np.abs(b).max() for b in wind))).any():
+                place = format_point(linear.frame.to_user(points)[:, needy.argmax()])
+                raise ProblemError(
+                    f"[boundary] {linear.problem.conditions[face.label].key}: the solution is not unique, because the "
+                    f"equation needs a condition at {place}; dn({next(iter(linear.problem.fields))}) = 0 lets it flow out"
+                )
+
+
+class Anchors:
+    """The groups of pieces whose level nothing but a constraint fixes, and the constraints to solve with."""
+
+    def __init__(self, tiling: Tiling) -> None:
+        linear, self._problem = tiling.linear, tiling.linear.problem
+        groups = _connected(tiling.roots)
+        self.floating = [group for group in groups if _floats(linear, group)]
+        self.residuals: list[Expr] = [residual for _, residual in self._problem.constraints]
+        self.is_short = len(self.floating) > len(self.residuals)
+        if self.is_short:  # stand-ins, only to tell a problem with no solution from one with many
+            (field,) = self._problem.fields.values()
+            points = [linear.frame.to_user(group[0].piece.interior(2)[0])[:, 0] for group in self.floating]
+            self.residuals = [graph.measure(graph.Measure("at", field, tuple(point.tolist()))) for point in points]
+        self.groups = (self.floating + groups * len(self.residuals))[: len(self.residuals)]
+        for group in self.groups:  # each spring needs a seam to act on
+            patch = next((tiling.patches[root] for root in group if root in tiling.patches), None)
+            patch = patch or max(tiling.patches.values(), key=lambda other: max(other.widths))
+            tiling.split(patch, tiling.longest_axes(patch)[:1])
+
+    def check(self, estimate: Estimate, tol: float, is_final: bool) -> None:
+        """A spring that stays stretched bears a flux that the problem has no place for."""
+        if not self.residuals:
+            return
+        stretches, doubts = np.abs(estimate.state.stretches[0]), np.abs(estimate.deviation.stretches).max(axis=0)
+        limit = np.maximum(tol * estimate.size, 10 * doubts) if is_final else np.maximum(tol * estimate.size, 1e3 * doubts)
+        name = next(iter(self._problem.fields))
+        for spring in np.flatnonzero(stretches > limit):
+            if spring >= len(self.floating):
+                raise ProblemError("constraints: there is no solution; the conditions already fix the field, and it does not meet them")
+            raise ProblemError(
+                f"[boundary]: there is no solution, because the fluxes through the boundary do not balance the source. "
+                f"Correct them, or fix {name} on some part"
+            )
+        if self.is_short and is_final:
+            where = " on a separate piece of the domain" * (len(self._problem.domain.pieces) > 1)
+            raise ProblemError(
+                f"[boundary]: the solution is not unique, because any constant can be added to {name}{where}. "
+                f'Fix {name} on some part, or add constraints = ["mean({name}) = 0"]'
+            )
+
+
+def _connected(roots: list[Node]) -> list[list[Node]]:
+    """Pieces of the domain, grouped where a periodic pair joins them."""
+    groups: list[tuple[set[Seam], list[Node]]] = []
+    for root in roots:
+        seams, members = {label for label in root.piece.labels if isinstance(label, Seam)}, [root]
+        for other in [group for group in groups if group[0] & seams]:
+            groups.remove(other)
+            seams, members = seams | other[0], other[1] + members
+        groups.append((seams, members))
+    return [members for _, members in groups]
+
+
+def _floats(linear: LinearProblem, roots: list[Node]) -> bool:
+    walls = {linear.walls[label] for root in roots for label in root.piece.labels if not isinstance(label, Seam)}
+    forms: list[Form] = [linear.interior, *filter(None, walls)]
+    return not any((0,) * linear.dimension in form.orders for form in forms)
+
+
+def resonance_shares(estimate: Estimate) -> Array | None:
+    """Where to refine so as to rule out a resonance; None once it is ruled out.
+
+    A resonance amplifies noise as much as the patches' own error lets it, so its response never settles.
+    """
+    system = estimate.system
+    if all(batch.fit.is_definite for batch in system.batches):
+        return None
+    probe = [(noise((1, *load.shape[1:]), 7 + k) / load.shape[2] ** 0.5).astype(load.dtype) for k, load in enumerate(estimate.data)]
+    response = estimate.constrained.solve(probe).loads
+    gain = estimate.norms(response)[0]
+    if gain < _SUSPECT:
+        return None
+    defects = [load * (np.arange(fit.count) >= fit.count - fit.finest) for load, (fit, _, _) in zip(response, system.batches, strict=True)]
+    change = estimate.norms(estimate.constrained.solve(defects).loads)[0]
+    if gain > 30 * _SINGULAR or (gain > _SINGULAR and change > 0.05 * gain):
+        data = max(float(np.abs(load).max()) for load in estimate.data)
+        cause = "there is no solution" if np.hypot(estimate.spread, abs(estimate.mean)) > 1e-5 * gain * data else "the solution is not unique"
+        raise ProblemError(
+            f"equations: {cause}, because the problem is at a resonance: a field that is not zero meets "
+            "the equation and its conditions without their sources"
+        )
+    if change < max(0.05 * gain, 0.3 * _SUSPECT):
+        return None
+    values = [own[0] for own in estimate.sample(system.weights(response))]
+    return estimate.shares(estimate.overlap_rows(values), defects)
