@@ -10,18 +10,37 @@ from radialis.arrays import Array, Operator, Orders
 from radialis.geometry.domain import Domain
 from radialis.language import graph
 from radialis.language.compiler import Program
-from radialis.language.graph import Expr
+from radialis.language.graph import Expr, Jet
 from radialis.network.family import Network
 
-_BLOCK = 60_000  # points times neurons' worth of work at a time, which keeps the tables in cache
+_BLOCK = 1024  # points at a time, which keeps the tables in the cache
 
 
 class Group(NamedTuple):
-    """Patches that are translates of each other, and so have one network."""
+    """Patches with one network. It takes a point's offset from the patch's centre, divided by its stretch."""
 
     network: Network
     leaves: list[Node]
     centres: Array  # (axis, patch)
+    stretches: Array
+
+
+class Block(NamedTuple):
+    """Some points in one group. Those of `patches[k]` run from `stops[k]` to `stops[k + 1]`."""
+
+    group: int
+    indices: Array
+    offsets: Array  # as the network takes them
+    stretches: Array
+    patches: Array
+    stops: list[int]
+
+    def unstretched(self, values: Any, orders: Orders) -> Any:
+        """A derivative in the network's coordinates, as one in the frame's."""
+        for stretch, order in zip(self.stretches, orders, strict=True):
+            if order:
+                values = values / stretch**order
+        return values
 
 
 class Patchwork:
@@ -44,57 +63,64 @@ class Patchwork:
             owners[indices] = self._numbers[leaf]
         return owners
 
-    def blocks(self, points: Array, owners: Array) -> Iterator[tuple[int, Array, Array, Array, list[int]]]:
-        """In blocks: a group's number, the points' indices and offsets, their patches, and where each patch stops."""
+    def blocks(self, points: Array, owners: Array) -> Iterator[Block]:
+        """The points that lie in the domain, sorted by patch."""
         order = np.argsort(owners, kind="stable")
         ranked = owners[order]
         limits = np.searchsorted(ranked, self.starts).tolist()
         for number, group in enumerate(self.groups):
-            step = max(_BLOCK // min(len(group.network), 60), 500)
-            for start in range(limits[number], limits[number + 1], step):
-                block = slice(start, min(start + step, limits[number + 1]))
+            for start in range(limits[number], limits[number + 1], _BLOCK):
+                block = slice(start, min(start + _BLOCK, limits[number + 1]))
                 members = ranked[block] - self.starts[number]
                 stops = [0, *(np.flatnonzero(members[1:] != members[:-1]) + 1).tolist(), len(members)]
-                offsets = points.take(order[block], axis=1) - group.centres.take(members, axis=1)
-                yield number, order[block], offsets, members[stops[:-1]], stops
+                own = members if len(stops) > 2 else members[:1]
+                stretches = group.stretches.take(own, axis=1)
+                offsets = (points.take(order[block], axis=1) - group.centres.take(own, axis=1)) / stretches
+                yield Block(number, order[block], offsets, stretches, members[stops[:-1]], stops)
 
-    def row(self, points: Array, owners: Array, operator: Operator) -> list[Array]:
+    def row(self, points: Array, owners: Array, operator: Operator, component: int) -> list[Array]:
         """For each group, shape (patch, neuron): the operator on each neuron, summed over the points."""
         kind = np.result_type(float, *operator.values())
         rows = [np.zeros((len(group.leaves), len(group.network)), dtype=kind) for group in self.groups]
         operator = {orders: np.broadcast_to(c, owners.shape) for orders, c in self.domain.frame.operator(operator).items()}
-        for number, indices, offsets, patches, stops in self.blocks(points, owners):
-            values = self.groups[number].network.rows(offsets, {orders: c[indices] for orders, c in operator.items()})
-            rows[number][patches] += np.add.reduceat(values, stops[:-1], axis=1).T
+        for block in self.blocks(points, owners):
+            own = {orders: block.unstretched(c[block.indices], orders) for orders, c in operator.items()}
+            values = self.groups[block.group].network.rows(block.offsets, own, component)
+            rows[block.group][block.patches] += np.add.reduceat(values, block.stops[:-1], axis=1).T
         return rows
 
 
 class Approximation:
     """A solution and some deviations from it, each as large as its error is thought to be.
 
-    `weights` has shape (1 + deviation, patch, neuron) for each group. `level` is added to the solution.
+    `weights` has shape (1 + deviation, patch, neuron) for each group. For each component of the fields,
+    `levels` has a constant that is added to the solution, and `sizes` the size that its error is judged against.
     """
 
-    def __init__(self, patchwork: Patchwork, weights: Sequence[Array], level: complex, size: float) -> None:
-        self.patchwork, self.weights, self.level, self.size = patchwork, weights, level, size
+    def __init__(self, patchwork: Patchwork, weights: Sequence[Array], levels: Sequence[complex], sizes: Sequence[float]) -> None:
+        self.patchwork, self.weights, self.levels, self.sizes = patchwork, weights, levels, sizes
         self.frame = patchwork.domain.frame
 
     def without_deviations(self) -> "Approximation":
-        return Approximation(self.patchwork, [weights[:1] for weights in self.weights], self.level, self.size)
+        return Approximation(self.patchwork, [weights[:1] for weights in self.weights], self.levels, self.sizes)
 
-    def jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Array]:
+    def jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Any]:
         """Shape (version, point): the solution, then the solution plus each deviation."""
-        in_frame = {leaf: self.frame.derivative(leaf.value.orders) for leaf in wanted}
+        in_frame = {
+            leaf: {Jet(leaf.value.component, orders): w for orders, w in self.frame.derivative(leaf.value.orders).items()}
+            for leaf in wanted
+        }
         shape, kind = (len(self.weights[0]), len(owners)), self.weights[0].dtype
-        local: dict[Orders, Array] = {orders: np.full(shape, np.nan, kind) for op in in_frame.values() for orders in op}
-        for number, indices, offsets, patches, stops in self.patchwork.blocks(points, owners) if local else ():
-            network, weights = self.patchwork.groups[number].network, self.weights[number][:, patches]
-            for orders, values in local.items():
-                values[:, indices] = network.evaluate(offsets, orders, weights, stops)
-        for orders, values in local.items():
-            values[0] += self.level * (not any(orders))
+        local = {jet: np.full(shape, np.nan, kind) for terms in in_frame.values() for jet in terms}
+        for block in self.patchwork.blocks(points, owners) if local else ():
+            network, weights = self.patchwork.groups[block.group].network, self.weights[block.group][:, block.patches]
+            for (component, orders), values in local.items():
+                found = network.evaluate(block.offsets, orders, weights, block.stops, component)
+                values[:, block.indices] = block.unstretched(found, orders)
+        for (component, orders), values in local.items():
+            values[0] += self.levels[component] * (not any(orders))
             values[1:] += values[0]
-        return {leaf: sum(weight * local[orders] for orders, weight in op.items()) for leaf, op in in_frame.items()}  # type: ignore[misc]
+        return {leaf: sum(weight * local[jet] for jet, weight in terms.items()) for leaf, terms in in_frame.items()}
 
     def evaluate(
         self, formulas: Sequence[Expr], points: Array, owners: Array, normals: Any = None, known: Mapping[Expr, Any] = {}

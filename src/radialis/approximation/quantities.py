@@ -74,9 +74,11 @@ class Quantity:
                 changes = [np.nan_to_num(slopes[leaf] * c[0] * sample.weights, posinf=0, neginf=0) for c in changes]
             for other, change in zip(inner, changes[len(jets) :], strict=True):
                 slopes[other] += change.sum()
-            operator: Operator = {jet.value.orders: change for jet, change in zip(jets, changes, strict=False)}
-            if operator:
-                added = patchwork.row(sample.points, sample.owners, operator)
+            operators: dict[int, Operator] = defaultdict(dict)
+            for jet, change in zip(jets, changes, strict=False):
+                operators[jet.value.component][jet.value.orders] = change
+            for component, operator in operators.items():
+                added = patchwork.row(sample.points, sample.owners, operator, component)
                 rows = [row + np.nan_to_num(more, posinf=0, neginf=0) for row, more in zip(rows, added, strict=True)]
         return rows
 
@@ -92,10 +94,11 @@ class Quantity:
         return self._approximation.evaluate(formulas, at.points, at.owners, at.normals, self._known(*formulas))
 
     def _natural(self, integrand: Expr, at: Points) -> float:
-        jets, size, length = linearise(integrand), self._approximation.size, self._approximation.frame.size
-        changes = self._evaluate(list(jets.values()), at)
-        sizes = (np.nan_to_num(np.abs(c[0]), posinf=0) @ at.weights / length ** sum(j.value.orders) for j, c in zip(jets, changes, strict=True))
-        return size * float(sum(sizes))
+        jets, sizes, length = linearise(integrand), self._approximation.sizes, self._approximation.frame.size
+        return sum(
+            float(np.nan_to_num(np.abs(change[0]), posinf=0) @ at.weights) * sizes[jet.value.component] / length ** sum(jet.value.orders)
+            for jet, change in zip(jets, self._evaluate(list(jets.values()), at), strict=True)
+        )
 
     def _read(self, measure: graph.Measure) -> Reading:
         kind, integrand, place, axis = measure

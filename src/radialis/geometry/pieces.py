@@ -69,8 +69,8 @@ class Outline:
     """A piece of the plane with any boundary."""
 
     def __init__(self, edges: list[Edge]) -> None:
-        self.faces = edges
-        self.labels = tuple(edge.label for edge in edges)
+        self.faces = sorted(edges, key=lambda edge: (edge.start.real, edge.start.imag))  # so that translates agree
+        self.labels = tuple(edge.label for edge in self.faces)
         x, y = self.landmarks(0), self.landmarks(1)
         self.low, self.high = (min(x), min(y)), (max(x), max(y))
 

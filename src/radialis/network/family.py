@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ class Family(ABC):
     """Neurons of one kind. Points have shape (axis, point) and are relative to the patch's centre."""
 
     finest: Array  # per neuron: whether a network one step poorer goes without it
+    shares_scale = False  # whether the neurons are sums of like terms, so that a small one is mostly rounding
 
     @abstractmethod
     def rows(self, points: Array, operator: Operator) -> Array:
@@ -32,22 +35,25 @@ def by_patch(weights: Array, rows: Array, stops: Sequence[int]) -> Array:
     return np.concatenate([weights[:, k] @ rows[:, a:b] for k, (a, b) in enumerate(spans)], axis=1)
 
 
-class Network(Family):
-    """The neurons of one patch."""
+class Network:
+    """The neurons of one patch. Each family serves one component of the fields, by default the first."""
 
-    def __init__(self, families: Sequence[Family]) -> None:
-        self.families = families
+    def __init__(self, families: Sequence[Family], components: Sequence[int] | None = None) -> None:
+        self.families, self.components = families, components or [0] * len(families)
         self.finest = np.concatenate([family.finest for family in families])
-        ends = np.cumsum([len(family.finest) for family in families]).tolist()
+        ends = list(accumulate(len(family.finest) for family in families))
         self.slices = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 
     def __len__(self) -> int:
         return len(self.finest)
 
-    def rows(self, points: Array, operator: Operator) -> Array:
-        rows = [family.rows(points, operator) for family in self.families]
+    def rows(self, points: Array, operator: Operator, component: int = 0) -> Array:
+        rows = [
+            family.rows(points, operator) if own == component else np.zeros((len(family.finest), points.shape[1]))
+            for family, own in zip(self.families, self.components, strict=True)
+        ]
         return np.concatenate(rows) if len(rows) > 1 else rows[0]
 
-    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
-        parts = zip(self.families, self.slices, strict=True)
-        return sum(family.evaluate(points, orders, weights[..., own], stops) for family, own in parts)  # type: ignore[return-value]
+    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int], component: int = 0) -> Any:
+        parts = zip(self.families, self.slices, self.components, strict=True)
+        return sum(family.evaluate(points, orders, weights[..., span], stops) for family, span, own in parts if own == component)

@@ -62,7 +62,7 @@ class Ring(_RealAndImaginary):
 
     def __init__(self, chart: Array, lowest: int, highest: int) -> None:
         self.chart, self.exponents = chart, np.arange(lowest, highest + 1)
-        self.finest = np.tile(self.exponents > highest - 2, 2)
+        self.finest = np.tile(self.exponents > highest - 4, 2)
 
     def _complex_rows(self, points: Array, operator: Operator) -> Array:
         table, n = _integer_powers(self.chart @ points, 0, self.exponents[-1]), self.exponents

@@ -2,12 +2,17 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from radialis.arrays import Array, Operator, Orders
-from radialis.network.family import Family
+from radialis.network.family import Family, by_patch
+
+_BLOCK = 8000  # sources times points at a time, to stay in the cache
 
 
 class Kernel(NamedTuple):
@@ -25,16 +30,39 @@ class Kernel(NamedTuple):
         return math.sqrt(max(-self.decay, 0.0))
 
 
+@cache
+def _harmonics(count: int) -> Array:
+    """An orthogonal matrix whose rows are waves round a ring of `count` sources, the shortest last."""
+    waves = (np.arange(count) + 1) // 2
+    angles = np.outer(waves, np.arange(count)) * (2 * np.pi / count)
+    matrix = np.where((np.arange(count) % 2 == 1)[:, None] | (waves == 0)[:, None], np.cos(angles), np.sin(angles))
+    return matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
+
+
 class Sources(Family):
+    """A closed ring of sources. Its neurons are waves of source strength round the ring, which orders them by fineness."""
+
+    shares_scale = True
+
     def __init__(self, kernel: Kernel, centres: Array) -> None:
         self.kernel, self.centres = kernel, centres
-        self.finest = np.arange(centres.shape[1]) % 6 == 3
+        count = centres.shape[1]
+        self.finest = np.arange(count) >= count - 4
+        self._mixing = _harmonics(count)
         self._metric = kernel.chart.T @ kernel.chart
+        self._is_isotropic = bool((self._metric == np.eye(len(centres))).all())
 
     def rows(self, points: Array, operator: Operator) -> Array:
+        return self._mixing @ self._source_rows(points, operator)
+
+    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
+        step = max(_BLOCK // len(self._mixing), 1)
+        blocks = [self._source_rows(points[:, k : k + step], {orders: 1.0}) for k in range(0, points.shape[1], step)]
+        return by_patch(weights @ self._mixing, np.concatenate(blocks, axis=1), stops)
+
+    def _source_rows(self, points: Array, operator: Operator) -> Array:
         offsets = points[:, None, :] - self.centres[:, :, None]
-        is_plain = np.array_equal(self._metric, np.eye(len(points)))
-        pulls = offsets if is_plain else np.tensordot(self._metric, offsets, 1)  # the gradient of r^2 / 2
+        pulls = offsets if self._is_isotropic else np.tensordot(self._metric, offsets, 1)  # the gradient of r^2 / 2
         squares = np.einsum("anp,anp->np", offsets, pulls)
         terms: dict[tuple[int, Orders], Any] = defaultdict(float)
         for orders, coefficient in operator.items():
@@ -68,8 +96,6 @@ class Sources(Family):
             if level == 0:
                 return 0.5 * np.log(squares)
             return (-2.0) ** (level - 1) * math.factorial(level - 1) / squares**level
-        from scipy import special  # slow to import, and Laplace's equation does without
-
         rate, radii = math.sqrt(abs(self.kernel.decay)), np.sqrt(squares)
         fixed, general = ((special.k0, special.k1), special.kn) if self.kernel.decay > 0 else ((special.y0, special.y1), special.yn)
         values = fixed[level](rate * radii) if level < 2 else general(level, rate * radii)

@@ -1,7 +1,6 @@
 """`solve`: refine until the estimated error meets the tolerance."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -11,13 +10,15 @@ from radialis.errors import ConvergenceError, format_point, located
 from radialis.problem.keys import checked_tol
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
+from radialis.solver.batches import Fitter
 from radialis.solver.constraints import Constrained
 from radialis.solver.estimate import Estimate
 from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Tiling
+from radialis.solver.patches import PATCH_LIMIT, Tiling
+from radialis.solver.planning import cut_at_layers, cut_at_switches
 from radialis.solver.posedness import Anchors, check_scope, check_type, resonance_shares
 from radialis.solver.refine import excesses, refine
-from radialis.solver.survey import PATCH_LIMIT, cut_at_switches, survey
+from radialis.solver.survey import survey
 from radialis.solver.system import System
 from radialis.solver.threads import one_blas_thread
 
@@ -38,29 +39,30 @@ def solve(problem: Problem, tol: float | None = None) -> Solution:
 
 def _starting_degree(linear: LinearProblem, tol: float) -> int:
     digits = min(-math.log10(tol), 13)
-    return 2 * round(2.4 + 0.5 * digits) + 4 * (linear.dimension == 1)
+    return 2 * round(2.6 + 0.5 * digits) + 4 * (linear.dimension == 1)
 
 
 def _adapt(linear: LinearProblem, tol: float) -> Solution:
     problem = linear.problem
     tiling = Tiling(linear, _starting_degree(linear, tol))
     cut_at_switches(tiling)
+    cut_at_layers(tiling, tol)
     anchors = Anchors(tiling)
     survey(tiling, tol, None)
-    shared: dict[Any, Any] = {}
+    fitter = Fitter(linear)
     level: complex = 0.0
     history: list[float] = []
     for _ in range(_ROUNDS):
-        system = System(tiling, shared, anchors.groups)
+        system = System(tiling, fitter.batches(tiling.patches.values(), level), anchors.groups)
         estimate = Estimate(Constrained(system, anchors.residuals, level, tol), level, tol)
         if abs(estimate.mean) > 100 * (estimate.spread + 1e-15 * abs(level)) and estimate.absolute_error < abs(estimate.mean):
             # Solving for the field less its mean keeps the digits of a faint signal on a large level.
             level += estimate.mean
             for patch in system.patches:
-                patch.load = None
-            estimate = Estimate(Constrained(system, anchors.residuals, level, tol), level, tol)
-        if TRACE: print(len(system.patches), len(system.batches), system.patchwork.neuron_count, system.join and system.join.count, f"{estimate.error:.1e}", sorted({p.degree for p in system.patches}), max(len(p.corners) for p in system.patches), f"{min(min(p.widths) for p in system.patches):.0e}")
-        unsettled = resonance_shares(estimate)
+                patch.fit = None
+            continue
+        if TRACE: print(len(system.patches), len(system.batches), sum(len(b.fits) for b in system.batches), system.patchwork.neuron_count, system.join and system.join.count, f"{estimate.error:.1e} res {estimate.residuals.max()/estimate.size:.1e} rho {np.median(estimate.residuals/np.hypot(estimate.residuals,estimate.gains)):.2f}", sorted({p.degree for p in system.patches}), max(len(p.corners) for p in system.patches), f"{min(min(p.widths) for p in system.patches):.0e}")
+        unsettled = None if fitter.is_definite else resonance_shares(estimate)
         anchors.check(estimate, tol, is_final=False)
         excess = np.zeros(len(system.patches)) if unsettled is None else excesses(unsettled, 0.1, 0.01)
         if estimate.error > tol:

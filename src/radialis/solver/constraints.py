@@ -29,7 +29,7 @@ class Constrained:
         self._pulled = system.solve([np.zeros((count, *load.shape[1:]), load.dtype) for load in loads], np.eye(count))
         first = None
         for _ in range(_STEPS):
-            approximation = Approximation(system.patchwork, system.weights(state.loads), self._level, 0.0)
+            approximation = Approximation(system.patchwork, system.weights(state.loads), [self._level], [0.0])
             quantities = [Quantity(approximation, residual, 0.1 * self._tol) for residual in self._residuals]
             misses = np.array([quantity.versions[0] for quantity in quantities])
             rows = [system.load_rows(quantity.row()) for quantity in quantities]

@@ -42,32 +42,32 @@ class Estimate:
     def __init__(self, constrained: Constrained, level: complex, tol: float) -> None:
         self.constrained, self.system = constrained, constrained.system
         system, self.level = self.system, level
-        self.data, misfits = system.data(level)
+        self.data = system.data()
         self.state = state = constrained.solve_data(self.data)
         weights = system.weights(state.loads)
-        self.misfits, self.defects = [], []
-        residuals, gains, roundings = [], [], []
-        for number, (fit, _, _) in enumerate(system.batches):
-            misfit = misfits[number] + state.entries[number][0] @ fit.misfit_of_entry if fit.ports else misfits[number]
-            load, coarse = state.loads[number][0], fit.count - fit.finest
+        self.misfits, self.defects, measures = [], [], []
+        for number, batch in enumerate(system.batches):
+            misfit = np.array([patch.misfit for patch in batch.patches])
+            if batch.has_ports:
+                misfit += batch.each(lambda fit, g: g @ fit.misfit_of_entry, state.entries[number])[0]
+            load, coarse = state.loads[number][0], batch.layout.coarse
             residual, gain = _lengths(misfit), _lengths(load[:, coarse:])
-            rounding = _ROUNDING * (_lengths(weights[number][0][:, fit.order] / np.maximum(fit.scales, 1e-300)) + _lengths(load))
+            rounding = _ROUNDING * _lengths(weights[number][0] * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers])
             # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
             rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
             size = _SAFETY * residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
             defect = noise((DEVIATIONS, *load.shape), number).astype(load.dtype)
             finest = defect[..., coarse:].copy()
             finest[0] = np.where(gain[:, None] > 0, load[:, coarse:], finest[0])
-            defect *= (rounding / fit.count**0.5)[:, None]
+            defect *= (rounding / load.shape[1] ** 0.5)[:, None]
             defect[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
             self.misfits.append(misfit)
             self.defects.append(defect)
-            residuals.append(residual), gains.append(gain), roundings.append(rounding)
-        self.residuals, self.gains, self.roundings = (np.concatenate(parts) for parts in (residuals, gains, roundings))
+            measures.append((residual, gain, rounding, batch.areas.sum(axis=1)))
+        self.residuals, self.gains, self.roundings, self.areas = np.concatenate(measures, axis=1)
         self.deviation = constrained.solve(self.defects)
         weights = [np.concatenate(pair) for pair in zip(weights, system.weights(self.deviation.loads), strict=True)]
 
-        self.areas = np.concatenate([np.full(len(patches), fit.area) for fit, patches, _ in system.batches])
         self._values = self.sample(weights)
         self.mean = self._average([values[:1] for values in self._values])[0]
         squares = self._average([np.abs(values - self.mean * (np.arange(len(values)) == 0)[:, None, None]) ** 2 for values in self._values])
@@ -76,14 +76,14 @@ class Estimate:
         self._worst = 1 + int(squares[1:].argmax())
         self.absolute_error = float(squares[self._worst] ** 0.5) + 1e-16 * magnitude
         self.error = self.absolute_error / self.size if self.size else float(self.absolute_error > 0)
-        self.approximation = Approximation(system.patchwork, weights, level, self.size)
+        self.approximation = Approximation(system.patchwork, weights, [level], [self.size])
 
     def sample(self, weights: list[Array]) -> list[Array]:
         """The networks at each patch's own quadrature points."""
-        return [own @ batch.fit.values for own, batch in zip(weights, self.system.batches, strict=True)]
+        return [own @ batch.layout.values for own, batch in zip(weights, self.system.batches, strict=True)]
 
     def _average(self, values: list[Array]) -> Array:
-        return sum((v @ batch.fit.areas).sum(axis=1) for v, batch in zip(values, self.system.batches, strict=True)) / self.areas.sum()
+        return sum(v.reshape(len(v), -1) @ batch.areas.ravel() for v, batch in zip(values, self.system.batches, strict=True)) / self.areas.sum()
 
     def norms(self, loads: Loads) -> Array:
         """The root mean square of each side."""
@@ -98,7 +98,7 @@ class Estimate:
     def overlap_rows(self, values: list[Array]) -> list[Array]:
         """Rows of the mean product with a function that is given at the quadrature points, and scaled to size 1."""
         size = self._average([np.abs(own[None]) ** 2 for own in values])[0] ** 0.5 * self.areas.sum()
-        return [(own.conj() * fit.areas) @ fit.values.T / max(size, 1e-300) for own, (fit, _, _) in zip(values, self.system.batches, strict=True)]
+        return [(own.conj() * batch.areas) @ batch.layout.values.T / max(size, 1e-300) for own, batch in zip(values, self.system.batches, strict=True)]
 
     def field_shares(self) -> Array:
         """Each patch's share of the field's absolute error, wherever that error shows."""

@@ -1,58 +1,59 @@
-"""A patch's side of the join: from its load and the field on its seams, to its weights and its fluxes."""
+"""A patch's side of the join: from its load and the trace on its seams, to its weights and its fluxes."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
-from radialis.solver.layout import Layout, Panel
+from radialis.solver.layout import Layout
 
 _DAMPING = 2e-15  # keeps the weights of nearly dependent neurons finite
 
 
 class Fit:
-    """The least-squares problem of one patch, factorised.
+    """The least-squares problem of a patch, factorised. Patches with equal rows share one.
 
-    The first rows are fixed by the problem's data. The last ask that s*u + q = g at the nodes of the ports,
-    where q is the outward flux. The patch shares a trace with its neighbours, and answers it with the flux
-    q + t*(trace - u); so g = (s + t)*trace - (t*u - q). Port values are scaled by the root of their weights.
+    The last rows belong to the nodes of the faces. On a seam they ask that (s*u + q)/(s + t) = g, where q is
+    the outward flux. The patch shares a trace with its neighbour and answers it with the flux q + t*(trace - u),
+    so g = trace - (t*u - q)/(s + t). Values at nodes are scaled by the roots of their Gauss weights.
 
     A "load" is a right side in the coordinates of the factorisation, in which the rows are orthonormal.
-    The finest neurons come last, so the last coordinates are what those neurons add.
+    The finest neurons come last, so a load's last coordinates are what those neurons add.
     """
 
-    def __init__(self, layout: Layout, ports: Sequence[Panel], rows: Array, values: Array, areas: Array) -> None:
-        """`rows` has shape (neuron, row). `values` has the neurons at points with the weights `areas`."""
-        self.layout, self.network, self.ports = layout, layout.network, ports
-        self.areas, self.area = areas, float(areas.sum())
-        self.order = np.argsort(self.network.finest, kind="stable")
-        self.count, self.finest = len(self.order), int(self.network.finest.sum())
-        sizes = np.sqrt(np.einsum("nr,nr->n", rows, rows.conj()).real + (values * values) @ areas / self.area)
-        self.scales = 1 / np.where(sizes > 1e-150, sizes, np.inf)[self.order]
-        self.values = values
-        self._tpqrt, self._tpmqrt, self._trtrs = get_lapack_funcs(("tpqrt", "tpmqrt", "trtrs"), (rows,))
-        self._adjoint = "C" if np.iscomplexobj(rows) else "T"
-        matrix = rows.take(self.order, axis=0)
-        matrix *= self.scales[:, None]
+    def __init__(self, layout: Layout, rows: Array) -> None:
+        """`rows` has shape (neuron, row), and is overwritten."""
+        self.layout, self.count = layout, len(rows)
+        sizes = np.sqrt(np.einsum("nr,nr->n", rows, rows.conj()).real + layout.mean_squares)
+        for family, span in zip(layout.network.families, layout.network.slices, strict=True):
+            if family.shares_scale:
+                sizes[span] = sizes[span].max()
+        self.sizes = np.maximum(sizes, 1e-150)
+        rows /= self.sizes[:, None]
+        self._tpqrt, self._tpmqrt, self._trtrs, self._gesv = get_lapack_funcs(("tpqrt", "tpmqrt", "trtrs", "gesv"), (rows,))
+        self._adjoint = "C" if rows.dtype.kind == "c" else "T"
         damping = np.diag(np.full(self.count, _DAMPING, dtype=rows.dtype)).T
-        self._triangle, self._reflectors, self._blocks, _ = self._tpqrt(0, min(16, self.count), damping, matrix.T, 1, 1)
-        self.layouts: dict[Any, Array] = {}
+        block = min(16, self.count)
+        self._triangle, self._reflectors, self._blocks, _ = self._tpqrt(0, block, damping, rows[layout.order].T, 1, 1)
+        self.joined: dict[Any, Array] = {}  # the join's matrix for each arrangement of neighbours
 
-    def couple(self, entry: Array, outgoing: Array, inward: Array, outward: Array) -> None:
-        """Derive the port matrices. `entry` weights g in its rows; `outgoing` is t*u - q; s and t are the last two."""
+    def couple(self, entry: Array, outgoing: Array, inward: Array, conductance: Array) -> None:
+        """Derive the maps at the nodes, which all act from the right.
+
+        Per node: `entry` is the weight of g in its row, 0 on a wall; `outgoing` (neuron, node) is (t*u - q)/(s + t);
+        `inward` is s/(s + t); and `conductance` is s + t times the length of the node's panel.
+        """
         nodes, rows = len(entry), len(self._reflectors)
         sides = np.zeros((nodes, rows), dtype=self._triangle.dtype)
-        sides[np.arange(nodes), np.arange(rows - nodes, rows)] = entry
-        inlet, misfit = self.rotate(sides)  # (node, neuron) and (node, row)
-        outlet = self.to_load_row(outgoing.T)
-        inverse = np.linalg.inv(np.eye(nodes) + inlet @ outlet.T)
-        self.penalty = outward
-        self.flux_of_load = outlet.T @ inverse  # (neuron, node): minus the flux, and minus g, with no trace
-        self.entry_of_trace = (inward + outward)[:, None] * inverse
-        self.stiffness = self.entry_of_trace.T - np.diag(inward)
-        self.inlet, self.misfit_of_entry = inlet, misfit
+        sides[:, rows - nodes :].flat[:: nodes + 1] = entry
+        self.load_of_entry, self.misfit_of_entry = self.rotate(sides)
+        outlet = self.to_load_row(outgoing.T).T
+        identity = np.eye(nodes, dtype=outlet.dtype)
+        self.entry_of_trace = self._gesv(identity + self.load_of_entry @ outlet, identity)[2]
+        self.entry_of_load = -outlet @ self.entry_of_trace
+        self.conductance, self.penalty = conductance, conductance * (1 - inward)
+        self.stiffness = conductance[:, None] * (self.entry_of_trace.T - np.diag(inward))  # acts from the left
 
     def rotate(self, sides: Array) -> tuple[Array, Array]:
         """Right sides (side, row) to their loads (side, neuron), and what no neuron fits (side, row)."""
@@ -66,12 +67,9 @@ class Fit:
         return self._tpmqrt(0, self._reflectors, self._blocks, loads, misfit[:, None])[1][:, 0]
 
     def weights(self, loads: Array) -> Array:
-        """Shape (..., neuron) to the same."""
-        solved = self._trtrs(self._triangle, loads.reshape(-1, self.count).T)[0].T
-        weights = np.empty(solved.shape, dtype=solved.dtype)
-        weights[:, self.order] = solved * self.scales
-        return weights.reshape(loads.shape)
+        """Shape (side, neuron) to the same."""
+        return self._trtrs(self._triangle, loads.T)[0][self.layout.ranks].T / self.sizes
 
     def to_load_row(self, rows: Array) -> Array:
         """Rows (row, neuron) that act on weights, as rows that act on loads."""
-        return self._trtrs(self._triangle, (rows[:, self.order] * self.scales).T, trans=1)[0].T
+        return self._trtrs(self._triangle, (rows / self.sizes).T[self.layout.order], trans=1)[0].T

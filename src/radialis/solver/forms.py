@@ -25,7 +25,7 @@ class Form:
         self.orders = [jet.orders for jet in equation.coefficients]
         self.coefficients = list(equation.coefficients.values())
         self.is_constant = all(coefficient.op == "constant" for coefficient in self.coefficients)
-        self.is_uniform_on_flat_faces = not any(coefficient.uses & POSITION for coefficient in self.coefficients)
+        self.varies_in_space = any(coefficient.uses & POSITION for coefficient in self.coefficients)
         self._coefficients, self._source = Program(self.coefficients), Program([equation.source])
 
     @cached_property

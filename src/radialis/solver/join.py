@@ -1,30 +1,22 @@
-"""Joining the patches: one trace on each stretch that two of them share, and fluxes that cancel there."""
+"""Joining the patches: one trace on each link, a stretch that two of them share, and fluxes that cancel there."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.quadrature import gauss, legendre
-from radialis.solver.fit import Fit
 from radialis.solver.fronts import Block, Fronts
+from radialis.solver.patches import Patch
 
-_FRONT = 40  # unknowns worth a front of their own
+_FRONT = 48  # unknowns worth a front of their own
 Overlap = tuple[int, int, float, float]  # a port's nodes, a link's nodes, and the link's ends as fractions of the port
-
-
-class Port(NamedTuple):
-    start: float
-    end: float
-    count: int
-    offset: int  # of its nodes among all ports' nodes
-    links: list[tuple[int, Overlap]]  # the first unknown of each
+Port = tuple[float, float, int, int, int, list[Any]]  # ends, nodes, their offset in the patch and in all; the patch's links
 
 
 @lru_cache(maxsize=4096)
@@ -33,67 +25,83 @@ def _projection(count: int, link_count: int, start: float, end: float) -> Array:
     if (count, start, end) == (link_count, 0, 1):
         return np.eye(count)
     (nodes, weights), (link_nodes, link_weights) = gauss(count), gauss(link_count)
-    on_link = legendre(start + (end - start) * link_nodes, count) * np.sqrt(link_weights * (end - start))
+    on_link = legendre(start + (end - start) * link_nodes, count) * np.sqrt(link_weights) * (end - start)
     return (legendre(nodes, count) * np.sqrt(weights)).T @ on_link
 
 
 class Join:
-    """The factorised system of all traces. Port values have shape (node, side), patch after patch.
+    """The factorised system of all traces. Values at ports have shape (side, node), patch after patch.
 
     Each of `anchors` is a list of roots whose level must be held: one of their links gets a spring.
     """
 
-    def __init__(
-        self, roots: Sequence[Node], batches: Sequence[tuple[Fit, Sequence[Node]]], anchors: Sequence[Sequence[Node]], dtype: type
-    ) -> None:
+    def __init__(self, roots: Sequence[Node], patches: Sequence[Patch], anchors: Sequence[Sequence[Node]], dtype: type) -> None:
         self._seams: dict[Seam, tuple[list[Port], list[Port]]] = defaultdict(lambda: ([], []))
-        self._patches: dict[Node, tuple[Fit, list[Port]]] = {}
-        self.node_count = self.count = 0
-        for fit, leaves in batches:
-            for leaf in leaves:
-                self._patches[leaf] = fit, self._ports(fit, leaf)
-        self._places: dict[Overlap, list[tuple[int, int]]] = defaultdict(list)
+        # For each patch, its links: the offset of the port's nodes, the overlap, and the link's first unknown.
+        self._links: dict[Node, tuple[Patch, list[tuple[int, Overlap, int]]]] = {}
+        self._nodes = self.count = 0
+        for patch in patches:
+            self._add_ports(patch)
+        self._places: dict[tuple[int, Overlap], list[tuple[int, int]]] = defaultdict(list)
+        self._lengths: dict[int, float] = {}
         self._ranges: dict[Node, tuple[int, int]] = {}  # of the unknowns on each cut
         for root in roots:
             self._number(root)
         for seam in list(self._seams):  # the periodic ones are left
             self._link(seam)
-        self.spread = self._spread_matrix()
-        self._gather = self.spread.T
-        self.springs: list[tuple[Array, Array, float]] = []  # a link's unknowns, the row of their mean, a stiffness
+        self._transfers = []
+        for (_, overlap), places in self._places.items():
+            firsts, table = np.array(places), _projection(*overlap)
+            is_identity = overlap == (overlap[0], overlap[0], 0, 1)
+            self._transfers.append((firsts[:, :1] + np.arange(overlap[0]), firsts[:, 1:] + np.arange(overlap[1]), None if is_identity else table))
+        self._springs: list[tuple[Array, Array, float]] = []  # a link's unknowns, the row of their mean, a stiffness
         self._spring_blocks: dict[Node, list[Block]] = defaultdict(list)
         for group in anchors:
             self._add_spring(group)
-        self.fronts = Fronts(dtype)
+        self._fronts = Fronts(dtype)
         blocks = [block for root in roots for block in self._merge(root)[0]]
         if any(len(numbers) for numbers, _ in blocks):
-            self.fronts.merge(blocks, self.count)
+            self._fronts.merge(blocks, self.count)
 
-    def traces(self, fluxes: Array, pulls: Array | None) -> Array:
-        """The unknowns for which the patches' own fluxes cancel `fluxes`, given at the ports."""
-        sides = self._gather @ fluxes
-        if pulls is not None:
-            for (numbers, mean, stiffness), pull in zip(self.springs, pulls.T, strict=True):
-                sides[numbers] += stiffness * np.outer(mean, pull)
-        return self.fronts.solve(sides)
+    def solve(self, fluxes: Array, pulls: Array | None) -> tuple[Array, Array]:
+        """The traces at the ports whose own fluxes cancel `fluxes`, and the strain (side, spring) of the springs."""
+        sides = -self._gather(fluxes)
+        for (numbers, mean, stiffness), pull in zip(self._springs, () if pulls is None else pulls.T, strict=False):
+            sides[:, numbers] += stiffness * np.outer(pull, mean)
+        traces = self._fronts.solve(sides.T.copy()).T
+        held = np.array([traces[:, numbers] @ mean for numbers, mean, _ in self._springs]).reshape(-1, len(traces)).T
+        return self._spread(traces), held if pulls is None else held - pulls
 
-    def traces_transposed(self, rows: Array) -> Array:
-        return self.fronts.solve_transposed(self._gather @ rows)
+    def solve_transposed(self, rows: Array) -> Array:
+        return -self._spread(self._fronts.solve_transposed(self._gather(rows).T.copy()).T)
 
-    def stretches(self, traces: Array, pulls: Array | None) -> Array:
-        held = np.array([mean @ traces[numbers] for numbers, mean, _ in self.springs]).reshape(-1, traces.shape[1]).T
-        return held if pulls is None else held - pulls
+    def _gather(self, at_ports: Array) -> Array:
+        at_links = np.zeros((len(at_ports), self.count), dtype=at_ports.dtype)
+        for nodes, unknowns, table in self._transfers:
+            values = at_ports.take(nodes, axis=1)
+            at_links[:, unknowns] += values if table is None else values @ table
+        return at_links
 
-    def _ports(self, fit: Fit, leaf: Node) -> list[Port]:
-        ports, piece = [], leaf.piece
-        for face, start, end, count in fit.ports:
-            t0, t1 = piece.span(face)
-            low, high = (t0, t1) if t0 < t1 else (t1, t0)
-            port = Port(low + (high - low) * start, high - (high - low) * (1 - end), count, self.node_count, [])
-            self._seams[piece.labels[face]][t0 < t1].append(port)
-            self.node_count += count
-            ports.append(port)
-        return ports
+    def _spread(self, at_links: Array) -> Array:
+        at_ports = np.zeros((len(at_links), self._nodes), dtype=at_links.dtype)
+        for nodes, unknowns, table in self._transfers:
+            values = at_links.take(unknowns, axis=1)
+            at_ports[:, nodes] += values if table is None else values @ table.T
+        return at_ports
+
+    def _add_ports(self, patch: Patch) -> None:
+        assert patch.fit is not None
+        piece, offset = patch.piece, 0
+        links: list[Any] = []
+        for face, start, end, count in patch.fit.layout.panels:
+            if isinstance(seam := piece.labels[face], Seam):
+                t0, t1 = piece.span(face)
+                low, high = (t0, t1) if t0 < t1 else (t1, t0)
+                ends = low + (high - low) * start, high - (high - low) * (1 - end)
+                self._seams[seam][t0 < t1].append((*ends, count, offset, self._nodes + offset, links))
+            offset += count
+        self._nodes += offset
+        self._links[patch.node] = patch, links
 
     def _number(self, node: Node) -> None:
         if node.cut is not None:
@@ -109,56 +117,40 @@ class Join:
         second.sort(reverse=True)
         while first and second:
             one, other = first[-1], second[-1]
-            start, end = max(one.start, other.start), min(one.end, other.end)
-            slack = 1e-12 * min(one.end - one.start, other.end - other.start)
+            start, end = max(one[0], other[0]), min(one[1], other[1])
+            slack = 1e-12 * min(one[1] - one[0], other[1] - other[0])
             if end - start > slack:
-                count = max(one.count, other.count)
-                for port in (one, other):
-                    length = port.end - port.start
-                    lead, lag = start - port.start, port.end - end
-                    overlap = (
-                        port.count,
-                        count,
-                        0.0 if lead <= slack else round(lead / length, 14),
-                        1.0 if lag <= slack else round(1 - lag / length, 14),
-                    )
-                    port.links.append((self.count, overlap))
-                    self._places[overlap].append((port.offset, self.count))
+                count = max(one[2], other[2])
+                for side, (low, high, nodes, offset, place, links) in enumerate((one, other)):
+                    lead = 0.0 if start - low <= slack else round((start - low) / (high - low), 14)
+                    lag = 1.0 if high - end <= slack else round((end - low) / (high - low), 14)
+                    overlap = nodes, count, lead, lag
+                    links.append((offset, overlap, self.count))
+                    self._places[side, overlap].append((place, self.count))
+                self._lengths[self.count] = end - start
                 self.count += count
-            (first if one.end <= other.end else second).pop()
-
-    def _spread_matrix(self) -> Any:
-        rows, columns, values = [], [], []
-        for overlap, places in self._places.items():
-            table, corners = _projection(*overlap), np.array(places)
-            down, across = np.nonzero(table)
-            rows.append((corners[:, :1] + down).ravel())
-            columns.append((corners[:, 1:] + across).ravel())
-            values.append(np.tile(table[down, across], len(places)))
-        entries = np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))
-        return csr_array(entries, shape=(self.node_count, self.count))
+            (first if one[1] <= other[1] else second).pop()
 
     def _add_spring(self, roots: Sequence[Node]) -> None:
         """Hold the mean trace on the longest link that has no spring yet."""
-        taken, waiting, options = {int(numbers[0]) for numbers, _, _ in self.springs}, list(roots), []
+        taken, waiting, options = {int(numbers[0]) for numbers, _, _ in self._springs}, list(roots), []
         while waiting:
             node = waiting.pop()
             if node.cut is not None:
                 waiting += node.cut.below + node.cut.above
-                continue
-            for port in self._patches[node][1]:
-                length = port.end - port.start
-                options += [(length * (o[3] - o[2]), first, o[1], node) for first, o in port.links if first not in taken]
-        length, first, count, leaf = max(options, key=lambda option: option[:2])
-        numbers, direction = np.arange(first, first + count), np.sqrt(gauss(count)[1])
-        stiffness = float(self._patches[leaf][0].penalty.mean()) / 4
-        self.springs.append((numbers, direction / length**0.5, stiffness * length))
-        self._spring_blocks[leaf].append((numbers, stiffness * np.outer(direction, direction)))
+            elif node in self._links:
+                options += [(self._lengths[first], first, overlap[1], node) for _, overlap, first in self._links[node][1] if first not in taken]
+        _, first, count, leaf = max(options, key=lambda option: option[:2])
+        patch: Any = self._links[leaf][0]
+        numbers, mean = np.arange(first, first + count), np.sqrt(gauss(count)[1])
+        stiffness = float(patch.fit.penalty.max() * patch.factor) / 4
+        self._springs.append((numbers, mean, stiffness))
+        self._spring_blocks[leaf].append((numbers, stiffness * np.outer(mean, mean)))
 
     def _merge(self, node: Node) -> tuple[list[Block], int]:
         """The blocks of a subtree, and how many unknowns only they have."""
         if node.cut is None:
-            return ([self._block(*self._patches[node]), *self._spring_blocks.get(node, ())] if self._patches[node][1] else []), 0
+            return ([_block(*self._links[node]), *self._spring_blocks.get(node, ())] if node in self._links else []), 0
         blocks: list[Block] = []
         start, limit = self._ranges[node]
         pending = limit - start
@@ -167,28 +159,29 @@ class Join:
             blocks, pending = blocks + own, pending + waiting
         if pending < _FRONT:
             return blocks, pending
-        return [self.fronts.merge(blocks, limit)], 0
+        return [self._fronts.merge(blocks, limit)], 0
 
-    @staticmethod
-    def _block(fit: Fit, ports: list[Port]) -> Block:
-        numbers = np.concatenate([np.arange(first, first + o[1]) for port in ports for first, o in port.links] or [np.arange(0)])
-        key = tuple(tuple(overlap for _, overlap in port.links) for port in ports)
-        if key not in fit.layouts:
-            if all(overlaps == ((port.count, port.count, 0, 1),) for overlaps, port in zip(key, ports, strict=True)):
-                fit.layouts[key] = fit.stiffness
-            else:
-                spread, penalty = np.zeros((len(fit.stiffness), len(numbers))), np.empty(len(numbers))
-                stiffness = fit.stiffness.copy()
-                row = column = 0
-                for port, overlaps in zip(ports, key, strict=True):
-                    # What of a trace the port's nodes cannot see meets only the penalty.
-                    own = np.arange(row, row + port.count)
-                    mean = fit.penalty[row : row + port.count].sum() / port.count
-                    stiffness[own, own] -= mean
-                    for overlap in overlaps:
-                        spread[row : row + port.count, column : column + overlap[1]] = _projection(*overlap)
-                        penalty[column : column + overlap[1]] = mean
-                        column += overlap[1]
-                    row += port.count
-                fit.layouts[key] = spread.T @ stiffness @ spread + np.diag(penalty)
-        return numbers, fit.layouts[key]
+
+def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
+    """A patch's fluxes against the traces on its links."""
+    links.sort()
+    fit, key = patch.fit, tuple([link[:2] for link in links])
+    numbers: list[int] = []
+    for _, overlap, first in links:
+        numbers += range(first, first + overlap[1])
+    if key not in fit.joined:
+        # What of a trace a port's nodes cannot see meets only the penalty, at its largest on the port.
+        spread, penalty = np.zeros((len(fit.stiffness), len(numbers))), np.zeros(len(numbers))
+        stiffness, column = fit.stiffness.copy(), 0
+        diagonal = stiffness.reshape(-1)[:: len(stiffness) + 1]
+        for offset, overlap in key:
+            count, link_count, start, end = overlap
+            spread[offset : offset + count, column : column + link_count] = _projection(*overlap)
+            if overlap != (count, count, 0, 1):
+                strength = fit.penalty[offset : offset + count].max()
+                penalty[column : column + link_count] = strength * (end - start)
+                diagonal[offset : offset + count] = fit.stiffness.diagonal()[offset : offset + count] - strength
+            column += link_count
+        fit.joined[key] = block = spread.T @ stiffness @ spread
+        block.reshape(-1)[:: len(block) + 1] += penalty
+    return np.array(numbers, dtype=int), fit.joined[key] * patch.factor

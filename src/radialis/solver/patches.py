@@ -8,44 +8,46 @@ import numpy as np
 
 from radialis.approximation.tree import Node
 from radialis.arrays import Array
-from radialis.geometry.curves import Line, component
+from radialis.geometry.curves import Ellipse, Line, component
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box, Piece
 from radialis.solver.corners import Singularity, singularities
+from radialis.solver.fit import Fit
 from radialis.solver.linear import LinearProblem
-from radialis.solver.pointwise import PointwiseFit
+from radialis.solver.neurons import round_holes
 
+PATCH_LIMIT = 12_000
 _NEAR = 0.3  # a corner within this share of a patch's size gives it neurons
 _OFF_CENTRE = 0.4817  # halves of a box are too likely to resonate at a wavenumber that someone typed
 
 
 class Patch:
-    __slots__ = ("corners", "degree", "fit", "load", "misfit", "nearby", "node", "survey", "zooms")
+    """A leaf of the tree with its degree, and once it has a `fit`, its load and the factor on its conductances."""
 
-    def __init__(self, node: Node, degree: int, candidates: Sequence[Singularity], zooms: int = 0) -> None:
-        self.node, self.zooms = node, zooms
-        self.nearby = [corner for corner in candidates if distance(corner, node.piece) < _NEAR * max(self.widths)]
-        self.survey: Any = None
+    factor: float
+    load: Array
+    misfit: Array
+
+    def __init__(self, node: Node, degree: int, corners: Sequence[Singularity], holes: Sequence[Ellipse]) -> None:
+        """Of the `corners` and round `holes`, the patch keeps those that it holds or that are near."""
+        self.node, self.piece, self.zooms = node, node.piece, 0
+        self.widths = [high - low for low, high in zip(node.piece.low, node.piece.high, strict=True)]
+        reach = _NEAR * max(self.widths)
+        self.nearby = [corner for corner in corners if distance(corner.corner.point, node.piece) < reach]
+        own = round_holes(node.piece.faces) if holes and not isinstance(node.piece, Box) else {}
+        self.holes = [hole for hole in holes if hole in own or distance(hole.centre, node.piece) < reach]
+        self.tail: Any = None  # what the survey found
+        self.hidden: Any = None
         self.enrich(degree)
 
     def enrich(self, degree: int) -> None:
         """Start afresh with this degree, and with the corners that are active by now."""
         self.degree, self.corners = degree, [corner for corner in self.nearby if corner.is_active]
-        self.fit: PointwiseFit | None = None
-        self.load: Array | None = None
-        self.misfit: Array | None = None
-
-    @property
-    def piece(self) -> Piece:
-        return self.node.piece
-
-    @property
-    def widths(self) -> list[float]:
-        return [high - low for low, high in zip(self.piece.low, self.piece.high, strict=True)]
+        self.fit: Fit | None = None
 
 
-def distance(corner: Singularity, piece: Piece) -> float:
-    x, y = corner.corner.point.real, corner.corner.point.imag
+def distance(point: complex, piece: Piece) -> float:
+    x, y = point.real, point.imag
     return math.hypot(max(piece.low[0] - x, x - piece.high[0], 0), max(piece.low[1] - y, y - piece.high[1], 0))
 
 
@@ -55,8 +57,10 @@ class Tiling:
     def __init__(self, linear: LinearProblem, degree: int) -> None:
         self.linear, self.degree = linear, degree
         self.roots = [Node(piece) for piece in linear.domain.pieces]
+        self.volume = sum(math.prod(np.subtract(piece.high, piece.low)) for piece in linear.domain.pieces)
         corners = singularities(linear)
-        self.patches = {root: Patch(root, degree, corners) for root in self.roots}
+        holes = list(round_holes(linear.domain.faces)) if linear.kernel else []
+        self.patches = {root: Patch(root, degree, corners, holes) for root in self.roots}
 
     def longest_axes(self, patch: Patch) -> list[int]:
         """The axes along which the patch is about as long as it gets, the longest first."""
@@ -84,7 +88,7 @@ class Tiling:
     def cut(self, patch: Patch, axis: int, position: float) -> list[Patch]:
         del self.patches[patch.node]
         degree = max(self.degree, patch.degree - 4)
-        children = [Patch(node, degree, patch.nearby) for node in patch.node.split(axis, position)]
+        children = [Patch(node, degree, patch.nearby, patch.holes) for node in patch.node.split(axis, position)]
         for child in children:
             self.patches[child.node] = child
         return children

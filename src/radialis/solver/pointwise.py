@@ -1,157 +1,166 @@
-"""A patch's rows as residuals at points, each scaled to the units of the field."""
+"""Rows as residuals at points, each scaled to the units of the field. Patches with one layout are built together."""
 
-from collections import defaultdict
-from typing import Any, NamedTuple
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from radialis.arrays import Array, Operator, unit_orders
-from radialis.geometry.faces import Sample, Seam
+from radialis.geometry.faces import Seam
 from radialis.solver.fit import Fit
 from radialis.solver.forms import Form, operator_size, split_operator
-from radialis.solver.layout import Layout, Panel
+from radialis.solver.layout import Layout
+from radialis.solver.linear import LinearProblem
+
+_SEAM, _FREE = -1, -2  # what a face has in place of a condition's number
 
 
-class Block(NamedTuple):
-    """Rows that apply one equation at some points."""
+class PointwiseRows:
+    """A point of a patch is its centre plus its stretch times the layout's point. Arrays have shape (patch, point).
 
-    form: Form
-    offsets: Array  # from the patch's centre
-    normals: Array | None
-    weights: Array
-    of_constant: Any  # the operator's value on the constant 1
+    The equations are carried into the layout's coordinates, so similar patches have the same rows.
+    """
 
-
-class PointwiseFit(Fit):
-    def __init__(self, layout: Layout) -> None:
-        self._layout, linear = layout, layout.linear
-        centre = layout.centre[:, None]
-        points, areas = layout.interior()
-        values = layout.network.rows(points - centre, {(0,) * len(points): 1.0})
-        self.norm_offsets = points - centre
-        self.blocks: list[Block] = []
+    def __init__(self, linear: LinearProblem, layout: Layout, centres: Array, stretches: Array, labels: Sequence[Sequence[Any]]) -> None:
+        self._linear, self.layout = linear, layout
+        self._centres, self._stretches = centres[:, :, None], stretches[:, :, None]
+        self._zero = (0,) * linear.dimension
         self.is_definite = True  # whether the maximum principle rules out a resonance
-        inner = self._interior_rows(points, areas)
 
-        walls: dict[Form, list[Sample]] = defaultdict(list)
-        ports: list[Panel] = []
-        for index, label in enumerate(layout.piece.labels):
-            if isinstance(label, Seam):
-                ports += layout.panels(index)
-            elif (form := linear.walls[label]) is not None:
-                walls[form] += [layout.sample(panel)[0] for panel in layout.panels(index)]
-        parts = [self._wall_operator(form, _joined(samples)) for form, samples in walls.items()]
-        nodes = sum(port.count for port in ports)
-        if ports:
-            samples, measures = zip(*map(layout.sample, ports), strict=True)
-            sample, roots = _joined(samples), np.sqrt(np.concatenate(measures))
-            incoming, outgoing, inward, outward = self._robin_operators(sample)
-            weights = self._face_weights(incoming, sample)
-            parts += [(sample.points, _scaled(incoming, weights)), (sample.points, _scaled(outgoing, roots))]
-        outer = np.empty((len(values), 0))
-        if parts:
-            outer_points, operator = _stacked(parts)
-            outer = layout.network.rows(outer_points - centre, operator)
-        used = outer.shape[1] - nodes
-        rows = np.zeros((len(values), inner.shape[1] + used), dtype=linear.dtype)
-        rows[: len(inner), : inner.shape[1]] = inner
-        rows[:, inner.shape[1] :] = outer[:, :used]
-        self.row_offsets = np.concatenate([self.blocks[0].offsets, *(part[0] - centre for part in parts)], axis=1)
-        super().__init__(layout, ports, rows, values, areas)
-        if ports:
-            self.couple(weights / roots, outer[:, used:], inward, outward)
+        inner = self._interior_operator(layout.inner)
+        self._inner_weights = self._weights(inner, layout.inner, layout.volumes)
+        self._inner = {orders: coefficient * self._inner_weights for orders, coefficient in inner.items()}
+        if self._zero in inner:
+            self.is_definite = _is_nonnegative(split_operator(inner, linear.dimension)[2])
 
-    def right_sides(self, centres: Array, level: complex) -> Array:
-        """Shape (patch, row), for translates of the patch with `centres` (axis, patch), and the field less `level`."""
-        count = centres.shape[1]
-        sides = np.zeros((count, len(self._reflectors)), dtype=self._layout.linear.dtype)
-        start = 0
-        for form, offsets, normals, weights, of_constant in self.blocks:
-            points = (centres[:, :, None] + offsets[:, None, :]).reshape(len(centres), -1)
-            source = form.source(points, normals if normals is None or count == 1 else np.tile(normals, count))
-            sides[:, start : start + len(weights)] = (source.reshape(count, -1) - level * of_constant) * weights
-            start += len(weights)
-        return sides
+        numbers = {form: number for number, form in enumerate(linear.forms)} | {None: _FREE}
+        kinds = np.array([[_SEAM if isinstance(label, Seam) else numbers[linear.walls[label]] for label in own] for own in labels])
+        self._kinds = kinds[:, layout.node_faces]
+        self._walls = [(linear.forms[kind], np.nonzero(self._kinds == kind)) for kind in sorted(set(kinds.ravel().tolist())) if kind >= 0]
+        self._outer: Operator = {}
+        self._has_seams = bool((kinds == _SEAM).any())
+        if self._has_seams:
+            self._add_seams()
+        for form, where in self._walls:
+            self._add_wall(form, where)
+        self._outer = self._outer or {self._zero: np.zeros(self._kinds.shape)}
+        self._outer_weights = self._weights(self._outer, layout.nodes, layout.lengths, layout.normals)
+        for coefficient in self._outer.values():
+            coefficient *= self._outer_weights
 
-    def _interior_rows(self, points: Array, areas: Array) -> Array:
-        layout, form = self._layout, self._layout.linear.interior
-        if layout.has_particular_solution:  # the residual is then one constant
-            points, areas = points[:, areas.argmax(), None], areas.sum(keepdims=True)
-        elif len(layout.fitted) > 1:
-            graded, graded_areas = layout.graded_interior()
-            points, areas = np.concatenate([points, graded], axis=1), np.concatenate([areas, graded_areas])
-        operator = form.operator(points)
-        weights = self._weights(operator, layout.wavenumbers(points), areas)
-        offsets = points - layout.centre[:, None]
-        self.blocks.append(Block(form, offsets, None, weights, operator.get((0,) * len(points), 0.0)))
-        if (0,) * len(points) in operator:
-            self.is_definite &= _is_nonnegative(split_operator(operator, len(points))[2])
-        rows = [family.rows(offsets, _scaled(operator, weights)) for family in layout.fitted]
-        return np.concatenate(rows) if len(rows) > 1 else rows[0]
+    def fits(self, shared: dict[Any, Fit]) -> tuple[list[Fit], Array]:
+        """Each patch's factorisation, and the factor on its conductances. `shared` keeps those that may recur."""
+        count, layout, linear = len(self._kinds), self.layout, self._linear
+        factors = self._conductance.max(axis=1) if self._has_seams else np.ones(count)
+        if not linear.interior.is_constant or any(form.varies_in_space for form, _ in self._walls):
+            return [self._fit(k, factors[k]) for k in range(count)], factors
+        if not layout.is_unit:
+            shared[layout] = shared.get(layout) or self._fit(0, factors[0])
+            return [shared[layout]] * count, factors
+        ends = np.s_[:, :: layout.panels[0].count]
+        marks = [c[:, :1] / layout.volumes[0] ** 0.5 for c in self._inner.values()] + [c[ends] for c in self._outer.values()]
+        marks += [self._inward[ends], self._conductance[ends] / factors[:, None]] if self._has_seams else []
+        found = []
+        for k, mark in enumerate(np.round(np.concatenate([*marks, self._kinds[ends]], axis=1), 14) + 0):
+            key = layout, tuple(self._outer), mark.tobytes()
+            found.append(shared.get(key) or shared.setdefault(key, self._fit(k, factors[k])))
+        return found, factors
 
-    def _wall_operator(self, form: Form, sample: Sample) -> tuple[Array, Operator]:
-        points, _, normals = sample
-        assert normals is not None
-        operator, dimension = form.operator(points, normals), len(points)
-        weights = self._face_weights(operator, sample)
-        value = operator.get((0,) * dimension, 0.0)
-        self.blocks.append(Block(form, points - self._layout.centre[:, None], normals, weights, value))
+    def right_sides(self, level: complex) -> Array:
+        """Shape (patch, row), for the field less `level`."""
+        layout, linear = self.layout, self._linear
+        points = self._centres + self._stretches * layout.inner[:, None]
+        inner = linear.interior.source(points.reshape(len(points), -1)).reshape(points.shape[1:]) * self._inner_weights
+        outer = np.zeros(self._kinds.shape, dtype=linear.dtype)
+        for form, where in self._walls:
+            outer[where] = form.source(*self._on_wall(where)) * self._outer_weights[where]
+        if level:
+            inner = inner - level * self._inner.get(self._zero, 0.0)
+            outer -= level * self._outer.get(self._zero, 0.0) * (self._kinds >= 0)
+        return np.concatenate([inner, outer], axis=1)
+
+    def _fit(self, k: int, factor: float) -> Fit:
+        layout = self.layout
+        inner = layout.inner_rows({orders: c[k] for orders, c in self._inner.items()})
+        outgoing = {orders: c[k] for orders, c in self._outgoing.items()} if self._has_seams else {self._zero: np.zeros(layout.port_nodes)}
+        outer, outlet = layout.node_rows({orders: c[k] for orders, c in self._outer.items()}, outgoing)
+        rows = np.zeros((len(outer), inner.shape[1] + outer.shape[1]), dtype=self._linear.dtype)
+        rows[: len(inner), : inner.shape[1]], rows[:, inner.shape[1] :] = inner, outer
+        fit = Fit(layout, rows)
+        if self._has_seams:
+            ports = np.s_[-layout.port_nodes :]
+            entry = self._outer_weights[k, ports] * (self._kinds[k, ports] == _SEAM) / layout.roots[ports]
+            fit.couple(entry, outlet, self._inward[k], self._conductance[k] / factor)
+        return fit
+
+    def _stretched(self, operator: Operator, stretches: Array) -> Operator:
+        if not self.layout.is_unit:
+            return operator
+        return {orders: c / math.prod(s**order for s, order in zip(stretches, orders, strict=True) if order) for orders, c in operator.items()}
+
+    def _interior_operator(self, offsets: Array) -> Operator:
+        if self._linear.interior.is_constant:
+            return self._stretched(self._linear.operator, self._stretches)
+        points = self._centres + self._stretches * offsets[:, None]
+        operator = self._linear.interior.operator(points.reshape(len(points), -1))
+        shaped = {orders: c.reshape(points.shape[1:]) if np.ndim(c) else c for orders, c in operator.items()}
+        return self._stretched(shaped, self._stretches)
+
+    def _on_wall(self, where: tuple[Array, ...]) -> tuple[Array, Array]:
+        patches, nodes = where
+        return self._centres[:, patches, 0] + self._stretches[:, patches, 0] * self.layout.nodes[:, nodes], self.layout.normals[:, nodes]
+
+    def _add_wall(self, form: Form, where: tuple[Array, ...]) -> None:
+        points, normals = self._on_wall(where)
+        operator = form.operator(points, normals)
+        for orders, coefficient in self._stretched(operator, self._stretches[:, where[0], 0]).items():
+            if orders not in self._outer:
+                self._outer[orders] = np.zeros(self._kinds.shape, dtype=self._linear.dtype)
+            self._outer[orders][where] = coefficient
         if form.equation.order:
-            outward = sum(operator.get(unit_orders(dimension, axis), 0.0) * normals[axis] for axis in range(dimension))
-            self.is_definite &= form.equation.order == 1 and _is_nonnegative(value * np.conj(outward))
-            self.is_definite &= bool(np.all((outward != 0) | (value != 0)))
-        return points, _scaled(operator, weights)
+            value = operator.get(self._zero, 0.0)
+            outward = sum(operator.get(unit_orders(len(points), axis), 0.0) * n for axis, n in enumerate(normals))
+            is_absorbing = _is_nonnegative(value * np.conj(outward)) and bool(np.all((outward != 0) | (value != 0)))
+            self.is_definite &= form.equation.order == 1 and is_absorbing
+        self.is_definite &= self._zero not in operator or bool(np.any(operator[self._zero]))
 
-    def _robin_operators(self, sample: Sample) -> tuple[Operator, Operator, Array, Array]:
-        """s*u + q and t*u - q, then s and t. With wind, s is large where it enters and t where it leaves."""
-        points, _, normals = sample
-        assert normals is not None
-        dimension = len(points)
-        diffusion, wind, reaction = split_operator(self._layout.linear.interior.operator(points), dimension)
+    def _add_seams(self) -> None:
+        """The operators of `Fit`. With wind, s is large where it enters and t where it leaves."""
+        layout, dimension = self.layout, self._linear.dimension
+        ports = np.s_[:, -layout.port_nodes :]
+        normals, on_seam = layout.normals[ports], self._kinds[ports] == _SEAM
+        offsets = layout.nodes[ports]
+        if not self._linear.interior.is_constant and layout.is_unit:  # coefficients may be infinite on a wall
+            offsets = offsets * (1 - 1e-13)
+        diffusion, wind, reaction = split_operator(self._interior_operator(offsets), dimension)
         conormal = [sum(a * n for a, n in zip(row, normals, strict=True)) for row in diffusion]
         across = np.abs(sum(c * n for c, n in zip(conormal, normals, strict=True)))
         outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
-        diffusive = 4 * across * (np.abs(normals) / self._layout.halves[:, None]).sum(axis=0)
+        diffusive = 4 * across * (np.abs(normals) / layout.halves[:, None]).sum(axis=0)
         total = np.sqrt(outflow**2 + diffusive**2 + 4 * across * abs(reaction) + 1e-3 * sum(abs(b) ** 2 for b in wind))
         total = np.where(total > 0, total, total.max() or 1.0)
-        inward, outward = (total - outflow) / 2, (total + outflow) / 2
-        flux = {unit_orders(dimension, axis): c for axis, c in enumerate(conormal)}
-        zero = (0,) * dimension
-        return {zero: inward, **flux}, {zero: outward, **_scaled(flux, -1)}, inward, outward
+        share = on_seam / total
+        self._inward = (total - outflow) / 2 * share
+        self._conductance = total * on_seam * layout.spans[ports[1]] * self._stretches.prod(axis=0)
+        incoming = {self._zero: self._inward} | {unit_orders(dimension, axis): c * share for axis, c in enumerate(conormal)}
+        roots = layout.roots[ports[1]]
+        self._outgoing = {orders: ((orders == self._zero) * on_seam - c) * roots for orders, c in incoming.items()}
+        for orders, coefficient in incoming.items():
+            self._outer[orders] = np.zeros(self._kinds.shape, dtype=self._linear.dtype)
+            self._outer[orders][ports] = coefficient
 
-    def _face_weights(self, operator: Operator, sample: Sample) -> Array:
-        wavenumbers = self._layout.wavenumbers(sample.points)
-        across = np.sqrt(sum((n * k) ** 2 for n, k in zip(sample.normals, wavenumbers, strict=True)))  # type: ignore[arg-type]
-        return self._weights(operator, wavenumbers, sample.density / across)
-
-    def _weights(self, operator: Operator, wavenumbers: Any, volumes: Array) -> Array:
+    def _weights(self, operator: Operator, points: Array, measures: Array, normals: Array | None = None) -> Array:
         """Row weights under which the residual's length is like the error's H1 norm, in units of the field."""
-        layout = self._layout
-        size = operator_size(operator, wavenumbers)
-        if len(layout.sites):
-            volumes = volumes * (wavenumbers**2).sum(axis=0) / ((max(0.2 * layout.degree, 1.0) / layout.halves) ** 2).sum()
-        return np.sqrt(volumes / (2 * layout.halves).prod()) / np.where(size > 0, size, np.inf)
+        layout = self.layout
+        wavenumbers = layout.wavenumbers(points)
+        if normals is not None:
+            measures = measures / np.sqrt(sum((n * k) ** 2 for n, k in zip(normals, wavenumbers, strict=True)))
+        if not isinstance(wavenumbers, list):
+            measures = measures * (wavenumbers**2).sum(axis=0) / sum(k**2 for k in Layout.wavenumbers(layout, points))
+        size = operator_size(operator, wavenumbers) + np.zeros((self._centres.shape[1], 1))
+        return np.sqrt(measures / math.prod(2 * layout.halves)) / np.where(size > 0, size, np.inf)
 
 
 def _is_nonnegative(values: Any) -> bool:
     return bool(np.all(np.real(values) >= 0) and not np.any(np.imag(values)))
-
-
-def _scaled(operator: Operator, factor: Any) -> Operator:
-    return {orders: coefficient * factor for orders, coefficient in operator.items()}
-
-
-def _joined(samples: Any) -> Sample:
-    return samples[0] if len(samples) == 1 else Sample(*(np.concatenate(parts, axis=-1) for parts in zip(*samples, strict=True)))
-
-
-def _stacked(parts: list[tuple[Array, Operator]]) -> tuple[Array, Operator]:
-    """Several operators, each on its own points, as one on all the points."""
-    if len(parts) == 1:
-        return parts[0]
-    every = dict.fromkeys(orders for _, operator in parts for orders in operator)
-    stacked = {
-        orders: np.concatenate([operator[orders] if orders in operator else np.zeros(at.shape[1]) for at, operator in parts])
-        for orders in every
-    }
-    return np.concatenate([at for at, _ in parts], axis=1), stacked

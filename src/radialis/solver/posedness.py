@@ -85,7 +85,7 @@ class Anchors:
         """A spring that stays stretched bears a flux that the problem has no place for."""
         if not self.residuals:
             return
-        stretches, doubts = np.abs(estimate.state.stretches[0]), np.abs(estimate.deviation.stretches).max(axis=0)
+        stretches, doubts = np.abs(estimate.state.strains[0]), np.abs(estimate.deviation.strains).max(axis=0)
         limit = np.maximum(tol * estimate.size, 10 * doubts) if is_final else np.maximum(tol * estimate.size, 1e3 * doubts)
         name = next(iter(self._problem.fields))
         for spring in np.flatnonzero(stretches > limit):
@@ -127,14 +127,12 @@ def resonance_shares(estimate: Estimate) -> Array | None:
     A resonance amplifies noise as much as the patches' own error lets it, so its response never settles.
     """
     system = estimate.system
-    if all(batch.fit.is_definite for batch in system.batches):
-        return None
     probe = [(noise((1, *load.shape[1:]), 7 + k) / load.shape[2] ** 0.5).astype(load.dtype) for k, load in enumerate(estimate.data)]
     response = estimate.constrained.solve(probe).loads
     gain = estimate.norms(response)[0]
     if gain < _SUSPECT:
         return None
-    defects = [load * (np.arange(fit.count) >= fit.count - fit.finest) for load, (fit, _, _) in zip(response, system.batches, strict=True)]
+    defects = [load * (np.arange(load.shape[2]) >= batch.layout.coarse) for load, batch in zip(response, system.batches, strict=True)]
     change = estimate.norms(estimate.constrained.solve(defects).loads)[0]
     if gain > 30 * _SINGULAR or (gain > _SINGULAR and change > 0.05 * gain):
         data = max(float(np.abs(load).max()) for load in estimate.data)

@@ -38,18 +38,19 @@ def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
 
 
 def _improve(tiling: Tiling, estimate: Estimate, batch: int, member: int, excess: float) -> bool:
-    fit, patches, centres = estimate.system.batches[batch]
-    patch, number = patches[member], estimate.system.patchwork.starts[batch] + member
+    group, number = estimate.system.batches[batch], estimate.system.patchwork.starts[batch] + member
+    patch, layout = group.patches[member], group.layout
+    assert patch.fit is not None
     residual, gain = estimate.residuals[number], estimate.gains[number]
     rho = min(max(residual / math.hypot(residual, gain), 1e-3), 0.999)
     steps = max(math.ceil(math.log(excess) / -math.log(rho) - 0.1), 1)
-    most = tiling.degree + (16 if fit.layout.has_particular_solution or len(centres) == 1 else 6 if len(tiling.patches) > 4 and isinstance(patch.piece, Box) else 10)
+    most = tiling.degree + (16 if layout.has_ring or len(patch.widths) == 1 else 6 if len(tiling.patches) > 4 and isinstance(patch.piece, Box) else 10)
     if rho < 0.15 and patch.degree + 2 * steps <= most:
         patch.enrich(patch.degree + 2 * steps)
         return True
 
-    squares = np.abs(fit.residuals(estimate.misfits[batch][member])) ** 2
-    points = fit.row_offsets[:, : len(squares)] + centres[:, member, None]
+    squares = np.abs(patch.fit.residuals(estimate.misfits[batch][member])) ** 2
+    points = np.concatenate([layout.inner, layout.nodes], axis=1) * group.stretches[:, member, None] + group.centres[:, member, None]
     widths = np.array(patch.widths)[:, None]
 
     def share_near(point: Array) -> float:
@@ -59,9 +60,9 @@ def _improve(tiling: Tiling, estimate: Estimate, batch: int, member: int, excess
     waking = [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners]
     for corner in waking:
         corner.is_active = True
-    if waking or (rho < (0.6 if fit.layout.has_particular_solution else _FAST) and patch.degree + 2 * steps <= most):
+    if waking or (rho < (0.6 if layout.has_ring else _FAST) and patch.degree + 2 * steps <= most):
         patch.enrich(patch.degree + 2 * steps * (not waking))
-        patch.survey = None if waking else patch.survey
+        patch.tail = None if waking else patch.tail
         return True
 
     axes = _rough_axes(tiling, patch, estimate.approximation.weights[batch][0, member])
@@ -86,9 +87,9 @@ def _improve(tiling: Tiling, estimate: Estimate, batch: int, member: int, excess
 def _rough_axes(tiling: Tiling, patch: Patch, weights: Array) -> list[int]:
     """The axes along which the lattice's last weights are large."""
     assert patch.fit is not None
-    if not patch.fit.layout.is_plain or patch.fit.layout.has_particular_solution:
+    if not patch.fit.layout.is_unit:
         return tiling.longest_axes(patch)
-    lattice = patch.fit.network.families[0]
+    lattice = patch.fit.layout.network.families[0]
     indices = lattice.indices[:, lattice.finest]  # type: ignore[attr-defined]
     along = (indices / indices.sum(axis=0)) @ np.abs(weights[lattice.finest]) ** 2
     return [axis for axis in np.argsort(-along).tolist() if along[axis] >= 0.15 * along.sum()]

@@ -12,143 +12,133 @@ from radialis.geometry.curves import component
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
-from radialis.language.features import switches
-from radialis.language.graph import ordered
-from radialis.language.intervals import affine_forms
 from radialis.solver.forms import Form, operator_size
-from radialis.solver.layout import is_concave, ray_crosses, uses_ring
-from radialis.solver.patches import Patch, Tiling, distance
+from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
+from radialis.solver.planning import simplified
 
-PATCH_LIMIT = 12_000
-_MOST_CORNERS = 6
-_MOST_CONCAVE = 4
-_SPARE = 4  # degrees that the survey may add to a patch in place of a cut
 _CAUTION = 12.0  # the error of a fit, and its estimate, exceed the tail of the best approximation
 
 
-class Finding(NamedTuple):
-    """Sizes are root mean squares over the whole domain, in units of the field."""
+class Tail(NamedTuple):
+    """What a source does on a patch, as root mean squares over the whole domain in units of the field."""
 
-    size: float  # of the source's local effect
-    tails: tuple[float, ...]  # the error that the source forces, at the patch's degree and each 2 above
-    axes: tuple[int, ...]  # along which the source is not resolved
-    hidden: float  # the most that a feature missed by the samples could change the field
-    hidden_weight: float  # the same for coefficients, per unit of the field's size
-    hidden_axes: tuple[int, ...]
+    size: float
+    error: float  # the part beyond the patch's degree
+    decay: float  # of that part, for two more degrees
+    axes: list[int]  # along which it lies
 
 
-_NOTHING = Finding(0.0, (0.0,), (), 0.0, 0.0, ())
+class Hidden(NamedTuple):
+    """A feature that the samples of a patch have missed."""
+
+    effect: float  # the most that it could change the field, if it is in a source
+    weight: float  # the same per unit of the field's size, if it is in a coefficient
+    axes: list[int]
 
 
-def cut_at_switches(tiling: Tiling) -> None:
-    """Put a seam on each plane along the frame where the equation's data jump or kink."""
-    linear, frame = tiling.linear, tiling.linear.frame
-    for level in switches([linear.interior.equation.residual]):
-        form = affine_forms(ordered([level]), linear.dimension).get(level)
-        if form is None:
-            continue
-        slopes = form[:-1] @ frame.axes
-        axis = int(np.abs(slopes).argmax())
-        if not slopes[axis] or np.abs(slopes).sum() > (1 + 1e-9) * abs(slopes[axis]):
-            continue
-        plane = float(-(form[-1] + form[:-1] @ frame.origin) / slopes[axis])
-        for patch in list(tiling.patches.values()):
-            nearest = min(patch.piece.landmarks(axis), key=lambda mark: abs(mark - plane))
-            position = nearest if abs(nearest - plane) <= frame.precision else plane
-            if patch.piece.low[axis] < position < patch.piece.high[axis]:
-                tiling.cut(patch, axis, position)
+_SMOOTH, _PLAIN = Tail(0.0, 0.0, 0.0, []), Hidden(0.0, 0.0, [])
 
 
 def survey(tiling: Tiling, tol: float, size: float | None) -> bool:
     """Cut until the data are resolved; `size` is the field's, once known. Returns whether a feature was hidden."""
-    any_hidden, floor = False, None
+    any_hidden, scale, floor = False, size or 0.0, None
     while len(tiling.patches) < PATCH_LIMIT:
-        fresh = _simplified(tiling, [patch for patch in tiling.patches.values() if patch.survey is None])
-        by_degree = defaultdict(list)
-        for patch in fresh:
-            by_degree[patch.degree].append(patch)
-        for degree, patches in by_degree.items():
-            _examine(tiling, patches, degree)
-        wanting = [patch for patch in tiling.patches.values() if patch.survey is not _NOTHING]
-        if not wanting:
-            break
-        if size is None and floor is None:
-            floor = _boundary_spread(tiling)
-        scale = max(math.sqrt(sum(p.survey.size**2 for p in wanting)), floor or 0.0) if size is None else size
-        allowed = tol * scale / _CAUTION / math.sqrt(len(tiling.patches))
-        effects = [p.survey.hidden + (p.survey.hidden_weight and p.survey.hidden_weight * (scale or math.inf)) for p in wanting]
-        visible = 0.01 * tol * (scale if size is not None else max(scale, 1e-3 * max(e for e in [0.0, *effects] if e < math.inf)))
+        _examine_sources(tiling, simplified(tiling, [patch for patch in tiling.patches.values() if patch.tail is None]))
+        rough = [patch for patch in tiling.patches.values() if patch.fit is None and patch.tail is not _SMOOTH]
+        if size is None and rough:
+            scale = math.sqrt(sum(patch.tail.size**2 for patch in rough))
+            if floor is None and max(patch.tail.error for patch in rough) > tol * scale / _CAUTION:
+                floor = _boundary_spread(tiling)
+            scale = max(scale, floor or 0.0)
         count = len(tiling.patches)
-        for patch, effect in zip(wanting, effects, strict=True):
-            if effect > visible:
-                any_hidden |= len(tiling.split(patch, patch.survey.hidden_axes)) > 1
-            elif patch.fit is None and patch.survey.tails[-1] > allowed:
-                tiling.split(patch, patch.survey.axes)
+        _resolve(tiling, rough, tol * scale / _CAUTION / math.sqrt(count))
         if len(tiling.patches) == count:
-            for patch in wanting:
-                steps = next((k for k, tail in enumerate(patch.survey.tails) if tail <= allowed), 0)
-                if steps and patch.fit is None:
-                    patch.enrich(patch.degree + 2 * steps)
-                    patch.survey = patch.survey._replace(tails=patch.survey.tails[steps:])
-            break
+            _examine_features(tiling, [patch for patch in tiling.patches.values() if patch.hidden is None])
+            if not _expose(tiling, tol, scale, is_known=size is not None):
+                break
+            any_hidden = True
     return any_hidden
 
 
-def _simplified(tiling: Tiling, patches: list[Patch]) -> list[Patch]:
-    """Cut patches whose shape no one network suits."""
-    done = []
-    while patches:
-        patch = patches.pop()
-        axes = _awkward_axes(tiling, patch) if len(tiling.patches) < PATCH_LIMIT else []
-        parts = tiling.split(patch, axes)
-        if len(parts) == 1:
-            done.append(patch)
+def _resolve(tiling: Tiling, patches: list[Patch], allowed: float) -> None:
+    for patch in patches:
+        _, error, decay, axes = patch.tail
+        if error <= allowed:
+            continue
+        # With many patches, one degree for all lets them share their factorisations.
+        steps = math.ceil(math.log(error / allowed) / -math.log(decay)) if allowed and decay < 0.3 else math.inf
+        if steps <= 2 and len(tiling.patches) <= 4:
+            patch.enrich(patch.degree + 2 * int(steps))
+            patch.tail = patch.tail._replace(error=0.0)
         else:
-            patches += parts
-    return done
+            tiling.split(patch, axes)
 
 
-def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
-    linear, piece = tiling.linear, patch.piece
-    if linear.wavenumber:
-        longest = max(width * stretch for width, stretch in zip(patch.widths, linear.stretch, strict=True))
-        if linear.wavenumber * longest > (200 if uses_ring(linear, piece, patch.corners) else 0.7 * patch.degree):
-            return tiling.longest_axes(patch)[:1]
-    if isinstance(piece, Box) and not patch.corners:
-        return []
-    own = [corner for corner in patch.corners if distance(corner, piece) == 0]
-    is_crowded = len(patch.corners) > (_MOST_CORNERS if all(corner.is_exact for corner in own) else 2)
-    if (
-        (is_crowded and max(patch.widths) > 1e-6 * linear.frame.size)
-        or len(piece.labels) > 60
-        or sum(map(is_concave, piece.faces)) > _MOST_CONCAVE * (1 if linear.kernel else 2)
-        or any(ray_crosses(corner, piece) and any(f.start == corner.corner.point for f in piece.faces) for corner in own)  # type: ignore[union-attr]
-    ):
-        return tiling.longest_axes(patch)[:1]
-    return []
+def _expose(tiling: Tiling, tol: float, scale: float, is_known: bool) -> bool:
+    """Cut the patches whose samples miss a feature that could matter."""
+    hiding = [patch for patch in tiling.patches.values() if patch.hidden is not _PLAIN]
+    effects = [p.hidden.effect + (p.hidden.weight and p.hidden.weight * (scale or math.inf)) for p in hiding]
+    if not is_known:  # the largest feature may be all that there is
+        scale = max([scale, *(1e-3 * effect for effect in effects if effect < math.inf)])
+    count = len(tiling.patches)
+    for patch, effect in zip(hiding, effects, strict=True):
+        if effect > 0.01 * tol * scale:
+            tiling.split(patch, patch.hidden.axes)
+    return len(tiling.patches) > count
 
 
 @cache
-def _modes(dimension: int, count: int) -> Array:
-    return np.indices((count,) * dimension).reshape(dimension, -1)
+def _mode_tables(dimension: int, count: int, degree: int) -> tuple[Array, Array]:
+    """The Legendre modes (axis, mode), and sums (mode, sum) over them: all, two bands about `degree`, the tail by axis."""
+    modes = np.indices((count,) * dimension).reshape(dimension, -1)
+    totals = modes.sum(axis=0)
+    beyond = totals > degree
+    return modes, np.vstack([totals >= 0, beyond, totals > degree - 2, beyond * modes / np.maximum(totals, 1)]).T
 
 
-def _examine(tiling: Tiling, patches: list[Patch], degree: int) -> None:
-    linear, form = tiling.linear, tiling.linear.interior
+def _grids(boxes: list[Patch], count: int) -> tuple[Array, Array, Array]:
+    lows, highs = np.array([(patch.piece.low, patch.piece.high) for patch in boxes]).transpose(1, 2, 0)
+    return lows, highs, lows[:, :, None] + (highs - lows)[:, :, None] * tensor_gauss((count,) * len(lows))[0][:, None]
+
+
+def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
+    by_degree = defaultdict(list)
     for patch in patches:
-        patch.survey = _NOTHING
-    count = degree + _SPARE + degree % 2
-    boxes = [patch for patch in patches if isinstance(patch.piece, Box)]
-    if boxes and (form.equation.source.uses or form.lookout):
-        lows, highs = np.array([patch.piece.low for patch in boxes]).T, np.array([patch.piece.high for patch in boxes]).T
-        points = lows[:, :, None] + (highs - lows)[:, :, None] * tensor_gauss((count,) * linear.dimension)[0][:, None]
-        _source_tails(tiling, boxes, points, highs - lows, degree, count)
-        _look_out(tiling, form, boxes, lows, highs, points)
+        patch.tail = _SMOOTH
+        if isinstance(patch.piece, Box) and tiling.linear.interior.equation.source.uses:
+            by_degree[patch.degree].append(patch)
+    for degree, boxes in by_degree.items():
+        _find_tails(tiling, boxes, degree)
+
+
+def _find_tails(tiling: Tiling, boxes: list[Patch], degree: int) -> None:
+    """Expand the source in Legendre polynomials, and invert the operator on each of them alone."""
+    linear, form, count = tiling.linear, tiling.linear.interior, degree + 2
+    modes, sums = _mode_tables(linear.dimension, count, degree - form.equation.order)
+    lows, highs, points = _grids(boxes, count)
+    source = form.source(points.reshape(linear.dimension, -1)).reshape(len(boxes), -1)
+    operator = linear.operator
+    if not form.is_constant:
+        operator = {orders: np.reshape(c, (-1, 1)) for orders, c in form.operator(points[:, :, points.shape[2] // 3]).items()}
+    gains = operator_size(operator, (4.0 * modes[:, None] + 3) / (highs - lows)[:, :, None])
+    energies = (np.abs(spectrum(source, count, linear.dimension).reshape(len(boxes), -1)) / np.where(gains > 0, gains, np.inf)) ** 2
+    shares = (highs - lows).prod(axis=0) / tiling.volume
+    for patch, (whole, tail, wider, *along) in zip(boxes, (energies @ sums * shares[:, None]).tolist(), strict=True):
+        axes = [axis for axis, part in enumerate(along) if part > 0.25 * tail]
+        patch.tail = Tail(whole**0.5, tail**0.5, max(tail / wider, 1e-12) ** 0.5 if wider else 0.0, axes)
+
+
+def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
+    linear, form, degree = tiling.linear, tiling.linear.interior, tiling.degree
+    for patch in patches:
+        patch.hidden = _PLAIN
     if form.lookout:
+        if boxes := [patch for patch in patches if isinstance(patch.piece, Box)]:
+            _look_out(tiling, form, boxes, *_grids(boxes, degree // 2 + 4))
         for patch in patches:
             if not isinstance(patch.piece, Box):
                 low, high = np.array(patch.piece.low)[:, None], np.array(patch.piece.high)[:, None]
-                _look_out(tiling, form, [patch], low, high, patch.piece.interior(degree // 2 + 2)[0][:, None])
+                _look_out(tiling, form, [patch], low, high, patch.piece.interior(degree // 2 + 4)[0][:, None])
     if linear.dimension > 1 and any(wall.lookout for wall in linear.forms[1:]):
         watched = defaultdict(list)
         for patch in patches:
@@ -162,29 +152,7 @@ def _examine(tiling: Tiling, patches: list[Patch], degree: int) -> None:
             _look_out(tiling, wall, [patch for patch, _ in pairs], points.min(axis=2), points.max(axis=2), points[:, :, 1:-1])
 
 
-def _source_tails(tiling: Tiling, boxes: list[Patch], points: Array, widths: Array, degree: int, count: int) -> None:
-    """Expand the source in Legendre polynomials, and invert the operator on each of them alone."""
-    linear, form = tiling.linear, tiling.linear.interior
-    dimension, modes = linear.dimension, _modes(linear.dimension, count)
-    source = form.source(points.reshape(dimension, -1)).reshape(len(boxes), -1)
-    operator = linear.operator if form.is_constant else form.operator(points[:, :, points.shape[2] // 3])
-    operator = {orders: np.reshape(coefficient, (-1, 1)) for orders, coefficient in operator.items()}
-    gains = operator_size(operator, (4.0 * modes[:, None] + 3) / widths[:, :, None])
-    share = widths.prod(axis=0) / math.prod(np.ptp([p.low for p in linear.domain.pieces] + [p.high for p in linear.domain.pieces], axis=0))
-    with np.errstate(all="ignore"):
-        energies = np.nan_to_num(np.abs(spectrum(source, count, dimension).reshape(len(boxes), -1) / gains) ** 2 * share[:, None], posinf=0)
-    totals, order = modes.sum(axis=0), form.equation.order
-    beyond = np.array([totals >= 0, *(totals > degree + spare - order for spare in range(0, _SPARE + 1, 2))], dtype=float)
-    sizes = np.sqrt(energies @ beyond.T).tolist()
-    along = (energies * beyond[1]) @ (modes / np.maximum(totals, 1)).T
-    wanted = (along > 0.25 * along.sum(axis=1, keepdims=True)).tolist()
-    for patch, (size, *tails), axes in zip(boxes, sizes, wanted, strict=True):
-        patch.survey = _NOTHING._replace(size=size, tails=tuple(tails), axes=tuple(k for k, flag in enumerate(axes) if flag))
-
-
 def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, highs: Array, points: Array) -> None:
-    if not form.lookout:
-        return
     frame = tiling.linear.frame
     centres, halves = frame.to_user((lows + highs) / 2), (highs - lows) / 2
     missed = form.lookout.missed(centres, halves, frame.to_user(points))
@@ -200,9 +168,9 @@ def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, hig
     with np.errstate(over="ignore"):
         hidden, weights = of_source / gains, operator_size(frame.operator(changes), wavenumbers) / gains
     for k, effect, weight in zip(suspects.tolist(), hidden.tolist(), weights.tolist(), strict=True):
-        found = patches[k].survey
-        axes = tuple(sorted({*found.hidden_axes, *np.flatnonzero(missed[:, k]).tolist()}))
-        patches[k].survey = found._replace(hidden=max(found.hidden, effect), hidden_weight=max(found.hidden_weight, weight), hidden_axes=axes)
+        found = patches[k].hidden
+        axes = sorted({*found.axes, *np.flatnonzero(missed[:, k]).tolist()})
+        patches[k].hidden = Hidden(max(found.effect, effect), max(found.weight, weight), axes)
 
 
 def _boundary_spread(tiling: Tiling) -> float:

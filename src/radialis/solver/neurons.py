@@ -1,0 +1,121 @@
+"""Choosing the neurons of a patch."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.curves import Ellipse
+from radialis.geometry.faces import Edge, Seam, as_pairs
+from radialis.geometry.pieces import Piece
+from radialis.network.family import Family
+from radialis.network.lattice import Lattice
+from radialis.network.powers import Ring
+from radialis.network.sources import Kernel, Sources
+from radialis.solver.corners import Singularity
+from radialis.solver.linear import LinearProblem
+
+_ALONG = np.linspace(0, 1, 9)
+_DEPTH = 0.3  # a round hole's sources lie at this share of its radius
+
+
+class Neurons:
+    """`fitted` families meet the equation through their weights; each neuron of an `exact` one solves it alone."""
+
+    def __init__(self, linear: LinearProblem, piece: Piece, degree: int, corners: Sequence[Singularity], holes: Sequence[Ellipse]) -> None:
+        self._piece, self._degree = piece, degree
+        self.centre = (np.array(piece.low) + piece.high) / 2
+        self.halves = (np.array(piece.high) - piece.low) / 2
+        self._rim = outline_points(piece.faces)
+        self.corners = [corner for corner in corners if not ray_crosses(corner, self._rim)]
+        self.sites = np.array([corner.corner.point for corner in self.corners], dtype=complex)  # the singular points
+        self.hole_counts: dict[int, int] = {}  # how many sources lie behind each face
+        self.wavenumber = 0.0  # of the waves that the ring adds
+        self.fitted: list[Family] = []
+        self.exact: list[Family] = []
+        are_exact = all(corner.is_exact for corner in self.corners)
+        self.has_ring = are_exact and uses_ring(linear, piece, self.corners)
+        for corner in self.corners:
+            radius = float(np.hypot(*np.abs(corner.point - self.centre) + self.halves))
+            (self.exact if are_exact else self.fitted).append(corner.neurons(self.centre, radius, degree))
+        kernel = linear.kernel
+        if kernel is not None and np.abs(kernel.drift) @ self.halves < 10:
+            for hole in holes:
+                self._add_hole(kernel, hole)
+        # With a ring, the lattice has only to hold one particular solution.
+        lattice_degree = self._add_ring(kernel) if self.has_ring and kernel is not None else degree
+        self.fitted.insert(0, Lattice(self.halves.tolist(), lattice_degree))
+
+    def _add_ring(self, kernel: Kernel) -> int:
+        """Neurons around the patch that span the equation's smooth solutions. Returns the lattice's degree."""
+        radius = float(np.hypot(*kernel.chart @ (as_pairs(self._rim.ravel()) - self.centre[:, None])).max())
+        if not kernel.decay:
+            self.exact.append(Ring((kernel.chart[0] + 1j * kernel.chart[1]) / radius, 3, 2 * self._degree - 2))
+            return 2
+        self.wavenumber = kernel.wavenumber * float(np.abs(kernel.chart).sum(axis=1).max())
+        phase = kernel.wavenumber * radius
+        count = 2 * math.ceil(phase + (self._degree - 1) * max(0.5 * phase ** (1 / 3), 1.3)) + 1
+        ring = as_pairs(radius * (1.25 + 4 / (phase + 4)) * np.exp(2j * np.pi * (np.arange(count) + 0.3) / count))
+        self.exact.append(Sources(kernel, np.linalg.solve(kernel.chart, ring)))
+        return 0
+
+    def _add_hole(self, kernel: Kernel, hole: Ellipse) -> None:
+        """A ring of sources inside a round hole, on a smaller ellipse with the same foci."""
+        # In the chart, the hole's outline is forward*w + backward/w for w on the unit circle.
+        row = kernel.chart[0] + 1j * kernel.chart[1]
+        first, second = (row[0] * axis.real + row[1] * axis.imag for axis in (hole.first, hole.second))
+        backward, forward = sorted(((first - 1j * second) / 2, (first + 1j * second) / 2), key=abs)
+        depth = max(_DEPTH, abs(backward / forward) ** 0.42)
+        orders = 0.9 * self._degree * min(math.log(_DEPTH) / math.log(depth), 4)
+        count = 2 * math.ceil(orders + 1.1 * kernel.wavenumber * abs(forward)) + 1
+        depth = max(depth, 1e-18 ** (1 / count))  # or the shortest waves would drown in rounding
+        w = depth * np.exp(2j * np.pi * (np.arange(count) + 0.3) / count)
+        centres = np.linalg.solve(kernel.chart, as_pairs(forward * w + backward / w)) + as_pairs(hole.centre)[:, None]
+        offsets = centres - self.centre[:, None]
+        if not (np.abs(offsets) < (self.halves + 2 * self.halves.max())[:, None]).all(axis=0).any():
+            return
+        spans = {index: self._piece.span(index) for index in round_holes(self._piece.faces).get(hole, [])}
+        turned = sum(t0 - t1 for t0, t1 in spans.values())
+        short, long = sorted((abs(hole.first), abs(hole.second)))
+        if turned < math.tau - 1e-9 and self._piece.contains(centres, 0.3 * (1 - depth) * short**2 / long).any():
+            return  # an arc whose whole ellipse is no hole
+        self.exact.append(Sources(kernel, offsets))
+        self.sites = np.append(self.sites, centres[0] + 1j * centres[1])
+        self.hole_counts |= {index: math.ceil(count * (t0 - t1) / max(turned, math.pi)) for index, (t0, t1) in spans.items()}
+
+
+def uses_ring(linear: LinearProblem, piece: Piece, corners: Sequence[Singularity]) -> bool:
+    """Whether neurons around the piece replace most of its lattice."""
+    if not linear.has_uniform_source:
+        return False
+    kernel = linear.kernel
+    if kernel is None or kernel.decay > 0 or kernel.drift.any():
+        return False
+    widths = [(b - a) * stretch for a, b, stretch in zip(piece.low, piece.high, linear.stretch, strict=True)]
+    if max(widths) > 6 * min(widths):
+        return False
+    return not kernel.decay or (not corners and kernel.wavenumber * max(widths) > 6)
+
+
+def round_holes(faces: Sequence[Any]) -> dict[Ellipse, list[int]]:
+    """The circles and ellipses that have the domain outside them, each with the indices of its faces."""
+    holes: dict[Ellipse, list[int]] = {}
+    for index, face in enumerate(faces):
+        if isinstance(face, Edge) and isinstance(face.curve, Ellipse) and face.t1 < face.t0 and not isinstance(face.label, Seam):
+            holes.setdefault(face.curve, []).append(index)
+    return holes
+
+
+def outline_points(faces: Sequence[Any]) -> Array:
+    """Complex points along each edge, shape (edge, point)."""
+    return np.array([edge.curve.at(edge.t0 + (edge.t1 - edge.t0) * _ALONG) for edge in faces])
+
+
+def ray_crosses(singular: Singularity, rim: Array) -> bool:
+    """Whether the ray of sources that leaves a corner would pass through an outline."""
+    offsets = rim - singular.corner.point
+    z = singular.chart[0] * offsets.real + singular.chart[1] * offsets.imag
+    angles, is_away = np.arctan2(z.imag, z.real), np.abs(z) > 1e-9 * np.abs(z).max()
+    return bool(((np.abs(angles[:, 1:] - angles[:, :-1]) > math.pi) & is_away[:, 1:] & is_away[:, :-1]).any())

@@ -1,0 +1,107 @@
+"""Cuts that the shape and the equation's form call for, whatever the data."""
+
+import math
+
+import numpy as np
+
+from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import Box
+from radialis.geometry.quadrature import gauss
+from radialis.language.features import switches
+from radialis.language.graph import ordered
+from radialis.language.intervals import affine_forms
+from radialis.solver.forms import split_operator
+from radialis.solver.neurons import outline_points, ray_crosses, round_holes, uses_ring
+from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling, distance
+
+_MOST_CORNERS = 6
+_MOST_HOLES = 4
+
+
+def cut_at_switches(tiling: Tiling) -> None:
+    """Put a seam on each plane along the frame where the equation's data jump or kink."""
+    linear, frame = tiling.linear, tiling.linear.frame
+    for level in switches([linear.interior.equation.residual]):
+        form = affine_forms(ordered([level]), linear.dimension).get(level)
+        if form is None:
+            continue
+        slopes = form[:-1] @ frame.axes
+        axis = int(np.abs(slopes).argmax())
+        if not slopes[axis] or np.abs(slopes).sum() > (1 + 1e-9) * abs(slopes[axis]):
+            continue
+        plane = float(-(form[-1] + form[:-1] @ frame.origin) / slopes[axis])
+        for patch in list(tiling.patches.values()):
+            nearest = min(patch.piece.landmarks(axis), key=lambda mark: abs(mark - plane))
+            position = nearest if abs(nearest - plane) <= frame.precision else plane
+            if patch.piece.low[axis] < position < patch.piece.high[axis]:
+                tiling.cut(patch, axis, position)
+
+
+def cut_at_layers(tiling: Tiling, tol: float) -> None:
+    """Grade boxes toward each wall at which wind or reaction makes a layer, exp(-distance/thickness)."""
+    linear = tiling.linear
+    if len({sum(orders) for orders in linear.interior.orders}) == 1:
+        return
+    for face in range(2 * linear.dimension):
+        axis, is_high = divmod(face, 2)
+        for patch in list(tiling.patches.values()):
+            piece = patch.piece
+            if not isinstance(piece, Box) or isinstance(piece.labels[face], Seam) or linear.walls[piece.labels[face]] is None:
+                continue
+            thickness = _layer_thickness(tiling, piece, face)
+            depths = [0.5 * tiling.degree * thickness]
+            while depths[-1] < thickness * math.log(3 / tol) < math.inf:
+                depths.append(2.6 * depths[-1])
+            wall, inward = (piece.high[axis], -1) if is_high else (piece.low[axis], 1)
+            for depth in reversed(depths):
+                if 1e-12 * abs(wall) < depth < 0.4 * patch.widths[axis]:
+                    patch = tiling.cut(patch, axis, wall + inward * depth)[is_high]
+
+
+def _layer_thickness(tiling: Tiling, box: Box, face: int) -> float:
+    linear, (axis, is_high) = tiling.linear, divmod(face, 2)
+    operator = linear.operator
+    if not linear.interior.is_constant:
+        points, _, normals = box.faces[face].locate(gauss(4)[0][None])
+        operator = linear.interior.operator(points - 1e-9 * (box.high[axis] - box.low[axis]) * normals)
+    diffusion, wind, reaction = split_operator(operator, linear.dimension)
+    across, outflow = np.abs(diffusion[axis][axis]), np.real(wind[axis]) * (2 * is_high - 1)
+    rate = np.real(outflow + np.sqrt(outflow**2 + 4 * across * np.asarray(reaction, dtype=complex)))
+    return float(np.median(np.where(rate > 0, 2 * across / np.maximum(rate, 1e-300), np.inf)))
+
+
+def simplified(tiling: Tiling, patches: list[Patch]) -> list[Patch]:
+    """Cut patches whose shape no one network suits."""
+    done = []
+    while patches:
+        patch = patches.pop()
+        axes = _awkward_axes(tiling, patch) if len(tiling.patches) < PATCH_LIMIT else []
+        parts = tiling.split(patch, axes)
+        if len(parts) == 1:
+            done.append(patch)
+        else:
+            patches += parts
+    return done
+
+
+def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
+    linear, piece = tiling.linear, patch.piece
+    if linear.wavenumber:
+        longest = max(width * stretch for width, stretch in zip(patch.widths, linear.stretch, strict=True))
+        if linear.wavenumber * longest > (200 if uses_ring(linear, piece, patch.corners) else 0.7 * patch.degree):
+            return tiling.longest_axes(patch)[:1]
+    if isinstance(piece, Box) and not patch.corners and not patch.holes:
+        return []
+    own = [corner for corner in patch.corners if distance(corner.corner.point, piece) == 0]
+    is_crowded = len(patch.corners) > (_MOST_CORNERS if all(corner.is_exact for corner in own) else 2)
+    if (
+        (is_crowded and max(patch.widths) > 1e-6 * linear.frame.size)
+        or len(piece.labels) > 60
+        or len(patch.holes) > _MOST_HOLES
+        or len(round_holes(piece.faces)) > (1 if len(patch.holes) > 1 and len(tiling.patches) > 1 else _MOST_HOLES)
+        or any(ray_crosses(corner, outline_points(piece.faces)) and any(f.start == corner.corner.point for f in piece.faces) for corner in own)  # type: ignore[union-attr]
+    ):
+        return tiling.longest_axes(patch)[:1]
+    return []
+
+
