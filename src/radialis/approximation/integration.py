@@ -8,6 +8,7 @@ import numpy as np
 from radialis.approximation.patchwork import Patchwork
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import Piece
 from radialis.geometry.quadrature import spectrum, tensor_gauss
 from radialis.language.features import Lookout
 
@@ -25,7 +26,7 @@ class Points(NamedTuple):
     weights: Array
 
     def taken(self, indices: Any) -> "Points":
-        return Points(*(part if part is None else part[..., indices] for part in self))
+        return self._make(part if part is None else part[..., indices] for part in self)
 
 
 Formula = Callable[[Points], Array]  # to shape (version, point)
@@ -37,21 +38,25 @@ class Cells:
     def __init__(self, patchwork: Patchwork, part: set[Any] | None) -> None:
         self.frame = patchwork.domain.frame
         self.dimension = self.frame.dimension - (part is not None)
-        found: list[tuple[int, Any]] = []
+        self._holders: list[Any] = []  # pieces or faces
+        owners = []
         for owner, leaf in enumerate(patchwork.leaves):
             piece = leaf.piece
-            if part is None:
-                found += [(owner, cell) for cell in piece.cells]
-                continue
-            for index, label in enumerate(piece.labels):
-                if ((label, piece.span(index)[0] < piece.span(index)[1]) if isinstance(label, Seam) else label) in part:
-                    found.append((owner, piece.faces[index]))
-        self.owners, self.cells = np.array([owner for owner, _ in found]), [cell for _, cell in found]
+            own = (
+                [piece]
+                if part is None
+                else [piece.faces[k] for k in range(len(piece.labels)) if _name(piece, k) in part]
+            )
+            self._holders += own
+            owners += [owner] * len(own)
+        counts = [holder.cell_count if part is None else 1 for holder in self._holders]
+        self._holder_numbers = np.arange(len(counts)).repeat(counts)
+        self._starts, self.owners = np.cumsum([0, *counts]), np.array(owners)[self._holder_numbers]
 
     def whole(self) -> tuple[Array, Array, Array]:
         """One tile for each cell: its number, and its low corner and widths with shape (axis, tile)."""
-        shape = (self.dimension, len(self.cells))
-        return np.arange(len(self.cells)), np.zeros(shape), np.ones(shape)
+        shape = (self.dimension, len(self.owners))
+        return np.arange(len(self.owners)), np.zeros(shape), np.ones(shape)
 
     def sample(self, numbers: Array, lows: Array, widths: Array, nodes: Array, weights: Any = 1.0) -> Points:
         """The same nodes in each tile, tile after tile."""
@@ -59,16 +64,21 @@ class Cells:
         points = np.empty((self.frame.dimension, *reference.shape[1:]))
         normals = np.empty(points.shape) if self.dimension < self.frame.dimension else None
         density = np.empty(reference.shape[1:])
-        order = np.argsort(numbers, kind="stable")
-        for tiles in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
-            sample = self.cells[numbers[tiles[0]]].locate(reference[:, tiles])
+        holders = self._holder_numbers[numbers]
+        order = np.argsort(holders, kind="stable")
+        for tiles in np.split(order, np.flatnonzero(np.diff(holders[order])) + 1):
+            holder = holders[tiles[0]]
+            cells = () if normals is not None else (numbers[tiles, None] - self._starts[holder],)
+            sample = self._holders[holder].locate(reference[:, tiles], *cells)
             points[:, tiles], density[tiles] = sample.points, sample.density
             if normals is not None:
                 normals[:, tiles] = sample.normals
         density *= widths.prod(axis=0)[:, None] * weights
         flat = (self.frame.dimension, density.size)
         owners = np.repeat(self.owners[numbers], nodes.shape[1])
-        return Points(points.reshape(flat), owners, normals if normals is None else normals.reshape(flat), density.ravel())
+        return Points(
+            points.reshape(flat), owners, normals if normals is None else normals.reshape(flat), density.ravel()
+        )
 
     def hiding(self, lookout: Lookout, tiles: tuple[Array, Array, Array], sample: Points) -> Array:
         """For each tile, how much the formula can vary there if its samples have missed a feature; else 0."""
@@ -79,7 +89,13 @@ class Cells:
         low, high = rim.min(axis=2), rim.max(axis=2)
         centres, halves = self.frame.to_user((low + high) / 2), (high - low) / 2
         missed = lookout.missed(centres, halves, self.frame.to_user(sample.points).reshape(*low.shape, -1)).any(axis=0)
-        return np.where(missed, lookout.spread(centres, halves)[0], 0.0) if missed.any() else 0.0 * missed
+        return np.where(missed, lookout.spread(centres, halves)[0], 0.0) if missed.any() else np.zeros(len(missed))
+
+
+def _name(piece: Piece, face: int) -> Any:
+    """How a face is listed in a boundary part; the two sides of a periodic seam differ in direction."""
+    label, (t0, t1) = piece.labels[face], piece.span(face)
+    return (label, t0 < t1) if isinstance(label, Seam) else label
 
 
 class Integral(NamedTuple):
@@ -90,14 +106,16 @@ class Integral(NamedTuple):
     samples: Array  # the formula there, shape (version, point)
 
 
-def integrate(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float, floor: Callable[[Points], float]) -> Integral:
+def integrate(
+    cells: Cells, formula: Formula, lookout: Lookout, accuracy: float, floor: Callable[[Points], float]
+) -> Integral:
     """Halve tiles until the last Legendre coefficients are below `accuracy` of the integral, or below `floor`."""
     dimension = cells.dimension
     nodes, weights = tensor_gauss((_NODES,) * dimension)
     tiles = cells.whole()
     done: list[tuple[Points, Array]] = []
     settled = np.zeros(3, dtype=complex)  # value, magnitude and error of the tiles in `done`
-    spent, least = 0, None
+    spent, least = 0, 0.0
     while True:
         count = len(tiles[0])
         sample = cells.sample(*tiles, nodes, weights)
@@ -105,22 +123,26 @@ def integrate(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float,
         values = np.where(np.isinf(values), 0, values)  # a formula may be infinite at points
         terms = (values[0] * sample.weights).reshape(count, -1)
         coefficients = np.abs(spectrum(terms / weights, _NODES, dimension))
-        tails = np.array([np.moveaxis(coefficients, 1 + axis, 1)[:, -2:].reshape(count, -1).max(axis=1) for axis in range(dimension)])
+        tails = np.array(
+            [np.moveaxis(coefficients, 1 + axis, 1)[:, -2:].reshape(count, -1).max(axis=1) for axis in range(dimension)]
+        )
         tails = tails.reshape(dimension, count)
         # Gauss is exact to twice the degree seen, so a tail that has fallen far overstates the error.
         heads = coefficients.reshape(count, -1).max(axis=1)
         tails = tails * np.minimum(1, 30 * (tails / np.maximum(heads, 1e-300)) ** 0.5)
         with np.errstate(invalid="ignore"):
-            tails += np.nan_to_num(cells.hiding(lookout, tiles, sample) * sample.weights.reshape(count, -1).sum(axis=1), posinf=1e200)
+            tails += np.nan_to_num(
+                cells.hiding(lookout, tiles, sample) * sample.weights.reshape(count, -1).sum(axis=1), posinf=1e200
+            )
         errors, sizes = tails.sum(axis=0), np.abs(terms).sum(axis=1)
         value, magnitude = abs(settled[0] + terms.sum()), settled[1].real + sizes.sum()
-        least = floor(sample) if least is None else least
-        noise = np.abs((values - values[0]) @ sample.weights).max() if not done else noise  # noqa: F821
-        target = max(accuracy * max(value, 0.1 * magnitude), 1e-15 * magnitude, least, 0.03 * noise)
+        if not done:  # nothing is gained by integrating far more finely than the field is known
+            least = max(floor(sample), 0.03 * np.abs((values - values[0]) @ sample.weights).max())
+        target = max(accuracy * max(value, 0.1 * magnitude), 1e-15 * magnitude, least)
         spent += terms.size
         room = max(target - settled[2].real, 0.05 * target)
         ranked = np.sort(errors)
-        threshold = ranked[min(np.searchsorted(np.cumsum(ranked), 0.1 * room), count - 1)]
+        threshold = ranked[min(int(np.cumsum(ranked).searchsorted(0.1 * room)), count - 1)]
         axes = (tails > 0.3 * tails.max(axis=0, initial=0)) & (tiles[2] > _SMALLEST) & (errors >= threshold)
         if not errors.sum() > room or spent > _POINT_LIMIT:
             axes[:] = False
@@ -147,7 +169,8 @@ def _halved(numbers: Array, lows: Array, widths: Array, axes: Array) -> tuple[Ar
 
 
 def _joined(samples: Sequence[Points]) -> Points:
-    return Points(*(None if parts[0] is None else np.concatenate(parts, axis=-1) for parts in zip(*samples, strict=True)))
+    columns = zip(*samples, strict=True)
+    return Points._make(None if parts[0] is None else np.concatenate(parts, axis=-1) for parts in columns)
 
 
 def summit(cells: Cells, formula: Formula, lookout: Lookout) -> tuple[Array, Points]:
@@ -157,13 +180,17 @@ def summit(cells: Cells, formula: Formula, lookout: Lookout) -> tuple[Array, Poi
     candidates: list[tuple[Array, ...]] = []
     for _ in range(40):
         sample = cells.sample(*tiles, grid)
-        values = np.nan_to_num(formula(sample)[0], nan=-np.inf, neginf=-np.inf, posinf=np.inf).reshape(len(tiles[0]), -1)
+        values = np.nan_to_num(formula(sample)[0], nan=-np.inf, neginf=-np.inf, posinf=np.inf).reshape(
+            len(tiles[0]), -1
+        )
         centres = tiles[1] + tiles[2] * grid[:, values.argmax(axis=1)]
         candidates.append((values.max(axis=1), tiles[0], centres, tiles[2] / _NODES))
         hiding = cells.hiding(lookout, tiles, sample) > 1e-14 * np.abs(values[np.isfinite(values)]).max(initial=0)
         if not hiding.any() or hiding.sum() > 1000:
             break
-        tiles = _halved(tiles[0][hiding], tiles[1][:, hiding], tiles[2][:, hiding], np.ones((dimension, hiding.sum()), bool))
+        tiles = _halved(
+            tiles[0][hiding], tiles[1][:, hiding], tiles[2][:, hiding], np.ones((dimension, hiding.sum()), bool)
+        )
     heights, numbers, centres, reach = (np.concatenate(column, axis=-1) for column in zip(*candidates, strict=True))
     best = np.argsort(-heights)[:12]
     numbers, centres, reach = numbers[best], centres[:, best], reach[:, best]
@@ -183,5 +210,10 @@ def summit(cells: Cells, formula: Formula, lookout: Lookout) -> tuple[Array, Poi
         heights = own[np.arange(len(numbers)), picks]
         if not is_last:
             winner = np.full(len(values), np.argmax(np.where(np.isnan(heights), -np.inf, heights)))
-            numbers, centres, reach, versions = numbers[winner], centres[:, winner], start[:, winner], np.arange(len(values))
+            numbers, centres, reach, versions = (
+                numbers[winner],
+                centres[:, winner],
+                start[:, winner],
+                np.arange(len(values)),
+            )
     return heights, sample.taken(np.arange(len(numbers)) * grid.shape[1] + picks)

@@ -82,7 +82,9 @@ class Patchwork:
         """For each group, shape (patch, neuron): the operator on each neuron, summed over the points."""
         kind = np.result_type(float, *operator.values())
         rows = [np.zeros((len(group.leaves), len(group.network)), dtype=kind) for group in self.groups]
-        operator = {orders: np.broadcast_to(c, owners.shape) for orders, c in self.domain.frame.operator(operator).items()}
+        operator = {
+            orders: np.broadcast_to(c, owners.shape) for orders, c in self.domain.frame.operator(operator).items()
+        }
         for block in self.blocks(points, owners):
             own = {orders: block.unstretched(c[block.indices], orders) for orders, c in operator.items()}
             values = self.groups[block.group].network.rows(block.offsets, own, component)
@@ -97,7 +99,9 @@ class Approximation:
     `levels` has a constant that is added to the solution, and `sizes` the size that its error is judged against.
     """
 
-    def __init__(self, patchwork: Patchwork, weights: Sequence[Array], levels: Sequence[complex], sizes: Sequence[float]) -> None:
+    def __init__(
+        self, patchwork: Patchwork, weights: Sequence[Array], levels: Sequence[complex], sizes: Sequence[float]
+    ) -> None:
         self.patchwork, self.weights, self.levels, self.sizes = patchwork, weights, levels, sizes
         self.frame = patchwork.domain.frame
 
@@ -107,7 +111,9 @@ class Approximation:
     def jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Any]:
         """Shape (version, point): the solution, then the solution plus each deviation."""
         in_frame = {
-            leaf: {Jet(leaf.value.component, orders): w for orders, w in self.frame.derivative(leaf.value.orders).items()}
+            leaf: {
+                Jet(leaf.value.component, orders): w for orders, w in self.frame.derivative(leaf.value.orders).items()
+            }
             for leaf in wanted
         }
         shape, kind = (len(self.weights[0]), len(owners)), self.weights[0].dtype
@@ -123,7 +129,12 @@ class Approximation:
         return {leaf: sum(weight * local[jet] for jet, weight in terms.items()) for leaf, terms in in_frame.items()}
 
     def evaluate(
-        self, formulas: Sequence[Expr], points: Array, owners: Array, normals: Any = None, known: Mapping[Expr, Any] = {}
+        self,
+        formulas: Sequence[Expr],
+        points: Array,
+        owners: Array,
+        normals: Any = None,
+        known: Mapping[Expr, Any] = {},
     ) -> list[Array]:
         """Each formula, shape (version, point). `known` has the values, shape (version, 1), of measures in them."""
         with np.errstate(invalid="ignore", over="ignore"):

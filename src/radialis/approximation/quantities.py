@@ -96,7 +96,9 @@ class Quantity:
     def _natural(self, integrand: Expr, at: Points) -> float:
         jets, sizes, length = linearise(integrand), self._approximation.sizes, self._approximation.frame.size
         return sum(
-            float(np.nan_to_num(np.abs(change[0]), posinf=0) @ at.weights) * sizes[jet.value.component] / length ** sum(jet.value.orders)
+            float(np.nan_to_num(np.abs(change[0]), posinf=0) @ at.weights)
+            * sizes[jet.value.component]
+            / length ** sum(jet.value.orders)
             for jet, change in zip(jets, self._evaluate(list(jets.values()), at), strict=True)
         )
 
@@ -148,12 +150,16 @@ class Quantity:
             piece = self._approximation.patchwork.leaves[at.owners[0]].piece
             inward = piece.interior(2)[0][:, :1] - at.points
             step = 1e-14 * (self._approximation.frame.size + np.abs(at.points).max()) / (np.abs(inward).max() or 1)
-            near, far = self._evaluate([integrand], at.taken([0, 0])._replace(points=at.points + inward * [step, 1e4 * step]))[0].T
+            near, far = self._evaluate(
+                [integrand], at.taken([0, 0])._replace(points=at.points + inward * [step, 1e4 * step])
+            )[0].T
             with np.errstate(invalid="ignore"):
                 error = float(abs(near[0] - values[0]))
                 growth = abs(near[0]) - abs(far[0])
                 is_resolved = np.abs(near - near[0]).max() < 0.1 * growth
-                has_limit = not (is_resolved and growth > 1e-3 * abs(near[0]) and not abs(values[0]) < abs(near[0]) + growth)
+                has_limit = not (
+                    is_resolved and growth > 1e-3 * abs(near[0]) and not abs(values[0]) < abs(near[0]) + growth
+                )
         return Reading(values, error, 0.0, self._natural(integrand, at), at, has_limit)
 
 

@@ -9,6 +9,8 @@ from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box, Piece
 
+_FEW_FACES = 500  # a piece with more is cheaper to test once it is cut
+
 
 class Cut(NamedTuple):
     axis: int
@@ -41,14 +43,16 @@ def sort_points(nodes: Sequence[Node], points: Array, slack: float) -> Iterator[
             if not len(indices):
                 break
             own, inside = indices, known_inside and len(siblings) == 1
-            if not inside and (len(siblings) > 1 or node.cut is None or isinstance(node.piece, Box)):
-                held = node.piece.contains(points[:, indices], slack)
-                own, indices, inside = indices[held], indices[~held], isinstance(node.piece, Box)
+            if not inside and (len(siblings) > 1 or node.cut is None or len(node.piece.labels) < _FEW_FACES):
+                held = node.piece.contains(points.take(indices, axis=1), slack)
+                own, indices, inside = indices[held], indices[~held], True
             if node.cut is not None:
                 axis, position, _, below, above = node.cut
                 along = points[axis][own]
                 is_above = along > position
-                if not inside:  # a cut may run along the boundary, with the domain on one side only
+                if not isinstance(
+                    node.piece, Box
+                ):  # a cut may run along the boundary, with the domain on one side only
                     near = np.flatnonzero(np.abs(along - position) <= slack)
                     if len(near):
                         on_cut = points[:, own[near]]

@@ -1,0 +1,31 @@
+"""The `radialis` command. Each subcommand loads the numerical libraries only when it runs."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+
+from radialis.cli import solve
+from radialis.errors import ConvergenceError, ProblemError
+
+_COMMANDS = (solve,)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="radialis", description="Solve differential equations with RBF networks and no mesh."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in _COMMANDS:
+        command.register(commands)
+    options = parser.parse_args(arguments)
+    try:
+        options.run(options)
+    except (ProblemError, ConvergenceError) as error:
+        if getattr(options, "json", False):
+            print(json.dumps({"message": str(error)}))
+        print(f"radialis: {error}", file=sys.stderr)
+        return 2 if isinstance(error, ProblemError) else 3
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -57,7 +57,10 @@ def _apart(shapes: Sequence[Shape]) -> bool:
     starts = np.cumsum([0, *(len(shape.faces) for shape in shapes[:-1])])
     low, high = np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1)
     reach = high + precision(low.min(axis=1), high.max(axis=1))
-    return all(((low[:, k, None] <= reach[:, :k]) & (reach[:, k, None] >= low[:, :k])).all(axis=0).sum() == 0 for k in range(len(shapes)))
+    return all(
+        ((low[:, k, None] <= reach[:, :k]) & (reach[:, k, None] >= low[:, :k])).all(axis=0).sum() == 0
+        for k in range(len(shapes))
+    )
 
 
 def _flipped(face: Any) -> Any:
@@ -97,7 +100,9 @@ def _compare_edges(first: list[Edge], second: list[Edge]) -> tuple[Placed, Place
                 middles.append(edge.curve.at(t))
                 parts.append((edge, *_overlap(edge, t, [other for _, other in meetings], slack)))
         inside = encloses(others, np.array(middles)).tolist()
-        return [(e, within if twin is None else way, twin) for (e, way, twin), within in zip(parts, inside, strict=True)]
+        return [
+            (e, within if twin is None else way, twin) for (e, way, twin), within in zip(parts, inside, strict=True)
+        ]
 
     return place(0, first, second), place(1, second, first)
 

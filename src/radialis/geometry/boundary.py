@@ -113,7 +113,11 @@ class Boundary:
             return node
         level = node.args[0] - node.args[1]
         slack = self._slack(level)
-        return apply("<", level, -slack) if node.op == "<" else apply("<=", apply("abs", level) if node.op == "==" else level, slack)
+        return (
+            apply("<", level, -slack)
+            if node.op == "<"
+            else apply("<=", apply("abs", level) if node.op == "==" else level, slack)
+        )
 
     def _evaluate(self, program: Program, face: Face, fractions: Array) -> list[Any]:
         sample = face.locate(fractions)
@@ -151,10 +155,17 @@ def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> list[Fa
     for edge in first:
         middle = edge.curve.at((edge.t0 + edge.t1) / 2) + shift
         for other in second:
-            misses = other.end - edge.start - shift, other.start - edge.end - shift, other.curve.at(other.foot(middle)) - middle
+            misses = (
+                other.end - edge.start - shift,
+                other.start - edge.end - shift,
+                other.curve.at(other.foot(middle)) - middle,
+            )
             if max(map(abs, misses)) <= 4 * slack:
                 seam = Seam()
-                faces += [edge.relabelled(seam), Edge(edge.curve.moved(1, shift), edge.t1, edge.t0, other.start, other.end, seam)]
+                faces += [
+                    edge.relabelled(seam),
+                    Edge(edge.curve.moved(1, shift), edge.t1, edge.t0, other.start, other.end, seam),
+                ]
     if len(faces) != 2 * len(first) or len(first) != len(second):
         raise mismatch
     return faces

@@ -45,16 +45,11 @@ def contacts(edge: Edge, other: Edge, slack: float) -> list[tuple[float, float]]
     low, high = edge.limits
     if isinstance(edge.curve, Line) and isinstance(other.curve, Line):
         slope = (edge.curve.direction / other.curve.direction).imag
-        crossings = [] if found or not slope else [((other.start - edge.curve.origin) / other.curve.direction).imag / slope]
+        crossings = (
+            [] if found or not slope else [((other.start - edge.curve.origin) / other.curve.direction).imag / slope]
+        )
     else:
-
-        def gap(t: Array) -> Array:
-            points = edge.curve.at(t)
-            feet = other.foot(points)
-            with np.errstate(all="ignore"):
-                return np.nan_to_num(((points - other.curve.at(feet)) / other.heading(feet)).imag)
-
-        crossings = zeros(gap, low, high, slack)
+        crossings = zeros(lambda t: other.curve.gap(edge.curve.at(t), *other.limits), low, high, slack)
     for t in crossings:
         s = parameter_on(other, edge.curve.at(t), slack) if low <= t <= high else None
         if s is not None and not any(_same_contact(edge, other, t, known, slack) for known, _ in found):

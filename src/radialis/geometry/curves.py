@@ -38,6 +38,10 @@ class Line:
         """A parameter near the point: exactly the point's own if it lies on the curve."""
         return ((point - self.origin) / self.direction).real
 
+    def gap(self, points: Any, low: float, high: float) -> Any:
+        """The signed distance from the curve, exact for points near it."""
+        return ((points - self.origin) * (abs(self.direction) / self.direction)).imag
+
     def moved(self, turn: complex, shift: complex) -> "Line":
         return Line(turn * self.origin + shift, turn * self.direction)
 
@@ -82,6 +86,10 @@ class Ellipse:
         angle = np.arctan2((offset / self.second).real, (offset / self.first).real)
         return middle + (angle - middle + math.pi) % math.tau - math.pi
 
+    def gap(self, points: Any, low: float, high: float) -> Any:
+        u, v = ((points - self.centre) / self.first).real, ((points - self.centre) / self.second).real
+        return (u * u + v * v - 1) / (2 * np.hypot(u / abs(self.first), v / abs(self.second)) + 1e-30 / abs(self.first))
+
     def moved(self, turn: complex, shift: complex) -> "Ellipse":
         return Ellipse(turn * self.centre + shift, turn * self.first, turn * self.second)
 
@@ -107,7 +115,9 @@ class Traced:
         def along(axis: int, start: float, end: float) -> list[float]:
             return zeros(lambda t: component(self.velocity(t), axis), start, end, slack)
 
-        return [t for axis in (0, 1) for start, end in zip(stops, stops[1:], strict=False) for t in along(axis, start, end)]
+        return [
+            t for axis in (0, 1) for start, end in zip(stops, stops[1:], strict=False) for t in along(axis, start, end)
+        ]
 
     def reach(self, axis: int, value: Any, low: float, high: float) -> Any:
         table = low + (high - low) * np.sin(np.linspace(0, np.pi / 2, 65)) ** 2
@@ -136,6 +146,10 @@ class Traced:
             with np.errstate(all="ignore"):
                 t = np.clip(t + np.nan_to_num(((point - self.at(t)) / self.velocity(t)).real), low, high)
         return t
+
+    def gap(self, points: Any, low: float, high: float) -> Any:
+        feet = self.foot(points, low, high)
+        return ((points - self.at(feet)) * np.exp(-1j * np.angle(self.velocity(feet)))).imag
 
     def moved(self, turn: complex, shift: complex) -> "Traced":
         return replace(self, turn=turn * self.turn, shift=turn * self.shift + shift)

@@ -10,18 +10,16 @@ from radialis.arrays import Array
 from radialis.geometry.curves import Line, component
 from radialis.geometry.faces import Edge, End, Face, Sample, Seam, segment
 from radialis.geometry.quadrature import tensor_gauss
-from radialis.geometry.trapezoids import Trapezoid, connected_groups, trapezoids
+from radialis.geometry.trapezoids import Trapezoids, connected_groups
 
 
 class Box:
     """A piece that fills its bounding box. `labels` has the low side, then the high side, of each axis."""
 
+    cell_count = 1
+
     def __init__(self, low: tuple[float, ...], high: tuple[float, ...], labels: tuple[Any, ...]) -> None:
         self.low, self.high, self.labels = low, high, labels
-
-    @property
-    def cells(self) -> list["Box"]:
-        return [self]
 
     def span(self, index: int) -> tuple[float, float]:
         """The parameters at the start and end of a face."""
@@ -36,9 +34,11 @@ class Box:
             return [End(self.low[0], -1, self.labels[0]), End(self.high[0], 1, self.labels[1])]
         a, c = complex(*self.low), complex(*self.high)
         b, d = complex(c.real, a.imag), complex(a.real, c.imag)
-        return [segment(*ends, label) for ends, label in zip(((d, a), (b, c), (a, b), (c, d)), self.labels, strict=True)]
+        return [
+            segment(*ends, label) for ends, label in zip(((d, a), (b, c), (a, b), (c, d)), self.labels, strict=True)
+        ]
 
-    def locate(self, reference: Array) -> Sample:
+    def locate(self, reference: Array, cells: Any = 0) -> Sample:
         points = np.array([a + (b - a) * part for a, b, part in zip(self.low, self.high, reference, strict=True)])
         volume = math.prod(b - a for a, b in zip(self.low, self.high, strict=True))
         return Sample(points, np.full(reference.shape[1:], volume), None)
@@ -50,7 +50,8 @@ class Box:
         return sample.points, weights * sample.density
 
     def contains(self, points: Array, slack: float) -> Array:
-        return ((points.T >= np.array(self.low) - slack) & (points.T <= np.array(self.high) + slack)).all(axis=1)
+        low, high = np.array([self.low, self.high])[:, :, None]
+        return ((points >= low - slack) & (points <= high + slack)).all(axis=0)
 
     def landmarks(self, axis: int) -> list[float]:
         """Coordinates that a cut should keep away from."""
@@ -60,8 +61,20 @@ class Box:
         """The pieces below and above a plane."""
         low, high, labels = self.low, self.high, self.labels
         return (
-            [Box(low, (*high[:axis], position, *high[axis + 1 :]), (*labels[: 2 * axis + 1], seam, *labels[2 * axis + 2 :]))],
-            [Box((*low[:axis], position, *low[axis + 1 :]), high, (*labels[: 2 * axis], seam, *labels[2 * axis + 1 :]))],
+            [
+                Box(
+                    low,
+                    (*high[:axis], position, *high[axis + 1 :]),
+                    (*labels[: 2 * axis + 1], seam, *labels[2 * axis + 2 :]),
+                )
+            ],
+            [
+                Box(
+                    (*low[:axis], position, *low[axis + 1 :]),
+                    high,
+                    (*labels[: 2 * axis], seam, *labels[2 * axis + 1 :]),
+                )
+            ],
         )
 
 
@@ -75,38 +88,42 @@ class Outline:
         self.low, self.high = (min(x), min(y)), (max(x), max(y))
 
     @cached_property
-    def cells(self) -> list[Trapezoid]:
-        return trapezoids(self.faces)
+    def cells(self) -> Trapezoids:
+        return Trapezoids(self.faces)
+
+    @property
+    def cell_count(self) -> int:
+        return len(self.cells)
+
+    def locate(self, reference: Array, cells: Array) -> Sample:
+        """Points of the unit square, in the cells that broadcast against them."""
+        return self.cells.locate(reference, cells)
 
     def span(self, index: int) -> tuple[float, float]:
         return self.faces[index].span
 
     def interior(self, count: int) -> tuple[Array, Array]:
         """Each cell gets its share of the points of a Chebyshev grid on the bounding box."""
-        points, weights = [], []
-        for cell in self.cells:
-            x, bottom, top = cell.corners()
-            across = self._share(1, min(bottom), max(top))
-            along = max(self._share(0, *x), self._share(1, *bottom), self._share(1, *top))
-            counts = tuple(min(2 * math.ceil(0.55 * count * share + 0.9), count + count % 2) for share in (along, across))
-            nodes, reference_weights = tensor_gauss(counts)
-            sample = cell.locate_grid(nodes.reshape(2, *counts))
-            points.append(sample.points.reshape(2, -1))
-            weights.append(reference_weights * sample.density.ravel())
-        return np.concatenate(points, axis=1), np.concatenate(weights)
+        nodes, weights = zip(
+            *map(tensor_gauss, map(tuple, np.clip(np.ceil(count * self._shares + 0.6), 2, count).astype(int).tolist())),
+            strict=True,
+        )
+        cells = np.arange(len(weights)).repeat([len(own) for own in weights])
+        sample = self.cells.locate(np.concatenate(nodes, axis=1), cells, smooth=False)
+        return sample.points, np.concatenate(weights) * sample.density
 
-    def _share(self, axis: int, start: float, end: float) -> float:
-        low, width = self.low[axis], self.high[axis] - self.low[axis]
-        first, last = (math.acos(min(max(2 * (value - low) / width - 1, -1), 1)) for value in (start, end))
-        return abs(first - last) / math.pi
+    @cached_property
+    def _shares(self) -> Array:
+        """Shape (cell, 2): how much of that grid each cell spans, along and across."""
+        x, bottom, top = (
+            np.arccos(np.clip(2 * (values - self.low[axis]) / (self.high[axis] - self.low[axis]) - 1, -1, 1)) / np.pi
+            for values, axis in zip(self.cells.corners(), (0, 1, 1), strict=True)
+        )
+        along = np.abs([x[0] - x[1], bottom[0] - bottom[1], top[0] - top[1]]).max(axis=0)
+        return np.array([along, bottom.max(axis=0) - top.min(axis=0)]).T
 
     def contains(self, points: Array, slack: float) -> Array:
-        inside = np.zeros(points.shape[1], dtype=bool)
-        for cell in self.cells:
-            near = np.flatnonzero((points[0] >= cell.left - slack) & (points[0] <= cell.right + slack) & ~inside)
-            if len(near):
-                inside[near] = cell.contains(points[0, near], points[1, near], slack)
-        return inside
+        return self.cells.contains(points, slack)
 
     def landmarks(self, axis: int) -> list[float]:
         return [edge.start.imag for edge in self.faces] if axis else [edge.start.real for edge in self.faces]
@@ -129,7 +146,7 @@ class Outline:
         closing = [segment(a, b, seam) for a, b in zip(ends[::2], ends[1::2], strict=True) if a != b]
         below, above = sides[0] + closing, sides[1] + [edge.reversed() for edge in closing]
         if len(closing) == 1:
-            return [_piece(below)], [_piece(above)]
+            return [_simplest(Outline(below))], [_simplest(Outline(above))]
         return connected_pieces(below), connected_pieces(above)
 
 
@@ -140,12 +157,20 @@ def connected_pieces(faces: list[Any]) -> list[Piece]:
     """The separate pieces that a closed boundary encloses."""
     if faces and isinstance(faces[0], End):
         ends = sorted(faces, key=lambda end: end.position)
-        return [Box((a.position,), (b.position,), (a.label, b.label)) for a, b in zip(ends[::2], ends[1::2], strict=True)]
-    return [_piece(edges) for edges in connected_groups(faces)]
+        return [
+            Box((a.position,), (b.position,), (a.label, b.label)) for a, b in zip(ends[::2], ends[1::2], strict=True)
+        ]
+    if not faces:
+        return []
+    whole = Outline(faces)
+    if len(faces) < 6 and all(isinstance(edge.curve, Line) for edge in faces):
+        return [_simplest(whole)]
+    groups = connected_groups(whole.faces, whole.cells)
+    return [_simplest(Outline(edges) if len(groups) > 1 else whole) for edges in groups]
 
 
-def _piece(edges: list[Edge]) -> Piece:
-    outline = Outline(edges)
+def _simplest(outline: Outline) -> Piece:
+    edges = outline.faces
     if len(edges) != 4:
         return outline
     labels: list[Any] = [None] * 4

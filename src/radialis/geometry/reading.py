@@ -167,7 +167,9 @@ class ShapeReader:
         kinks = {t for level in switches(list(position)) for t in _zeros_of(level, start, end)}
         margin = 1e-9 * (end - start)
         stops = [start, *sorted(t for t in kinks if start + margin < t < end - margin), end]
-        return shapes.curve(trace, [t for t, later in zip(stops, [*stops[1:], math.inf], strict=True) if later - t > margin])
+        return shapes.curve(
+            trace, [t for t, later in zip(stops, [*stops[1:], math.inf], strict=True) if later - t > margin]
+        )
 
     def _translate(self, shape: ast.expr, by: ast.expr) -> Shape:
         original = self._build(shape)

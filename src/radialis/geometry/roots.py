@@ -7,6 +7,7 @@ import numpy as np
 from radialis.arrays import Array
 
 _GRID = np.linspace(0, 1, 65)
+_CROWD = np.outer([-1, 1], 0.25 ** np.arange(4, 22)).ravel()
 _ZOOMS = 11  # each narrows the bracket at least 32 times, so these reach rounding
 
 
@@ -24,8 +25,12 @@ def zeros(function: Callable[[Array], Array], start: float, end: float, slack: f
         return found
     # A dip that comes nearer to zero than it is deep may hide two crossings, or a touch.
     size = np.abs(values)
+    if size.min() > 0.5 * size.max():
+        return found
     before, after = np.concatenate([size[1:2], size[:-1]]), np.concatenate([size[1:], size[-2:-1]])
-    for k in np.flatnonzero((size <= before) & (size < after + (_GRID == 1)) & (2 * size < before + after - size)):
+    for k in np.flatnonzero(
+        (size <= before) & (size < after + (_GRID == 1)) & (2 * size < before + after - size)
+    ).tolist():
         left, right = max(k - 1, 0), min(k + 1, len(grid) - 1)
         if min(size[left], size[right]) <= slack or values[left] * values[right] < 0:
             continue
@@ -39,13 +44,17 @@ def zeros(function: Callable[[Array], Array], start: float, end: float, slack: f
 
 
 def _crossing(function: Callable[[Array], Array], start: float, end: float) -> float:
+    secant = 0.5
     for _ in range(_ZOOMS):
-        grid = start + (end - start) * _GRID
-        signs = np.sign(function(grid))
-        k = int(np.argmax(signs != signs[0]))
-        if signs[k] == 0 or k == 0:
-            return float(grid[k] if signs[k] == 0 else end)
-        start, end = grid[k - 1], grid[k]
+        # Points that crowd toward the secant's zero close in at once where the function is smooth.
+        grid = start + (end - start) * np.sort(np.concatenate([_GRID, np.clip(secant + _CROWD, 0, 1)]))
+        values = function(grid)
+        k = int(np.argmax(np.sign(values) != np.sign(values[0])))
+        if values[k] == 0 or k == 0:
+            return float(grid[k] if values[k] == 0 else end)
+        start, end, secant = grid[k - 1], grid[k], np.nan_to_num(values[k - 1] / (values[k - 1] - values[k]))
+        if abs(end - start) <= 4e-16 * abs(end):
+            break
     return float(end)
 
 

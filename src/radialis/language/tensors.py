@@ -38,7 +38,7 @@ def stack(items: list[Value], axis: int = 0) -> Array:
     return np.stack(items, axis=axis)
 
 
-def each(function: Callable[..., Expr], *values: Value) -> Value:
+def each(function: Callable[..., Any], *values: Value) -> Value:
     """Apply to every component; a scalar goes with any shape."""
     shaped = [value for value in values if isinstance(value, np.ndarray)]
     if not shaped:

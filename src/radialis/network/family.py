@@ -56,4 +56,8 @@ class Network:
 
     def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int], component: int = 0) -> Any:
         parts = zip(self.families, self.slices, self.components, strict=True)
-        return sum(family.evaluate(points, orders, weights[..., span], stops) for family, span, own in parts if own == component)
+        return sum(
+            family.evaluate(points, orders, weights[..., span], stops)
+            for family, span, own in parts
+            if own == component
+        )

@@ -93,9 +93,13 @@ class Lattice(Family):
         """For each order of derivative, the factors along each axis: shape (factor, axis, point)."""
         x, square = points / self.halves[:, None], self.sharpness**2
         rate = 2 * square * self.spacing
-        tables = [chebyshev((np.expm1(rate * x) - 2 * math.sinh(rate / 2) ** 2) / math.sinh(rate) if rate else x, self.degree)]
+        tables = [
+            chebyshev((np.expm1(rate * x) - 2 * math.sinh(rate / 2) ** 2) / math.sinh(rate) if rate else x, self.degree)
+        ]
         for _ in range(highest):
-            tables.append((_differentiation(self.degree, rate) @ tables[-1].reshape(self.degree + 1, -1)).reshape(tables[0].shape))
+            tables.append(
+                (_differentiation(self.degree, rate) @ tables[-1].reshape(self.degree + 1, -1)).reshape(tables[0].shape)
+            )
         if not rate:
             return tables
         offset = x - self.first_centre

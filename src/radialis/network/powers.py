@@ -104,7 +104,9 @@ class Rays(_RealAndImaginary):
         at_corner = radii <= self._rounding
         z[at_corner] = radii[at_corner] = _AT_CORNER
         logarithm = np.log(radii) + 1j * np.arctan2(z.imag, z.real)
-        bends = np.array([np.expm1(f * logarithm) / f if f else logarithm for f in self._fractions.tolist()])[self._which]
+        bends = np.array([np.expm1(f * logarithm) / f if f else logarithm for f in self._fractions.tolist()])[
+            self._which
+        ]
         terms = _wirtinger(self.chart, operator)
         highest = max(order for order, _ in terms)
         lowest = min(self._whole.min() - highest, 0)

@@ -40,7 +40,7 @@ def _harmonics(count: int) -> Array:
 
 
 class Sources(Family):
-    """A closed ring of sources. Its neurons are waves of source strength round the ring, which orders them by fineness."""
+    """A closed ring of sources. Its neurons are waves of strength round the ring, which orders them by fineness."""
 
     shares_scale = True
 
@@ -97,7 +97,9 @@ class Sources(Family):
                 return 0.5 * np.log(squares)
             return (-2.0) ** (level - 1) * math.factorial(level - 1) / squares**level
         rate, radii = math.sqrt(abs(self.kernel.decay)), np.sqrt(squares)
-        fixed, general = ((special.k0, special.k1), special.kn) if self.kernel.decay > 0 else ((special.y0, special.y1), special.yn)
+        fixed, general = (
+            ((special.k0, special.k1), special.kn) if self.kernel.decay > 0 else ((special.y0, special.y1), special.yn)
+        )
         values = fixed[level](rate * radii) if level < 2 else general(level, rate * radii)
         return values * (-rate / radii) ** level if level else values  # DLMF 10.6.6 and 10.29.4
 

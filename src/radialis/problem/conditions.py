@@ -51,7 +51,7 @@ def bounded_domain(
             labels |= {tag: {(face.label, face.span[0] < face.span[1]) for face in joined[side::2]} for tag in part}
     if pairs and boundary.frame.dimension == 2:
         faces = welded(faces, boundary.frame.precision)
-    named = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}
+    named: dict[str, Any] = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}
     named["all"] = set(range(len(tags)))
     named["rest"] = {number for number, tag in enumerate(tags) if "rest" in _names(assigned[tag].key)}
     for name in _named_beside_rest(table):

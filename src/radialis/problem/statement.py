@@ -103,7 +103,9 @@ class Problem:
         for table, names, taken in (("fields:", self.fields, axes), ("[define]", definitions, (*axes, *self.fields))):
             for name in names:
                 if name in taken:
-                    raise ProblemError(f"{table} {name}: this is already the name of a {'coordinate' if name in axes else 'field'}")
+                    raise ProblemError(
+                        f"{table} {name}: this is already the name of a {'coordinate' if name in axes else 'field'}"
+                    )
         self.scope = Scope(definitions, axes, self.fields)
         for name in definitions:
             with located(""):
@@ -120,7 +122,9 @@ class Problem:
                 with located("equations", equation.text):
                     raise ProblemError("normal, tangent and dn exist only on the boundary")
         if len(self.equations) != self.component_count:
-            raise ProblemError(f"equations: there are {len(self.equations)} for {self.component_count} field components")
+            raise ProblemError(
+                f"equations: there are {len(self.equations)} for {self.component_count} field components"
+            )
         boundary.faces, boundary.picked = list(boundary.faces), []
         for name, text in named(self.keys, "parts").items():
             with located(f"[parts] {name}", text):

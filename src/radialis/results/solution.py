@@ -20,7 +20,12 @@ class Solution:
     """`report` has the reported numbers; `errors` has the estimated relative error of those and of each field."""
 
     def __init__(
-        self, problem: Problem, approximation: Approximation, tol: float, report: Mapping[str, Any], errors: Mapping[str, float]
+        self,
+        problem: Problem,
+        approximation: Approximation,
+        tol: float,
+        report: Mapping[str, Any],
+        errors: Mapping[str, float],
     ) -> None:
         self.problem, self.approximation, self.tol = problem, approximation, tol
         self.report, self.errors = dict(report), dict(errors)

@@ -50,7 +50,11 @@ class Batch:
         by_patch = np.ascontiguousarray(values.swapaxes(0, 1)).reshape(values.shape[1] * sides, values.shape[2])
         spans = zip(self.fits, self._stops, self._stops[1:], strict=False)
         results = [action(fit, by_patch[start * sides : end * sides]) for fit, start, end in spans]
-        return (np.concatenate(results) if len(results) > 1 else results[0]).reshape(values.shape[1], sides, -1).swapaxes(0, 1)
+        return (
+            (np.concatenate(results) if len(results) > 1 else results[0])
+            .reshape(values.shape[1], sides, -1)
+            .swapaxes(0, 1)
+        )
 
 
 def _placements(layout: Layout, patches: list[Patch]) -> tuple[Array, Array]:
@@ -81,7 +85,9 @@ class Fitter:
         return [Batch(layout, members) for (layout, _), members in every.items()]
 
     def _prepare(self, layout: Layout, patches: list[Patch], level: complex) -> None:
-        rows = PointwiseRows(self._linear, layout, *_placements(layout, patches), [patch.piece.labels for patch in patches])
+        rows = PointwiseRows(
+            self._linear, layout, *_placements(layout, patches), [patch.piece.labels for patch in patches]
+        )
         self.is_definite &= rows.is_definite
         fits, factors = rows.fits(self._fits)
         sides, sharing = rows.right_sides(level), defaultdict(list)

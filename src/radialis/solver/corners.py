@@ -31,14 +31,16 @@ class Singularity:
         self.angle = cmath.phase(second / first) % math.tau
         self.chart = row * abs(first) / first * cmath.rect(1, -self.angle / 2)  # the domain lies about z > 0
         slants, self._is_mixed, fixed = [], corner.is_curved, []
-        for face, direction, image, turn in zip((corner.leaving, corner.arriving), directions, (first, second), (-1j, 1j), strict=True):
+        for face, direction, image, turn in zip(
+            (corner.leaving, corner.arriving), directions, (first, second), (-1j, 1j), strict=True
+        ):
             along, has_more = self._derivative_direction(face, direction, turn * direction)
             slants.append(cmath.phase(complex(row @ along) / image) if any(along) else 0.0)
             fixed.append(not any(along))
             self._is_mixed |= has_more
         self._may_jump = all(fixed)
         offset = (slants[0] - slants[1]) % math.pi
-        self.first = (offset if _WHOLE < offset else math.pi) / self.angle
+        self.first = (offset if offset > _WHOLE else math.pi) / self.angle
         self._step = math.pi / self.angle
         # Whole exponents are singular only where the data clash; the residual shows that.
         self.is_active = bool(self._exponents(3.0))
@@ -56,7 +58,9 @@ class Singularity:
         return along, not is_plain
 
     def _exponents(self, highest: float) -> list[float]:
-        every = (self.first + k * self._step for k in range(max(math.floor((highest - self.first) / self._step) + 1, 0)))
+        every = (
+            self.first + k * self._step for k in range(max(math.floor((highest - self.first) / self._step) + 1, 0))
+        )
         return [exponent for exponent in every if abs(exponent - round(exponent)) > _WHOLE]
 
     @property
@@ -83,7 +87,9 @@ class Singularity:
             for exponent, bars in sorted(found)
             if (exponent, bars) != (0, 0) and (exponent >= 0 or abs(exponent - round(exponent)) > 1e-3)
         ]
-        rounding = 4e-16 * (np.abs(self.linear.frame.to_user(self.point)).max() + np.abs(self.point).max() + np.abs(centre).max())
+        rounding = 4e-16 * (
+            np.abs(self.linear.frame.to_user(self.point)).max() + np.abs(self.point).max() + np.abs(centre).max()
+        )
         chart = self.chart / (np.abs(self.chart).max() * radius)
         return Rays(self.point - centre, chart, terms or [Term(1, 0, False)], self._may_jump, 4 * rounding)
 

@@ -52,7 +52,9 @@ class Estimate:
                 misfit += batch.each(lambda fit, g: g @ fit.misfit_of_entry, state.entries[number])[0]
             load, coarse = state.loads[number][0], batch.layout.coarse
             residual, gain = _lengths(misfit), _lengths(load[:, coarse:])
-            rounding = _ROUNDING * _lengths(weights[number][0] * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers])
+            rounding = _ROUNDING * _lengths(
+                weights[number][0] * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
+            )
             # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
             rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
             size = _SAFETY * residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
@@ -70,12 +72,15 @@ class Estimate:
 
         self._values = self.sample(weights)
         self.mean = self._average([values[:1] for values in self._values])[0]
-        squares = self._average([np.abs(values - self.mean * (np.arange(len(values)) == 0)[:, None, None]) ** 2 for values in self._values])
+        squares = self._average(
+            [np.abs(values - self.mean * (np.arange(len(values)) == 0)[:, None, None]) ** 2 for values in self._values]
+        )
         self.spread, magnitude = float(squares[0] ** 0.5), abs(self.mean + level)
         self.size = max(self.spread, magnitude * min(_LEVEL_ROUNDING / tol, 1))
         self._worst = 1 + int(squares[1:].argmax())
         self.absolute_error = float(squares[self._worst] ** 0.5) + 1e-16 * magnitude
         self.error = self.absolute_error / self.size if self.size else float(self.absolute_error > 0)
+        self.is_faint = abs(self.mean) > max(100 * self.spread, 1e-15 * abs(level), self.absolute_error)
         self.approximation = Approximation(system.patchwork, weights, [level], [self.size])
 
     def sample(self, weights: list[Array]) -> list[Array]:
@@ -83,7 +88,13 @@ class Estimate:
         return [own @ batch.layout.values for own, batch in zip(weights, self.system.batches, strict=True)]
 
     def _average(self, values: list[Array]) -> Array:
-        return sum(v.reshape(len(v), -1) @ batch.areas.ravel() for v, batch in zip(values, self.system.batches, strict=True)) / self.areas.sum()
+        return (
+            sum(
+                v.reshape(len(v), -1) @ batch.areas.ravel()
+                for v, batch in zip(values, self.system.batches, strict=True)
+            )
+            / self.areas.sum()
+        )
 
     def norms(self, loads: Loads) -> Array:
         """The root mean square of each side."""
@@ -93,12 +104,17 @@ class Estimate:
         """How much each patch's error changes the number that `rows` (patch, neuron) take from the weights."""
         on_loads = self.constrained.pull_back(self.system.load_rows(rows))
         pairs = zip(on_loads, defects or self.defects, strict=True)
-        return np.concatenate([np.sqrt((np.abs((row * defect).sum(axis=2)) ** 2).mean(axis=0)) for row, defect in pairs])
+        return np.concatenate(
+            [np.sqrt((np.abs((row * defect).sum(axis=2)) ** 2).mean(axis=0)) for row, defect in pairs]
+        )
 
     def overlap_rows(self, values: list[Array]) -> list[Array]:
         """Rows of the mean product with a function that is given at the quadrature points, and scaled to size 1."""
         size = self._average([np.abs(own[None]) ** 2 for own in values])[0] ** 0.5 * self.areas.sum()
-        return [(own.conj() * batch.areas) @ batch.layout.values.T / max(size, 1e-300) for own, batch in zip(values, self.system.batches, strict=True)]
+        return [
+            (own.conj() * batch.areas) @ batch.layout.values.T / max(size, 1e-300)
+            for own, batch in zip(values, self.system.batches, strict=True)
+        ]
 
     def field_shares(self) -> Array:
         """Each patch's share of the field's absolute error, wherever that error shows."""

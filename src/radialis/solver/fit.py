@@ -31,7 +31,9 @@ class Fit:
                 sizes[span] = sizes[span].max()
         self.sizes = np.maximum(sizes, 1e-150)
         rows /= self.sizes[:, None]
-        self._tpqrt, self._tpmqrt, self._trtrs, self._gesv = get_lapack_funcs(("tpqrt", "tpmqrt", "trtrs", "gesv"), (rows,))
+        self._tpqrt, self._tpmqrt, self._trtrs, self._gesv = get_lapack_funcs(
+            ("tpqrt", "tpmqrt", "trtrs", "gesv"), (rows,)
+        )
         self._adjoint = "C" if rows.dtype.kind == "c" else "T"
         damping = np.diag(np.full(self.count, _DAMPING, dtype=rows.dtype)).T
         block = min(16, self.count)
@@ -58,7 +60,9 @@ class Fit:
     def rotate(self, sides: Array) -> tuple[Array, Array]:
         """Right sides (side, row) to their loads (side, neuron), and what no neuron fits (side, row)."""
         loads = np.zeros((self.count, len(sides)), dtype=self._triangle.dtype, order="F")
-        loads, misfits, _ = self._tpmqrt(0, self._reflectors, self._blocks, loads, sides.T, trans=self._adjoint, overwrite_a=1)
+        loads, misfits, _ = self._tpmqrt(
+            0, self._reflectors, self._blocks, loads, sides.T, trans=self._adjoint, overwrite_a=1
+        )
         return loads.T, misfits.T
 
     def residuals(self, misfit: Array) -> Array:

@@ -50,7 +50,9 @@ class Form:
                 continue
             # A formula may be undefined at a point, as sin(x)/x is. A neighbouring sample gives a way to step off.
             bad = np.flatnonzero(~np.isfinite(value + np.zeros(points.shape[1])))
-            nearby = points[:, bad] * (1 + 4e-16) + self.frame.size * 1e-14 * np.sqrt(1.0 + np.arange(len(points)))[:, None]
+            nearby = (
+                points[:, bad] * (1 + 4e-16) + self.frame.size * 1e-14 * np.sqrt(1.0 + np.arange(len(points)))[:, None]
+            )
             retried = program(nearby, None if normals is None else normals[:, bad])[index] + np.zeros(len(bad))
             if not np.isfinite(retried).all() or len(bad) > 0.3 * points.shape[1] > 1:
                 first = bad[np.argmin(np.isfinite(retried))]
@@ -78,6 +80,7 @@ def split_operator(operator: Operator, dimension: int) -> tuple[list[list[Any]],
     """(a, b, c) of the same operator written -a:grad(grad(u)) + b.grad(u) + c u, its sign chosen to make a positive."""
     axes = range(dimension)
     trace = sum(operator.get(unit_orders(dimension, i, i), 0.0) for i in axes)
+    sign: Any
     if isinstance(trace, float):
         sign = -math.copysign(1.0, trace) if trace else 1.0
     else:

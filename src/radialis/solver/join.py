@@ -11,12 +11,14 @@ from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.quadrature import gauss, legendre
-from radialis.solver.fronts import Block, Fronts
+from radialis.solver.fronts import Block, Fronts, Runs
 from radialis.solver.patches import Patch
 
-_FRONT = 48  # unknowns worth a front of their own
+_FRONT = 36  # unknowns worth a front of their own
 Overlap = tuple[int, int, float, float]  # a port's nodes, a link's nodes, and the link's ends as fractions of the port
-Port = tuple[float, float, int, int, int, list[Any]]  # ends, nodes, their offset in the patch and in all; the patch's links
+Port = tuple[
+    float, float, int, int, int, list[Any]
+]  # ends, nodes, their offset in the patch and in all; the patch's links
 
 
 @lru_cache(maxsize=4096)
@@ -35,7 +37,9 @@ class Join:
     Each of `anchors` is a list of roots whose level must be held: one of their links gets a spring.
     """
 
-    def __init__(self, roots: Sequence[Node], patches: Sequence[Patch], anchors: Sequence[Sequence[Node]], dtype: type) -> None:
+    def __init__(
+        self, roots: Sequence[Node], patches: Sequence[Patch], anchors: Sequence[Sequence[Node]], dtype: type
+    ) -> None:
         self._seams: dict[Seam, tuple[list[Port], list[Port]]] = defaultdict(lambda: ([], []))
         # For each patch, its links: the offset of the port's nodes, the overlap, and the link's first unknown.
         self._links: dict[Node, tuple[Patch, list[tuple[int, Overlap, int]]]] = {}
@@ -53,14 +57,20 @@ class Join:
         for (_, overlap), places in self._places.items():
             firsts, table = np.array(places), _projection(*overlap)
             is_identity = overlap == (overlap[0], overlap[0], 0, 1)
-            self._transfers.append((firsts[:, :1] + np.arange(overlap[0]), firsts[:, 1:] + np.arange(overlap[1]), None if is_identity else table))
+            self._transfers.append(
+                (
+                    firsts[:, :1] + np.arange(overlap[0]),
+                    firsts[:, 1:] + np.arange(overlap[1]),
+                    None if is_identity else table,
+                )
+            )
         self._springs: list[tuple[Array, Array, float]] = []  # a link's unknowns, the row of their mean, a stiffness
         self._spring_blocks: dict[Node, list[Block]] = defaultdict(list)
         for group in anchors:
             self._add_spring(group)
         self._fronts = Fronts(dtype)
         blocks = [block for root in roots for block in self._merge(root)[0]]
-        if any(len(numbers) for numbers, _ in blocks):
+        if any(runs for runs, _ in blocks):
             self._fronts.merge(blocks, self.count)
 
     def solve(self, fluxes: Array, pulls: Array | None) -> tuple[Array, Array]:
@@ -139,13 +149,17 @@ class Join:
             if node.cut is not None:
                 waiting += node.cut.below + node.cut.above
             elif node in self._links:
-                options += [(self._lengths[first], first, overlap[1], node) for _, overlap, first in self._links[node][1] if first not in taken]
+                options += [
+                    (self._lengths[first], first, overlap[1], node)
+                    for _, overlap, first in self._links[node][1]
+                    if first not in taken
+                ]
         _, first, count, leaf = max(options, key=lambda option: option[:2])
         patch: Any = self._links[leaf][0]
         numbers, mean = np.arange(first, first + count), np.sqrt(gauss(count)[1])
         stiffness = float(patch.fit.penalty.max() * patch.factor) / 4
         self._springs.append((numbers, mean, stiffness))
-        self._spring_blocks[leaf].append((numbers, stiffness * np.outer(mean, mean)))
+        self._spring_blocks[leaf].append(([(first, first + count)], stiffness * np.outer(mean, mean)))
 
     def _merge(self, node: Node) -> tuple[list[Block], int]:
         """The blocks of a subtree, and how many unknowns only they have."""
@@ -166,12 +180,13 @@ def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
     """A patch's fluxes against the traces on its links."""
     links.sort()
     fit, key = patch.fit, tuple([link[:2] for link in links])
-    numbers: list[int] = []
+    runs: Runs = []
     for _, overlap, first in links:
-        numbers += range(first, first + overlap[1])
+        runs.append((runs.pop()[0] if runs and runs[-1][1] == first else first, first + overlap[1]))
     if key not in fit.joined:
         # What of a trace a port's nodes cannot see meets only the penalty, at its largest on the port.
-        spread, penalty = np.zeros((len(fit.stiffness), len(numbers))), np.zeros(len(numbers))
+        size = sum(end - start for start, end in runs)
+        spread, penalty = np.zeros((len(fit.stiffness), size)), np.zeros(size)
         stiffness, column = fit.stiffness.copy(), 0
         diagonal = stiffness.reshape(-1)[:: len(stiffness) + 1]
         for offset, overlap in key:
@@ -182,6 +197,7 @@ def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
                 penalty[column : column + link_count] = strength * (end - start)
                 diagonal[offset : offset + count] = fit.stiffness.diagonal()[offset : offset + count] - strength
             column += link_count
-        fit.joined[key] = block = spread.T @ stiffness @ spread
-        block.reshape(-1)[:: len(block) + 1] += penalty
-    return np.array(numbers, dtype=int), fit.joined[key] * patch.factor
+        block = spread.T @ stiffness.T @ spread
+        block.reshape(-1)[:: size + 1] += penalty
+        fit.joined[key] = block.T  # in LAPACK's order
+    return runs, fit.joined[key] * patch.factor

@@ -35,7 +35,9 @@ class Layout:
     is_unit = False  # whether each patch stretches the layout from the unit box
     has_ring = False
 
-    def __init__(self, piece: Piece, network: Network, degree: int, panels: list[Panel], ports: int, count: int) -> None:
+    def __init__(
+        self, piece: Piece, network: Network, degree: int, panels: list[Panel], ports: int, count: int
+    ) -> None:
         self.network, self.degree, self.panels, self.ports = network, degree, panels[:ports], ports
         self.centre = (np.array(piece.low) + piece.high) / 2
         self.halves = (np.array(piece.high) - piece.low) / 2
@@ -44,8 +46,11 @@ class Layout:
         self.volumes = self.areas
         self.values = network.rows(self.points, {(0,) * len(points): 1.0})
         self.mean_squares = self.values**2 @ self.areas / self.areas.sum()
-        self.order: Any = np.argsort(network.finest, kind="stable") if len(network.families) > 1 else slice(None)
-        self.ranks: Any = np.argsort(self.order) if len(network.families) > 1 else slice(None)
+        self.order: Any = slice(None)  # of the neurons in a factorisation, the finest last; `ranks` undoes it
+        self.ranks: Any = slice(None)
+        if len(network.families) > 1:
+            self.order = np.argsort(network.finest, kind="stable")
+            self.ranks = np.argsort(self.order)
         self.coarse = len(network) - int(network.finest.sum())
         self._place_nodes(piece, panels[ports:] + panels[:ports])
         self.port_nodes = sum(panel.count for panel in self.panels)
@@ -101,7 +106,9 @@ class UnitLayout(Layout):
         total = None
         for orders, coefficient in operator.items():
             if (is_inner, orders) not in self._tables:
-                self._tables[is_inner, orders] = self.network.rows(self.inner if is_inner else self.nodes, {orders: 1.0})
+                self._tables[is_inner, orders] = self.network.rows(
+                    self.inner if is_inner else self.nodes, {orders: 1.0}
+                )
             term = self._tables[is_inner, orders] * coefficient
             total = term if total is None else total + term
         return total
@@ -118,7 +125,11 @@ class ShapedLayout(Layout):
         faces = sorted(enumerate(piece.faces), key=lambda pair: not isinstance(pair[1].label, Seam))
         panels = [panel for index, face in faces for panel in self._panels(index, face, degree)]
         ports = sum(isinstance(piece.labels[panel.face], Seam) for panel in panels)
-        count = degree // 2 + 3 + math.ceil(0.3 * neurons.wavenumber * neurons.halves.max()) if self.has_ring else degree + 2
+        count = (
+            degree // 2 + 3 + math.ceil(0.3 * neurons.wavenumber * neurons.halves.max())
+            if self.has_ring
+            else degree + 2
+        )
         super().__init__(piece, Network([*neurons.fitted, *neurons.exact]), degree, panels, ports, count)
         self._sites = neurons.sites - complex(*self.centre)
         if self.has_ring:  # the equation's residual is then one constant

@@ -1,7 +1,6 @@
 """A linear scalar problem, and what its coefficients say about it."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,11 @@ class LinearProblem:
         self.frame, self.dimension = self.domain.frame, self.domain.dimension
         self.dtype = complex if problem.is_complex else float
         self.interior = Form(problem.equations[0], self.frame)
-        forms = {entry: Form(entry.equations[0], self.frame) for entry in dict.fromkeys(problem.conditions) if entry.equations}
+        forms = {
+            entry: Form(entry.equations[0], self.frame)
+            for entry in dict.fromkeys(problem.conditions)
+            if entry.equations
+        }
         self.walls = [forms.get(entry) for entry in problem.conditions]
         self.forms = [self.interior, *forms.values()]
 
@@ -35,8 +38,8 @@ class LinearProblem:
         return self.interior.operator(np.zeros((self.dimension, 1)) if self.interior.is_constant else self.probes)
 
     @cached_property
-    def _scaled(self) -> tuple[Array, Array, Array, Any] | None:
-        """(a, b, c) of `split_operator` with a last axis for the probes, divided by the mean of a's diagonal; and that."""
+    def _scaled(self) -> tuple[Array, Array, Array] | None:
+        """(a, b, c) of `split_operator` with a last axis for the probes, over the mean of a's diagonal."""
         diffusion, wind, reaction = split_operator(self.operator, self.dimension)
         values = np.array(np.broadcast_arrays(*(a for row in diffusion for a in row), *wind, np.atleast_1d(reaction)))
         count = self.dimension**2
@@ -44,7 +47,7 @@ class LinearProblem:
         if not (scale > 0).all():
             return None
         values = values / scale
-        return values[:count].reshape(self.dimension, self.dimension, -1), values[count:-1], values[-1], scale
+        return values[:count].reshape(self.dimension, self.dimension, -1), values[count:-1], values[-1]
 
     def _is_uniform(self, values: Array, scale: float) -> bool:
         """Equal at the probes, and with no narrow feature that they could miss."""
@@ -62,7 +65,7 @@ class LinearProblem:
         """The operator's fundamental solution, if it has one that the neurons know."""
         if self.dimension != 2 or self._scaled is None or not self.has_uniform_diffusion:
             return None
-        diffusion, wind, reaction, _ = self._scaled
+        diffusion, wind, reaction = self._scaled
         if not all(self._is_uniform(part, np.abs(part).max()) for part in (wind, reaction)):
             return None
         if any(np.abs(part.imag).max() > 1e-15 * np.abs(part).max() for part in (diffusion, wind, reaction)):
@@ -92,7 +95,7 @@ class LinearProblem:
         """Of the shortest waves that the operator carries, in stretched lengths; 0 if it carries none."""
         if self._scaled is None:
             return 0.0
-        _, wind, reaction, _ = self._scaled
+        _, wind, reaction = self._scaled
         excess = -reaction.real - (np.abs(wind) ** 2).sum(axis=0) / 4
         return float(np.sqrt(max(np.sort(excess)[int(0.9 * len(excess))], 0)))
 

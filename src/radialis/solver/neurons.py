@@ -24,7 +24,9 @@ _DEPTH = 0.3  # a round hole's sources lie at this share of its radius
 class Neurons:
     """`fitted` families meet the equation through their weights; each neuron of an `exact` one solves it alone."""
 
-    def __init__(self, linear: LinearProblem, piece: Piece, degree: int, corners: Sequence[Singularity], holes: Sequence[Ellipse]) -> None:
+    def __init__(
+        self, linear: LinearProblem, piece: Piece, degree: int, corners: Sequence[Singularity], holes: Sequence[Ellipse]
+    ) -> None:
         self._piece, self._degree = piece, degree
         self.centre = (np.array(piece.low) + piece.high) / 2
         self.halves = (np.array(piece.high) - piece.low) / 2
@@ -83,7 +85,9 @@ class Neurons:
             return  # an arc whose whole ellipse is no hole
         self.exact.append(Sources(kernel, offsets))
         self.sites = np.append(self.sites, centres[0] + 1j * centres[1])
-        self.hole_counts |= {index: math.ceil(count * (t0 - t1) / max(turned, math.pi)) for index, (t0, t1) in spans.items()}
+        self.hole_counts |= {
+            index: math.ceil(count * (t0 - t1) / max(turned, math.pi)) for index, (t0, t1) in spans.items()
+        }
 
 
 def uses_ring(linear: LinearProblem, piece: Piece, corners: Sequence[Singularity]) -> bool:
@@ -103,7 +107,12 @@ def round_holes(faces: Sequence[Any]) -> dict[Ellipse, list[int]]:
     """The circles and ellipses that have the domain outside them, each with the indices of its faces."""
     holes: dict[Ellipse, list[int]] = {}
     for index, face in enumerate(faces):
-        if isinstance(face, Edge) and isinstance(face.curve, Ellipse) and face.t1 < face.t0 and not isinstance(face.label, Seam):
+        if (
+            isinstance(face, Edge)
+            and isinstance(face.curve, Ellipse)
+            and face.t1 < face.t0
+            and not isinstance(face.label, Seam)
+        ):
             holes.setdefault(face.curve, []).append(index)
     return holes
 

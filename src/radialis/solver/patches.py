@@ -81,7 +81,11 @@ class Tiling:
             parts = [
                 child
                 for part in parts
-                for child in (self.cut(part, axis, self._position(part, axis)) if part.widths[axis] > least and self.can_cut(part, axis) else [part])
+                for child in (
+                    self.cut(part, axis, self._position(part, axis))
+                    if part.widths[axis] > least and self.can_cut(part, axis)
+                    else [part]
+                )
             ]
         return parts
 
@@ -103,7 +107,9 @@ class Tiling:
             return middle
         sharp = np.array([low, high, *marks])
         every = np.unique(marks + piece.landmarks(axis))
-        options = np.append(middle, np.clip((every[1:] + every[:-1]) / 2, 0.7 * low + 0.3 * high, 0.3 * low + 0.7 * high))
+        options = np.append(
+            middle, np.clip((every[1:] + every[:-1]) / 2, 0.7 * low + 0.3 * high, 0.3 * low + 0.7 * high)
+        )
         options = options[np.argsort(np.abs(options - middle), kind="stable")[:40]]
         clearance = np.minimum(np.abs(options[:, None] - every).min(axis=1) / (high - low), 0.05)
         clearance += np.minimum(np.abs(options[:, None] - sharp).min(axis=1) / (high - low), 0.2)

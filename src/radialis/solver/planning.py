@@ -1,6 +1,7 @@
 """Cuts that the shape and the equation's form call for, whatever the data."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,11 @@ def cut_at_layers(tiling: Tiling, tol: float) -> None:
         axis, is_high = divmod(face, 2)
         for patch in list(tiling.patches.values()):
             piece = patch.piece
-            if not isinstance(piece, Box) or isinstance(piece.labels[face], Seam) or linear.walls[piece.labels[face]] is None:
+            if (
+                not isinstance(piece, Box)
+                or isinstance(piece.labels[face], Seam)
+                or linear.walls[piece.labels[face]] is None
+            ):
                 continue
             thickness = _layer_thickness(tiling, piece, face)
             depths = [0.5 * tiling.degree * thickness]
@@ -62,8 +67,9 @@ def _layer_thickness(tiling: Tiling, box: Box, face: int) -> float:
     linear, (axis, is_high) = tiling.linear, divmod(face, 2)
     operator = linear.operator
     if not linear.interior.is_constant:
-        points, _, normals = box.faces[face].locate(gauss(4)[0][None])
-        operator = linear.interior.operator(points - 1e-9 * (box.high[axis] - box.low[axis]) * normals)
+        points = box.faces[face].locate(gauss(4)[0][None]).points
+        points[axis] += 1e-9 * (box.high[axis] - box.low[axis]) * (1 - 2 * is_high)
+        operator = linear.interior.operator(points)
     diffusion, wind, reaction = split_operator(operator, linear.dimension)
     across, outflow = np.abs(diffusion[axis][axis]), np.real(wind[axis]) * (2 * is_high - 1)
     rate = np.real(outflow + np.sqrt(outflow**2 + 4 * across * np.asarray(reaction, dtype=complex)))
@@ -93,15 +99,15 @@ def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
     if isinstance(piece, Box) and not patch.corners and not patch.holes:
         return []
     own = [corner for corner in patch.corners if distance(corner.corner.point, piece) == 0]
+    faces: list[Any] = piece.faces
+    vertices = {face.start for face in faces}
     is_crowded = len(patch.corners) > (_MOST_CORNERS if all(corner.is_exact for corner in own) else 2)
     if (
         (is_crowded and max(patch.widths) > 1e-6 * linear.frame.size)
         or len(piece.labels) > 60
         or len(patch.holes) > _MOST_HOLES
         or len(round_holes(piece.faces)) > (1 if len(patch.holes) > 1 and len(tiling.patches) > 1 else _MOST_HOLES)
-        or any(ray_crosses(corner, outline_points(piece.faces)) and any(f.start == corner.corner.point for f in piece.faces) for corner in own)  # type: ignore[union-attr]
+        or any(corner.corner.point in vertices and ray_crosses(corner, outline_points(faces)) for corner in own)
     ):
         return tiling.longest_axes(patch)[:1]
     return []
-
-

@@ -22,7 +22,9 @@ class PointwiseRows:
     The equations are carried into the layout's coordinates, so similar patches have the same rows.
     """
 
-    def __init__(self, linear: LinearProblem, layout: Layout, centres: Array, stretches: Array, labels: Sequence[Sequence[Any]]) -> None:
+    def __init__(
+        self, linear: LinearProblem, layout: Layout, centres: Array, stretches: Array, labels: Sequence[Sequence[Any]]
+    ) -> None:
         self._linear, self.layout = linear, layout
         self._centres, self._stretches = centres[:, :, None], stretches[:, :, None]
         self._zero = (0,) * linear.dimension
@@ -35,9 +37,15 @@ class PointwiseRows:
             self.is_definite = _is_nonnegative(split_operator(inner, linear.dimension)[2])
 
         numbers = {form: number for number, form in enumerate(linear.forms)} | {None: _FREE}
-        kinds = np.array([[_SEAM if isinstance(label, Seam) else numbers[linear.walls[label]] for label in own] for own in labels])
+        kinds = np.array(
+            [[_SEAM if isinstance(label, Seam) else numbers[linear.walls[label]] for label in own] for own in labels]
+        )
         self._kinds = kinds[:, layout.node_faces]
-        self._walls = [(linear.forms[kind], np.nonzero(self._kinds == kind)) for kind in sorted(set(kinds.ravel().tolist())) if kind >= 0]
+        self._walls = [
+            (linear.forms[kind], np.nonzero(self._kinds == kind))
+            for kind in sorted(set(kinds.ravel().tolist()))
+            if kind >= 0
+        ]
         self._outer: Operator = {}
         self._has_seams = bool((kinds == _SEAM).any())
         if self._has_seams:
@@ -59,7 +67,9 @@ class PointwiseRows:
             shared[layout] = shared.get(layout) or self._fit(0, factors[0])
             return [shared[layout]] * count, factors
         ends = np.s_[:, :: layout.panels[0].count]
-        marks = [c[:, :1] / layout.volumes[0] ** 0.5 for c in self._inner.values()] + [c[ends] for c in self._outer.values()]
+        marks = [c[:, :1] / layout.volumes[0] ** 0.5 for c in self._inner.values()] + [
+            c[ends] for c in self._outer.values()
+        ]
         marks += [self._inward[ends], self._conductance[ends] / factors[:, None]] if self._has_seams else []
         found = []
         for k, mark in enumerate(np.round(np.concatenate([*marks, self._kinds[ends]], axis=1), 14) + 0):
@@ -83,7 +93,11 @@ class PointwiseRows:
     def _fit(self, k: int, factor: float) -> Fit:
         layout = self.layout
         inner = layout.inner_rows({orders: c[k] for orders, c in self._inner.items()})
-        outgoing = {orders: c[k] for orders, c in self._outgoing.items()} if self._has_seams else {self._zero: np.zeros(layout.port_nodes)}
+        outgoing = (
+            {orders: c[k] for orders, c in self._outgoing.items()}
+            if self._has_seams
+            else {self._zero: np.zeros(layout.port_nodes)}
+        )
         outer, outlet = layout.node_rows({orders: c[k] for orders, c in self._outer.items()}, outgoing)
         rows = np.zeros((len(outer), inner.shape[1] + outer.shape[1]), dtype=self._linear.dtype)
         rows[: len(inner), : inner.shape[1]], rows[:, inner.shape[1] :] = inner, outer
@@ -97,7 +111,10 @@ class PointwiseRows:
     def _stretched(self, operator: Operator, stretches: Array) -> Operator:
         if not self.layout.is_unit:
             return operator
-        return {orders: c / math.prod(s**order for s, order in zip(stretches, orders, strict=True) if order) for orders, c in operator.items()}
+        return {
+            orders: c / math.prod(s**order for s, order in zip(stretches, orders, strict=True) if order)
+            for orders, c in operator.items()
+        }
 
     def _interior_operator(self, offsets: Array) -> Operator:
         if self._linear.interior.is_constant:
@@ -109,7 +126,9 @@ class PointwiseRows:
 
     def _on_wall(self, where: tuple[Array, ...]) -> tuple[Array, Array]:
         patches, nodes = where
-        return self._centres[:, patches, 0] + self._stretches[:, patches, 0] * self.layout.nodes[:, nodes], self.layout.normals[:, nodes]
+        return self._centres[:, patches, 0] + self._stretches[:, patches, 0] * self.layout.nodes[
+            :, nodes
+        ], self.layout.normals[:, nodes]
 
     def _add_wall(self, form: Form, where: tuple[Array, ...]) -> None:
         points, normals = self._on_wall(where)
@@ -143,7 +162,9 @@ class PointwiseRows:
         share = on_seam / total
         self._inward = (total - outflow) / 2 * share
         self._conductance = total * on_seam * layout.spans[ports[1]] * self._stretches.prod(axis=0)
-        incoming = {self._zero: self._inward} | {unit_orders(dimension, axis): c * share for axis, c in enumerate(conormal)}
+        incoming = {self._zero: self._inward} | {
+            unit_orders(dimension, axis): c * share for axis, c in enumerate(conormal)
+        }
         roots = layout.roots[ports[1]]
         self._outgoing = {orders: ((orders == self._zero) * on_seam - c) * roots for orders, c in incoming.items()}
         for orders, coefficient in incoming.items():

@@ -36,7 +36,9 @@ def check_scope(problem: Problem) -> None:
             raise ProblemError("it has no derivative of the field, so it is not a differential equation")
     for entry in problem.conditions:
         if len(entry.equations) > 1:
-            raise ProblemError(f"[boundary] {entry.key}: the equation takes one condition on a part, not {len(entry.equations)}")
+            raise ProblemError(
+                f"[boundary] {entry.key}: the equation takes one condition on a part, not {len(entry.equations)}"
+            )
 
 
 def check_type(linear: LinearProblem) -> None:
@@ -44,21 +46,33 @@ def check_type(linear: LinearProblem) -> None:
     equation = linear.interior.equation
     if linear.dimension == 2:
         ((xx, xy), (_, yy)), _, _ = split_operator(linear.operator, 2)
-        if np.any((np.real(xx * yy - xy * xy) < -1e-12 * np.abs(xx + yy) ** 2) & (np.abs(np.imag(xx * yy - xy * xy)) <= 1e-12 * np.abs(xx * yy))):
+        if np.any(
+            (np.real(xx * yy - xy * xy) < -1e-12 * np.abs(xx + yy) ** 2)
+            & (np.abs(np.imag(xx * yy - xy * xy)) <= 1e-12 * np.abs(xx * yy))
+        ):
             with located(equation.place, equation.text):
-                raise ProblemError("it is hyperbolic, as a wave equation is, so conditions all round do not pose it well")
+                raise ProblemError(
+                    "it is hyperbolic, as a wave equation is, so conditions all round do not pose it well"
+                )
     for face in linear.domain.faces:
         if not isinstance(face.label, Seam) and linear.walls[face.label] is None:
             points, _, normals = face.locate(gauss(6)[0][None])
             diffusion, wind, _ = split_operator(linear.interior.operator(points), linear.dimension)
-            across = np.abs(sum(a * m * n for row, m in zip(diffusion, normals, strict=True) for a, n in zip(row, normals, strict=True)))
+            across = np.abs(
+                sum(
+                    a * m * n
+                    for row, m in zip(diffusion, normals, strict=True)
+                    for a, n in zip(row, normals, strict=True)
+                )
+            )
             outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
             typical = max(np.abs(c).max() for orders, c in linear.operator.items() if sum(orders) == equation.order)
             if (needy := (across > 1e-12 * typical) | (outflow < -1e-12 * max(np.abs(b).max() for b in wind))).any():
                 place = format_point(linear.frame.to_user(points)[:, needy.argmax()])
                 raise ProblemError(
                     f"[boundary] {linear.problem.conditions[face.label].key}: the solution is not unique, because the "
-                    f"equation needs a condition at {place}; dn({next(iter(linear.problem.fields))}) = 0 lets it flow out"
+                    f"equation needs a condition at {place}; "
+                    f"dn({next(iter(linear.problem.fields))}) = 0 lets it flow out"
                 )
 
 
@@ -86,11 +100,15 @@ class Anchors:
         if not self.residuals:
             return
         stretches, doubts = np.abs(estimate.state.strains[0]), np.abs(estimate.deviation.strains).max(axis=0)
-        limit = np.maximum(tol * estimate.size, 10 * doubts) if is_final else np.maximum(tol * estimate.size, 1e3 * doubts)
+        limit = (
+            np.maximum(tol * estimate.size, 10 * doubts) if is_final else np.maximum(tol * estimate.size, 1e3 * doubts)
+        )
         name = next(iter(self._problem.fields))
         for spring in np.flatnonzero(stretches > limit):
             if spring >= len(self.floating):
-                raise ProblemError("constraints: there is no solution; the conditions already fix the field, and it does not meet them")
+                raise ProblemError(
+                    "constraints: there is no solution; the conditions already fix the field, and it does not meet them"
+                )
             raise ProblemError(
                 f"[boundary]: there is no solution, because the fluxes through the boundary do not balance the source. "
                 f"Correct them, or fix {name} on some part"
@@ -127,16 +145,26 @@ def resonance_shares(estimate: Estimate) -> Array | None:
     A resonance amplifies noise as much as the patches' own error lets it, so its response never settles.
     """
     system = estimate.system
-    probe = [(noise((1, *load.shape[1:]), 7 + k) / load.shape[2] ** 0.5).astype(load.dtype) for k, load in enumerate(estimate.data)]
+    probe = [
+        (noise((1, *load.shape[1:]), 7 + k) / load.shape[2] ** 0.5).astype(load.dtype)
+        for k, load in enumerate(estimate.data)
+    ]
     response = estimate.constrained.solve(probe).loads
     gain = estimate.norms(response)[0]
     if gain < _SUSPECT:
         return None
-    defects = [load * (np.arange(load.shape[2]) >= batch.layout.coarse) for load, batch in zip(response, system.batches, strict=True)]
+    defects = [
+        load * (np.arange(load.shape[2]) >= batch.layout.coarse)
+        for load, batch in zip(response, system.batches, strict=True)
+    ]
     change = estimate.norms(estimate.constrained.solve(defects).loads)[0]
     if gain > 30 * _SINGULAR or (gain > _SINGULAR and change > 0.05 * gain):
         data = max(float(np.abs(load).max()) for load in estimate.data)
-        cause = "there is no solution" if np.hypot(estimate.spread, abs(estimate.mean)) > 1e-5 * gain * data else "the solution is not unique"
+        cause = (
+            "there is no solution"
+            if np.hypot(estimate.spread, abs(estimate.mean)) > 1e-5 * gain * data
+            else "the solution is not unique"
+        )
         raise ProblemError(
             f"equations: {cause}, because the problem is at a resonance: a field that is not zero meets "
             "the equation and its conditions without their sources"

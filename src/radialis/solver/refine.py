@@ -31,7 +31,9 @@ def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
     """Returns whether anything changed."""
     system, changed = estimate.system, False
     starts = system.patchwork.starts
-    for number in np.flatnonzero((excess > 1) & (estimate.residuals + estimate.gains > 3 * estimate.roundings)).tolist():
+    for number in np.flatnonzero(
+        (excess > 1) & (estimate.residuals + estimate.gains > 3 * estimate.roundings)
+    ).tolist():
         batch = int(starts.searchsorted(number, side="right")) - 1
         changed |= _improve(tiling, estimate, batch, number - starts[batch], float(excess[number]))
     return changed
@@ -44,22 +46,33 @@ def _improve(tiling: Tiling, estimate: Estimate, batch: int, member: int, excess
     residual, gain = estimate.residuals[number], estimate.gains[number]
     rho = min(max(residual / math.hypot(residual, gain), 1e-3), 0.999)
     steps = max(math.ceil(math.log(excess) / -math.log(rho) - 0.1), 1)
-    most = tiling.degree + (16 if layout.has_ring or len(patch.widths) == 1 else 6 if len(tiling.patches) > 4 and isinstance(patch.piece, Box) else 10)
+    most = tiling.degree + (
+        16
+        if layout.has_ring or len(patch.widths) == 1
+        else 6
+        if len(tiling.patches) > 4 and isinstance(patch.piece, Box)
+        else 10
+    )
     if rho < 0.15 and patch.degree + 2 * steps <= most:
         patch.enrich(patch.degree + 2 * steps)
         return True
 
     squares = np.abs(patch.fit.residuals(estimate.misfits[batch][member])) ** 2
-    points = np.concatenate([layout.inner, layout.nodes], axis=1) * group.stretches[:, member, None] + group.centres[:, member, None]
+    points = (
+        np.concatenate([layout.inner, layout.nodes], axis=1) * group.stretches[:, member, None]
+        + group.centres[:, member, None]
+    )
     widths = np.array(patch.widths)[:, None]
 
     def share_near(point: Array) -> float:
-        return float(squares[(np.abs(points - point[:, None]) < 0.1 * widths).all(axis=0)].sum() / max(squares.sum(), 1e-300))
+        return float(
+            squares[(np.abs(points - point[:, None]) < 0.1 * widths).all(axis=0)].sum() / max(squares.sum(), 1e-300)
+        )
 
     near = {corner: share_near(corner.point) for corner in patch.nearby}
     waking = [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners]
-    for corner in waking:
-        corner.is_active = True
+    for singular in waking:
+        singular.is_active = True
     if waking or (rho < (0.6 if layout.has_ring else _FAST) and patch.degree + 2 * steps <= most):
         patch.enrich(patch.degree + 2 * steps * (not waking))
         patch.tail = None if waking else patch.tail
@@ -76,9 +89,14 @@ def _improve(tiling: Tiling, estimate: Estimate, batch: int, member: int, excess
     if rho > 0.3:  # slow convergence means a singular point or a layer; each time that it recurs, cut deeper
         zooms = patch.zooms + 1
         for level in range(min(zooms, 4, math.ceil(math.log2(excess) / 2))):
-            inner = min(parts, key=lambda part: (np.maximum(part.piece.low - worst, worst - part.piece.high) / widths[:, 0]).max())
+            inner = min(
+                parts,
+                key=lambda part: (np.maximum(part.piece.low - worst, worst - part.piece.high) / widths[:, 0]).max(),
+            )
             if level:
-                parts = tiling.split(inner, axes if len(axes) == 1 and isinstance(inner.piece, Box) else tiling.longest_axes(inner))
+                parts = tiling.split(
+                    inner, axes if len(axes) == 1 and isinstance(inner.piece, Box) else tiling.longest_axes(inner)
+                )
             for part in parts:
                 part.zooms = zooms
     return True

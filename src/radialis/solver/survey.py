@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from radialis.solver.forms import Form, operator_size
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 from radialis.solver.planning import simplified
 
-_CAUTION = 12.0  # the error of a fit, and its estimate, exceed the tail of the best approximation
+_CAUTION = 5.0  # the error of a fit, and its estimate, exceed the tail of the best approximation
 
 
 class Tail(NamedTuple):
@@ -65,9 +65,9 @@ def _resolve(tiling: Tiling, patches: list[Patch], allowed: float) -> None:
         _, error, decay, axes = patch.tail
         if error <= allowed:
             continue
-        # With many patches, one degree for all lets them share their factorisations.
+        # Many patches of high degree are cheaper with one degree for all, which shares their factorisations.
         steps = math.ceil(math.log(error / allowed) / -math.log(decay)) if allowed and decay < 0.3 else math.inf
-        if steps <= 2 and len(tiling.patches) <= 4:
+        if steps <= 2 and (len(tiling.patches) <= 4 or patch.degree + 2 * steps <= 12):
             patch.enrich(patch.degree + 2 * int(steps))
             patch.tail = patch.tail._replace(error=0.0)
         else:
@@ -89,7 +89,7 @@ def _expose(tiling: Tiling, tol: float, scale: float, is_known: bool) -> bool:
 
 @cache
 def _mode_tables(dimension: int, count: int, degree: int) -> tuple[Array, Array]:
-    """The Legendre modes (axis, mode), and sums (mode, sum) over them: all, two bands about `degree`, the tail by axis."""
+    """Legendre modes (axis, mode), and sums (mode, sum) over them: all, two tails, and the shorter tail by axis."""
     modes = np.indices((count,) * dimension).reshape(dimension, -1)
     totals = modes.sum(axis=0)
     beyond = totals > degree
@@ -119,9 +119,13 @@ def _find_tails(tiling: Tiling, boxes: list[Patch], degree: int) -> None:
     source = form.source(points.reshape(linear.dimension, -1)).reshape(len(boxes), -1)
     operator = linear.operator
     if not form.is_constant:
-        operator = {orders: np.reshape(c, (-1, 1)) for orders, c in form.operator(points[:, :, points.shape[2] // 3]).items()}
+        operator = {
+            orders: np.reshape(c, (-1, 1)) for orders, c in form.operator(points[:, :, points.shape[2] // 3]).items()
+        }
     gains = operator_size(operator, (4.0 * modes[:, None] + 3) / (highs - lows)[:, :, None])
-    energies = (np.abs(spectrum(source, count, linear.dimension).reshape(len(boxes), -1)) / np.where(gains > 0, gains, np.inf)) ** 2
+    energies = (
+        np.abs(spectrum(source, count, linear.dimension).reshape(len(boxes), -1)) / np.where(gains > 0, gains, np.inf)
+    ) ** 2
     shares = (highs - lows).prod(axis=0) / tiling.volume
     for patch, (whole, tail, wider, *along) in zip(boxes, (energies @ sums * shares[:, None]).tolist(), strict=True):
         axes = [axis for axis, part in enumerate(along) if part > 0.25 * tail]
@@ -140,7 +144,7 @@ def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
                 low, high = np.array(patch.piece.low)[:, None], np.array(patch.piece.high)[:, None]
                 _look_out(tiling, form, [patch], low, high, patch.piece.interior(degree // 2 + 4)[0][:, None])
     if linear.dimension > 1 and any(wall.lookout for wall in linear.forms[1:]):
-        watched = defaultdict(list)
+        watched: dict[Form, list[tuple[Patch, Any]]] = defaultdict(list)
         for patch in patches:
             for index, label in enumerate(patch.piece.labels):
                 if not isinstance(label, Seam) and (wall := linear.walls[label]) is not None and wall.lookout:
@@ -149,7 +153,9 @@ def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
             t = np.concatenate([[0], gauss(degree + 2)[0], [1]])
             z = np.array([face.curve.at(face.t0 + (face.t1 - face.t0) * t) for _, face in pairs])
             points = np.array([component(z, 0), component(z, 1)])
-            _look_out(tiling, wall, [patch for patch, _ in pairs], points.min(axis=2), points.max(axis=2), points[:, :, 1:-1])
+            _look_out(
+                tiling, wall, [patch for patch, _ in pairs], points.min(axis=2), points.max(axis=2), points[:, :, 1:-1]
+            )
 
 
 def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, highs: Array, points: Array) -> None:
@@ -163,7 +169,9 @@ def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, hig
     # The smoothest response on the patch is the largest; a condition's normal is stood in for by a diagonal.
     wavenumbers = 1 / np.array([patches[k].widths for k in suspects]).T
     normals = np.full((len(lows), len(suspects)), len(lows) ** -0.5)
-    gains = np.maximum(operator_size(form.operator(points[:, suspects, points.shape[2] // 3], normals), wavenumbers), 1e-300)
+    gains = np.maximum(
+        operator_size(form.operator(points[:, suspects, points.shape[2] // 3], normals), wavenumbers), 1e-300
+    )
     changes = {orders: np.minimum(spread, 1e200) for orders, spread in zip(form.orders, of_coefficients, strict=True)}
     with np.errstate(over="ignore"):
         hidden, weights = of_source / gains, operator_size(frame.operator(changes), wavenumbers) / gains
@@ -177,13 +185,19 @@ def _boundary_spread(tiling: Tiling) -> float:
     """How much the values that the boundary fixes vary: a first idea of the field's size."""
     linear, samples = tiling.linear, defaultdict(list)
     for face in linear.domain.faces:
-        if not isinstance(face.label, Seam) and (wall := linear.walls[face.label]) is not None and not wall.equation.order:
+        if (
+            not isinstance(face.label, Seam)
+            and (wall := linear.walls[face.label]) is not None
+            and not wall.equation.order
+        ):
             samples[wall].append(face)
     values = [np.zeros(1)] if not samples else []
     for wall, faces in samples.items():
         if not wall.equation.source.uses and wall.is_constant:
             faces = faces[:1]
-        points, _, normals = (np.concatenate(part, axis=-1) for part in zip(*(f.locate(gauss(6)[0][None]) for f in faces), strict=True))
+        points, _, normals = (
+            np.concatenate(part, axis=-1) for part in zip(*(f.locate(gauss(6)[0][None]) for f in faces), strict=True)
+        )
         (coefficient,) = wall.operator(points, normals).values()
         values.append(wall.source(points, normals) / np.where(coefficient == 0, np.inf, coefficient))
     return 0.5 * float(np.concatenate(values).std())

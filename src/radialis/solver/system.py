@@ -29,7 +29,9 @@ class State(NamedTuple):
         def mixed(mine: list[Array], theirs: list[Array]) -> list[Array]:
             return [own + np.tensordot(amounts, more, 1) for own, more in zip(mine, theirs, strict=True)]
 
-        return State(mixed(self.loads, other.loads), mixed(self.entries, other.entries), self.strains + amounts @ other.strains)
+        return State(
+            mixed(self.loads, other.loads), mixed(self.entries, other.entries), self.strains + amounts @ other.strains
+        )
 
 
 class System:
@@ -49,8 +51,13 @@ class System:
         """`pulls` (side, spring) moves the far end of each spring."""
         if self.join is None:
             return State(loads, [], np.zeros((len(loads[0]), 0)))
-        own = [batch.each(lambda fit, load: load @ fit.entry_of_load, load) for batch, load in zip(self.coupled, loads, strict=False)]
-        traces, strains = self.join.solve(self._flat([g * batch.conductances for g, batch in zip(own, self.coupled, strict=True)]), pulls)
+        own = [
+            batch.each(lambda fit, load: load @ fit.entry_of_load, load)
+            for batch, load in zip(self.coupled, loads, strict=False)
+        ]
+        traces, strains = self.join.solve(
+            self._flat([g * batch.conductances for g, batch in zip(own, self.coupled, strict=True)]), pulls
+        )
         entries, joined = [], list(loads)
         for number, (batch, trace) in enumerate(zip(self.coupled, self._by_batch(traces), strict=True)):
             entries.append(own[number] + batch.each(lambda fit, trace: trace @ fit.entry_of_trace, trace))
@@ -61,8 +68,14 @@ class System:
         """Rows that act on joined loads, as rows that act on the patches' own loads: `solve` transposed."""
         if self.join is None:
             return rows
-        on_entries = [batch.each(lambda fit, row: row @ fit.load_of_entry.T, row) for batch, row in zip(self.coupled, rows, strict=False)]
-        on_traces = [batch.each(lambda fit, row: row @ fit.entry_of_trace.T, row) for batch, row in zip(self.coupled, on_entries, strict=True)]
+        on_entries = [
+            batch.each(lambda fit, row: row @ fit.load_of_entry.T, row)
+            for batch, row in zip(self.coupled, rows, strict=False)
+        ]
+        on_traces = [
+            batch.each(lambda fit, row: row @ fit.entry_of_trace.T, row)
+            for batch, row in zip(self.coupled, on_entries, strict=True)
+        ]
         pulled = list(rows)
         for number, on_fluxes in enumerate(self._by_batch(self.join.solve_transposed(self._flat(on_traces)))):
             batch = self.coupled[number]
@@ -84,4 +97,7 @@ class System:
     def _by_batch(self, flat: Array) -> list[Array]:
         shapes = [batch.conductances.shape for batch in self.coupled]
         ends = np.cumsum([patches * nodes for patches, nodes in shapes]).tolist()
-        return [flat[:, end - shape[0] * shape[1] : end].reshape(-1, *shape) for shape, end in zip(shapes, ends, strict=True)]
+        return [
+            flat[:, end - shape[0] * shape[1] : end].reshape(-1, *shape)
+            for shape, end in zip(shapes, ends, strict=True)
+        ]

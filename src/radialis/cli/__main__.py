@@ -1,0 +1,5 @@
+import sys
+
+from radialis.cli import main
+
+sys.exit(main())

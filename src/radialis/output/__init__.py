@@ -1,0 +1,1 @@
+"""Pictures and text for people and programs."""
