@@ -26,7 +26,7 @@ class Points(NamedTuple):
     weights: Array
 
     def taken(self, indices: Any) -> "Points":
-        return self._make(part if part is None else part[..., indices] for part in self)
+        return Points._make(part if part is None else part[..., indices] for part in self)
 
 
 Formula = Callable[[Points], Array]  # to shape (version, point)
@@ -89,7 +89,7 @@ class Cells:
         low, high = rim.min(axis=2), rim.max(axis=2)
         centres, halves = self.frame.to_user((low + high) / 2), (high - low) / 2
         missed = lookout.missed(centres, halves, self.frame.to_user(sample.points).reshape(*low.shape, -1)).any(axis=0)
-        return np.where(missed, lookout.spread(centres, halves)[0], 0.0) if missed.any() else np.zeros(len(missed))
+        return np.where(missed, lookout.spread(centres, halves)[0], 0.0) if missed.any() else np.zeros(len(tiles[0]))
 
 
 def _name(piece: Piece, face: int) -> Any:
