@@ -34,7 +34,7 @@ def located(place: str, formula: object = None) -> Iterator[None]:
 def at_place(place: str, cause: str, formula: object = None) -> ProblemError:
     message = f"{place}: {cause}" if place else cause
     if isinstance(formula, str):
-        text = " ".join(formula.split())
+        text = " ".join(printable(formula).split())
         message += f'\n  in "{text[:QUOTED_LENGTH]}{"..." * (len(text) > QUOTED_LENGTH)}"'
     return ProblemError(message)
 
@@ -47,6 +47,11 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> ProblemError:
         return ProblemError(f"unknown {kind} '{name}'; did you mean '{by_case[nearest[0]]}'?")
     choices = f"; the known ones are {', '.join(sorted(by_case.values()))}" if 0 < len(by_case) <= 20 else ""
     return ProblemError(f"unknown {kind} '{name}'{choices}")
+
+
+def printable(line: str) -> str:
+    """Text from a file must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def format_point(point: Iterable[float]) -> str:

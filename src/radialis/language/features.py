@@ -33,7 +33,9 @@ def markers(roots: Sequence[Expr]) -> list[Expr]:
             continue
         first, last = node.args[0], node.args[-1]
         exponent = last.value.real if node.op == "**" and last.op == "constant" else 0
-        if node.op == "exp" or exponent > _STEEP_POWER or (node.op == "**" and last.uses & POSITION):
+        if node.op == "exp":
+            found.append(apply("exp", _real_part(first)))
+        elif exponent > _STEEP_POWER or (node.op == "**" and last.uses & POSITION):
             found.append(apply("abs", node))
         elif node.op in ("tanh", "erf", "erfc", "atan"):
             found.append(1 / (1 + first**2))
@@ -47,6 +49,23 @@ def markers(roots: Sequence[Expr]) -> list[Expr]:
             level = first - last if len(node.args) == 2 else first
             found += [apply("where", apply("<", level, ZERO), *sides) for sides in ((ONE, ZERO), (ZERO, ONE))]
     return [marker for marker in dict.fromkeys(found) if marker.uses == POSITION]
+
+
+def _real_part(root: Expr) -> Expr:
+    """Spelt out in real arithmetic as far as possible, since only that has bounds."""
+    parts: dict[Expr, tuple[Expr, Expr]] = {}
+    for node in ordered([root], COMPLEX):
+        pairs = [parts.get(argument, (argument, ZERO)) for argument in node.args]
+        if node.op in ("+", "-", "neg"):
+            parts[node] = apply(node.op, *(a for a, _ in pairs)), apply(node.op, *(b for _, b in pairs))
+        elif node.op == "/" and pairs[1][1] is ZERO:
+            parts[node] = pairs[0][0] / pairs[1][0], pairs[0][1] / pairs[1][0]
+        elif node.op == "*":
+            (a, b), (c, d) = pairs
+            parts[node] = a * c - b * d, a * d + b * c
+        else:
+            parts[node] = apply("real", node), apply("imag", node)
+    return parts[root][0] if parts else root
 
 
 class Lookout:
@@ -77,6 +96,20 @@ class Lookout:
                 change = self._slopes(marker)[:, None] * halves
                 missed |= hidden & (change > 0.2 * change.max(axis=0))
         return missed
+
+    def heights(self, centres: Array, halves: Array, points: Array, whole: tuple[Array, Array]) -> Array:
+        """Like `missed`, with each feature's height in the box as a share of its height in the box `whole`."""
+        heights = np.zeros(centres.shape)
+        halves = halves * (1 - 1e-9)  # a switch that lies on a side is not inside
+        bounds = self._bound(np.hstack([centres, whole[0]]), np.hstack([halves, whole[1]]))
+        for marker, values, (_, bound) in zip(self._markers, self._sample(points), bounds, strict=True):
+            if np.ndim(bound) == 0 or not 0 < bound[-1] < np.inf:  # a pole is seen from afar
+                continue
+            hidden = np.fmax.reduce(values, axis=-1) < SEEN * bound[:-1]
+            if hidden.any():
+                change = self._slopes(marker)[:, None] * halves
+                heights = np.maximum(heights, np.where(hidden & (change > 0.2 * change.max(axis=0)), bound[:-1] / bound[-1], 0))
+        return heights
 
     def spread(self, centres: Array, halves: Array) -> list[Array]:
         """How much each formula can vary in each box."""

@@ -95,7 +95,8 @@ def _reciprocal(a: Range) -> Range:
 def _power(base: Range, exponent: Range) -> Range:
     if np.ndim(exponent[0]) or exponent[0] != exponent[1]:
         low, high = _product(exponent, (np.log(np.maximum(base[0], 0.0)), np.log(base[1])))
-        return np.exp(low), np.exp(high)
+        is_signed = base[0] < 0  # a whole exponent allows that
+        return np.where(is_signed, -np.inf, np.exp(low)), np.where(is_signed, np.inf, np.exp(high))
     order = abs(exponent[0])
     if order % 2 == 0:
         base = _size(base)
@@ -143,10 +144,13 @@ def _step(node: Expr, *ranges: Range) -> Range:
             return _hull(function(np.clip(a[0], -1, 1)), function(np.clip(a[1], -1, 1)))
         case "atan2":
             return -math.pi, math.pi
-        case "besselj":
+        case "besselj" if node.args[0].op == "constant" and (a[0] >= 0 or a[0] % 1 == 0):
             return -1.0, 1.0
+        case "besselk" if node.args[0].op == "constant":
+            return function(a[0], b[1]), function(a[0], np.maximum(b[0], 0.0))
+        case "besseli" if node.args[0].op == "constant" and (a[0] >= 0 or a[0] % 1 == 0):
+            low, high = b if a[0] % 2 == 1 else _size(b)  # odd orders rise throughout
+            return function(a[0], low), function(a[0], high)
     if op in _ON_POSITIVES:
         return _hull(function(np.maximum(a[0], 0.0)), function(np.maximum(a[1], 0.0)))
-    if op in ("besseli", "besselk"):
-        return _hull(function(a[0], np.maximum(b[0], 0.0)), function(a[0], b[1]))
     return _ANYTHING

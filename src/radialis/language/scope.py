@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
 
+import numpy as np
+
 from radialis.errors import ProblemError, at_place, located, unknown
 from radialis.language import graph, syntax, tensors
 from radialis.language.compiler import Program
@@ -49,8 +51,10 @@ class Scope:
         """The value of a formula, a number, or a list of those."""
         if isinstance(text, str):
             return self.build(syntax.parse(text))
+        if isinstance(text, np.ndarray | np.generic):
+            return self.formula(text.tolist())
         if isinstance(text, list | tuple) and text:
-            return tensors.stack([self.formula(item) for item in text])
+            return tensors.stack([_numeric(self.formula(item)) for item in text])
         return _literal(text)
 
     def residuals(self, equation: Any) -> list[Expr]:
@@ -73,6 +77,8 @@ class Scope:
             if name in _CALLABLE and name not in self.definitions:
                 raise ProblemError(f"'{name}' is a function and needs arguments: {name}(...)")
             if name not in self.definitions:
+                if name in ("x", "y", "z") and not self.axes:
+                    raise ProblemError(f"a constant is needed here, not the coordinate {name}")
                 raise unknown("name", name, [*self._values, *self.definitions])
             if name in self._pending:
                 circle = " -> ".join([*self._pending[self._pending.index(name) :], name])
@@ -139,10 +145,16 @@ class Scope:
     def _call(self, name: str, nodes: list[ast.expr], keywords: list[ast.keyword]) -> Value:
         if name in _NOT_YET:
             raise ProblemError(f"{name}(...) is not supported yet")
+        if name == "identity" and len(nodes) == 1 and not keywords:
+            if (size := self.number(nodes[0])) not in range(1, 10):
+                raise ProblemError("identity takes a size from 1 to 9")
+            return tensors.identity(int(size))
         if name not in _CALLABLE:
             if name in self._values or name in self.definitions:
                 raise ProblemError(f"'{name}' is not a function; a product needs a '*'")
             raise unknown("function", name, _CALLABLE)
+        if keywords and name in MEASURES and keywords[0].arg in ("t", "side", "mode"):
+            raise ProblemError(f"{name}(..., {keywords[0].arg}=) is not supported yet")
         if keywords:
             raise ProblemError(f"{name} takes no argument named '{syntax.plain(keywords[0].arg or '**')}'")
         if not nodes:
@@ -159,7 +171,7 @@ class Scope:
 
     def _function(self, name: str, values: list[Value]) -> Value:
         if name in ("min", "max") and len(values) > 2:
-            values = [self._function(name, values[:-1]), values[-1]]
+            return reduce(lambda first, second: self._function(name, [first, second]), values)
         wanted = 3 if name == "where" else 1 + (name in TWO_ARGUMENTS or name in tensors.ALGEBRA_OF_TWO)
         if len(values) != wanted:
             raise ProblemError(f"it takes {wanted} argument{'s' * (wanted > 1)}, not {len(values)}")
@@ -216,7 +228,7 @@ class Scope:
 def _literal(value: Any) -> Expr:
     if isinstance(value, bool) or not isinstance(value, int | float | complex):
         raise ProblemError(f"a number or a formula is needed, not {value!r}")
-    if not abs(value) <= 1e308:
+    if not (abs(value.real) <= 1e308 and abs(value.imag) <= 1e308):
         raise ProblemError("a number is not finite")
     return constant(value)
 

@@ -11,8 +11,11 @@ from radialis.errors import ProblemError
 LENGTH_LIMIT = 1_000_000
 _RESERVED = set(keyword.kwlist) - {"and", "or", "not"}
 _ESCAPE = "ǃ"  # a letter to Python; appended to a keyword, it makes an ordinary name
-_TOKEN = re.compile(r"""'[^'\n]*'|"[^"\n]*"|#.*|(?<![\w.])[^\W\d]\w*|(?<=\.)[^\W\d]\w*|[<>=!]=|[=^()\[\]−×·²³]""")
-_SPELLINGS = {"^": "**", "−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3"}
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
+_TOKEN = re.compile(
+    rf"""'[^'\n]*'|"[^"\n]*"|#.*|[{_RAISED}]+|(?<!\w)[^\W\d][^\W{_RAISED}]*|[<>=!]=|[=^()\[\]−–×·⋅≤≥]|[^\S \n]"""
+)
+_SPELLINGS = {"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "≤": "<=", "≥": ">="}
 
 
 def canonical(name: str) -> str:
@@ -57,11 +60,13 @@ def _split(text: str) -> list[str]:
             raise ProblemError(f"a '{token}' closes no bracket")
         if token == "=" and depth == 0:
             return "\0"
-        if token[-1] in "²³":
-            return token[:-1] + _SPELLINGS[token[-1]]
+        if token[0] in _RAISED:
+            return "**" + canonical(token).replace("−", "-") + " "
+        if token.isspace():
+            return " "
         return token + _ESCAPE if token in _RESERVED else _SPELLINGS.get(token, token)
 
-    sides = _TOKEN.sub(translate, text.replace("\0", " ").replace("\xa0", " ")).split("\0")
+    sides = _TOKEN.sub(translate, text.replace("\0", " ")).split("\0")
     if depth:
         raise ProblemError("a bracket is never closed")
     return sides
@@ -72,12 +77,22 @@ def _tree(text: str) -> ast.expr:
         raise ProblemError("a formula is missing")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(f"({text}\n)", mode="eval").body  # the brackets let a formula span lines
+            tree = ast.parse(f"({text}\n)", mode="eval").body  # the brackets let a formula span lines
     except (RecursionError, MemoryError):
-        raise ProblemError("the formula is nested too deeply") from None
+        raise ProblemError("the formula is too long or nested too deeply; move parts of it to [define]") from None
+    except UnicodeError:
+        raise ProblemError("the formula has bytes that are not text") from None
     except SyntaxError as error:
+        if "leading zeros" in error.msg:
+            raise ProblemError("a whole number cannot begin with 0") from None
+        if "does not match" in error.msg:
+            raise ProblemError("a round bracket is paired with a square one") from None
         if "too many nested" in error.msg:
             raise ProblemError("brackets are nested more than 200 deep, which is the limit") from None
         rest = (error.text or "")[max((error.offset or 1) - 1, 0) :].strip().replace(_ESCAPE, "")[:20]
         place = f"near '{rest}'" if rest.strip(")") else "at its end"
-        raise ProblemError(f"the formula cannot be read {place}; every product needs a '*'") from None
+        hint = "; every product needs a '*'" * bool(re.search(r"[\w)]\s+[\w(]|\b\d+[^\W\de]|\)\w", text))
+        raise ProblemError(f"the formula cannot be read {place}{hint}") from None
+    if isinstance(tree, ast.Tuple) and (tree.lineno, tree.col_offset) == (1, 0):
+        raise ProblemError("a comma stands outside brackets; a decimal is written 1.5, and a vector (1, 5)")
+    return tree

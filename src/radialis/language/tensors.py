@@ -1,5 +1,6 @@
 """Vector and tensor algebra on arrays of scalar expressions, with shapes checked as they are built."""
 
+import math
 from collections.abc import Callable
 from functools import reduce
 from operator import add
@@ -13,6 +14,7 @@ from radialis.language.calculus import derivative
 from radialis.language.graph import COMPLEX, ONE, ZERO, Expr, apply
 
 Value = Any  # an Expr, or an array of them
+RANK_LIMIT, SIZE_LIMIT = 6, 100_000
 
 
 def shape_of(value: Value) -> tuple[int, ...]:
@@ -33,9 +35,15 @@ def components(value: Value) -> list[Expr]:
 def stack(items: list[Value], axis: int = 0) -> Array:
     for item in items:
         require_alike(items[0], item, "list")
+    _check_size((len(items), *shape_of(items[0])))
     if isinstance(items[0], Expr):
         return np.array(items, dtype=object)
     return np.stack(items, axis=axis)
+
+
+def _check_size(shape: tuple[int, ...]) -> None:
+    if len(shape) > RANK_LIMIT or math.prod(shape) > SIZE_LIMIT:
+        raise ProblemError(f"the limit for a tensor is {RANK_LIMIT} indices and {SIZE_LIMIT:,} components")
 
 
 def each(function: Callable[..., Any], *values: Value) -> Value:
@@ -82,6 +90,7 @@ def identity(size: int) -> Array:
 def dot(left: Value, right: Value) -> Value:
     if not shape_of(left) or shape_of(left)[-1:] != shape_of(right)[:1]:
         raise ProblemError(f"cannot contract {describe(left)} with {describe(right)}")
+    _check_size(shape_of(left) + shape_of(right)[1:])
     return np.tensordot(left, right, 1)[()]
 
 
@@ -91,6 +100,7 @@ def inner(left: Value, right: Value) -> Expr:
 
 
 def outer(left: Value, right: Value) -> Value:
+    _check_size(shape_of(left) + shape_of(right))
     return np.multiply.outer(left, right)
 
 
