@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from radialis.errors import ProblemError
-from radialis.geometry.contacts import contacts, encloses, near_pairs, parameter_on, welded
+from radialis.geometry.contacts import contacts, encloses, meeting_boxes, near_pairs, parameter_on, welded
 from radialis.geometry.faces import Edge, End, extents, precision
 from radialis.geometry.shapes import Shape, Tag, slack_of
 
@@ -57,10 +57,7 @@ def _apart(shapes: Sequence[Shape]) -> bool:
     starts = np.cumsum([0, *(len(shape.faces) for shape in shapes[:-1])])
     low, high = np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1)
     reach = high + precision(low.min(axis=1), high.max(axis=1))
-    return all(
-        ((low[:, k, None] <= reach[:, :k]) & (reach[:, k, None] >= low[:, :k])).all(axis=0).sum() == 0
-        for k in range(len(shapes))
-    )
+    return all(i == j for i, j in meeting_boxes(low, reach, low, reach))
 
 
 def _flipped(face: Any) -> Any:

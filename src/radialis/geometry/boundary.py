@@ -57,8 +57,10 @@ class Boundary:
             # A part's or a shape's name comes before a side's, and the shape itself before its moved copies.
             rank = min((name.side is not None, name.moves) for name, _ in found)
             found = [(name, tag) for name, tag in found if (name.side is not None, name.moves) == rank]
-            sides = [{name.side for name, holder in found if holder is tag} for _, tag in found] if rank[0] else [{0}]
-            parts[text] = {tag for _, tag in found} if set.intersection(*sides) else None
+            sides = defaultdict(set)
+            for name, tag in found:
+                sides[tag].add(name.side)
+            parts[text] = set(sides) if set.intersection(*sides.values()) else None
         return parts
 
     def describe(self, tag: Tag) -> str:
@@ -72,11 +74,11 @@ class Boundary:
         best = min(names, key=lambda name: (len(parts[name.text] or ()), len(name.text), name.text))
         return f"'{best.text}', through {place},"
 
-    def divide(self, levels: Sequence[Expr], tags: set[Tag] | None = None) -> dict[Tag, Tag]:
-        """Split edges where any of `levels` is zero. Returns the old tag of each new one."""
-        origins: dict[Tag, Tag] = {}
+    def divide(self, levels: Sequence[Expr], tags: set[Tag] | None = None) -> list[Tag]:
+        """Split edges where any of `levels` is zero. Returns the new tags."""
+        new: list[Tag] = []
         if self.frame.dimension == 1 or not levels:
-            return origins
+            return new
         programs = [Program([level, self._slack(level)]) for level in levels]
         faces = []
         for edge in self.faces:
@@ -85,10 +87,10 @@ class Boundary:
             parts = edge.divided_at(stops, self.frame.precision)
             if stops:
                 parts = [part.relabelled(Tag(edge.label.names, object())) for part in parts]
-                origins |= {part.label: edge.label for part in parts}
+                new += [part.label for part in parts]
             faces += parts
         self.faces = welded(faces, self.frame.precision)
-        return origins
+        return new
 
     def pick(self, name: str, condition: Expr) -> None:
         """Make a part of the faces on which a condition holds, and take them out of their sides."""

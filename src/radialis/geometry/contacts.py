@@ -1,25 +1,33 @@
 """Where edges meet, and on which side of an outline a point lies."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.curves import Line
+from radialis.geometry.curves import Ellipse, Line
 from radialis.geometry.faces import Edge, extents
 from radialis.geometry.roots import zeros
 
-_BLOCK = 512
+_BLOCK = 128
+_STUB = 1e6  # slacks; a curve stays within one of its tangent for about the root of that
 
 
 def near_pairs(first: list[Edge], second: list[Edge], slack: float) -> Iterator[tuple[int, int]]:
     """The pairs of edges whose bounding boxes meet."""
     (low, high), (other_low, other_high) = extents(first), extents(second)
-    for start in range(0, len(first), _BLOCK):
-        block = np.s_[:, start : start + _BLOCK, None]
-        meet = (low[block] <= other_high[:, None] + slack) & (high[block] >= other_low[:, None] - slack)
-        for i, j in np.argwhere(meet.all(axis=0)).tolist():
-            yield start + i, j
+    return meeting_boxes(low - slack, high + slack, other_low, other_high)
+
+
+def meeting_boxes(low: Array, high: Array, other_low: Array, other_high: Array) -> Iterator[tuple[int, int]]:
+    """The pairs of boxes (axis, box) that meet. Neighbours in a list lie close, so a block of them meets few."""
+    for start in range(0, low.shape[1], _BLOCK):
+        least, most = low[:, start : start + _BLOCK], high[:, start : start + _BLOCK]
+        near = np.flatnonzero(((least.min(axis=1) <= other_high.T) & (most.max(axis=1) >= other_low.T)).all(axis=1))
+        meet = (least[:, :, None] <= other_high[:, None, near]) & (most[:, :, None] >= other_low[:, None, near])
+        rows, columns = np.nonzero(meet[0] & meet[1])
+        yield from zip((start + rows).tolist(), near[columns].tolist(), strict=True)
 
 
 def parameter_on(edge: Edge, point: complex, slack: float) -> float | None:
@@ -65,14 +73,12 @@ def _same_contact(edge: Edge, other: Edge, t: float, known: float, slack: float)
 def encloses(edges: list[Edge], points: Array) -> Array:
     """Whether each complex point, which must not lie on the outline, is inside it."""
     inside = np.zeros(len(points), dtype=bool)
-    x = points.real
-    least, most = x.min(), x.max()
-    for edge in edges:
-        left, right = sorted((edge.start.real, edge.end.real))
-        if left <= most and right > least:
-            below = np.flatnonzero((left <= x) & (x < right))
-            if len(below):
-                inside[below] ^= edge.height(x[below]) > points[below].imag
+    order = np.argsort(points.real)
+    x, y = points.real[order], points.imag[order]
+    low, high = extents(edges)
+    for edge, first, last in zip(edges, x.searchsorted(low[0]).tolist(), x.searchsorted(high[0]).tolist(), strict=True):
+        if first < last:
+            inside[order[first:last]] ^= edge.height(x[first:last]) > y[first:last]
     return inside
 
 
@@ -87,4 +93,37 @@ def welded(edges: list[Edge], slack: float) -> list[Edge]:
         middle = (first + np.append(first[1:], len(ranked))) // 2
         values[order] = ranked[middle][np.cumsum(is_first) - 1]
     pairs = ends.reshape(-1, 2).tolist()
-    return [Edge(e.curve, e.t0, e.t1, a, b, e.label) for e, (a, b) in zip(edges, pairs, strict=True) if a != b]
+    edges = [Edge(e.curve, e.t0, e.t1, a, b, e.label) for e, (a, b) in zip(edges, pairs, strict=True) if a != b]
+    return _without_stubs(edges, _STUB * slack)
+
+
+def _without_stubs(edges: list[Edge], longest: float) -> list[Edge]:
+    """Join to its neighbour each short arc that welding made level or upright.
+
+    One lies between a point of tangency and a turn just beside it, on top of the edge that is touched.
+    """
+    stubs = [
+        k
+        for k, (curve, _, _, a, b, _) in enumerate(edges)
+        if not isinstance(curve, Line) and abs(b - a) < longest and (a.real == b.real or a.imag == b.imag)
+    ]
+    if not stubs:
+        return edges
+    kept, meeting = dict(enumerate(edges)), defaultdict(set)
+    for k, edge in kept.items():
+        meeting[edge.start].add(k)
+        meeting[edge.end].add(k)
+    for k in stubs:
+        for stub in (kept[k], kept[k].reversed()):
+            if len(others := meeting[stub.start] - {k}) != 1:
+                continue
+            other = kept[number := others.pop()]
+            before = other if other.end == stub.start else other.reversed()
+            runs_on = before.t1 == stub.t0 or isinstance(stub.curve, Ellipse)  # whose parameter may wrap round
+            if (before.curve, before.label) == (stub.curve, stub.label) and runs_on and before.start != stub.end:
+                longer = before._replace(t1=before.t1 + stub.t1 - stub.t0, end=stub.end)
+                kept[number] = longer if before is other else longer.reversed()
+                meeting[stub.end] ^= {k, number}
+                del kept[k]
+                break
+    return list(kept.values())

@@ -5,7 +5,9 @@ import math
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+from radialis.arrays import Array
 from radialis.geometry.boundary import find_part
+from radialis.geometry.contacts import parameter_on
 from radialis.geometry.curves import Line
 from radialis.geometry.faces import Edge, Seam
 from radialis.geometry.frame import Frame
@@ -34,6 +36,12 @@ class Domain:
 
     def part(self, name: str) -> set[Any]:
         return find_part(self.parts, name)
+
+    def is_on_boundary(self, point: Array) -> bool:
+        slack = self.frame.precision
+        if self.dimension == 1:
+            return any(abs(end.position - point[0]) <= slack for end in self.faces)
+        return any(parameter_on(edge, complex(*point), slack) is not None for edge in self.faces)
 
 
 def _heading_near(edge: Edge, fraction: float) -> complex:

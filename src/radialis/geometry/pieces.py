@@ -129,6 +129,10 @@ class Outline:
         return [edge.start.imag for edge in self.faces] if axis else [edge.start.real for edge in self.faces]
 
     def cut(self, axis: int, position: float, seam: Seam) -> tuple[list["Piece"], list["Piece"]]:
+        nearest = min(self.landmarks(axis), key=lambda mark: abs(mark - position))
+        rounding = 2e-15 * max(map(abs, (*self.low, *self.high)))
+        if abs(nearest - position) <= rounding and self.low[axis] < nearest < self.high[axis]:
+            position = nearest  # or the cut would leave a sliver beside the vertex
         sides: tuple[list[Edge], list[Edge]] = ([], [])
         for whole in self.faces:
             first, last = component(whole.start, axis) - position, component(whole.end, axis) - position

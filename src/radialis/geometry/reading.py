@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from radialis.arrays import Array
 from radialis.errors import ProblemError, at_place, located, unknown
 from radialis.geometry import booleans, shapes
 from radialis.geometry.roots import zeros
@@ -22,6 +23,7 @@ from radialis.language.scope import Scope
 
 REPEAT_LIMIT = 10_000
 FACE_LIMIT = 200_000
+LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.BitAnd: "&"}
 _NOT_YET = ("torus", "cylinder", "extrude", "revolve", "file")
 
@@ -44,7 +46,8 @@ class ShapeReader:
             if name not in self.named:
                 raise unknown("shape", name, self.named)
             if name in self._pending:
-                raise ProblemError(f"shapes refer to each other in a circle: {' -> '.join([*self._pending, name])}")
+                circle = " -> ".join([*self._pending[self._pending.index(name) :], name])
+                raise ProblemError(f"shapes refer to each other in a circle: {circle}")
             self._pending.append(name)
             try:
                 shape = self.read(self.named[name])
@@ -99,7 +102,13 @@ class ShapeReader:
         value = self._scope.numbers(node)
         if np.shape(value) != (count,) and (count, np.shape(value)) != (1, ()):
             raise ProblemError(f"'{syntax.quote(node)}' must be {count} number{'s' * (count > 1)}")
-        return np.ravel(value).tolist()
+        return _within_range(np.ravel(value)).tolist()
+
+    def _radii(self, node: ast.expr, count: int) -> list[float]:
+        radii = self._numbers(node, count)
+        if min(radii) < 1 / LENGTH_LIMIT:
+            raise ProblemError(f"its radius must be positive, from {1 / LENGTH_LIMIT:g} up, not {min(radii):g}")
+        return radii
 
     def _point(self, node: ast.expr, dimension: int = 2) -> complex:
         return complex(*self._numbers(node, dimension))
@@ -120,20 +129,19 @@ class ShapeReader:
         return self._interval(low, high) if self._dimension(low) == 1 else self._rectangle(low, high)
 
     def _disk(self, centre: ast.expr, r: ast.expr) -> Shape:
-        radius = self._scope.number(r)
-        return shapes.ellipse(self._point(centre), radius, radius)
+        return shapes.ellipse(self._point(centre), *self._radii(r, 1) * 2)
 
     def _ball(self, centre: ast.expr, r: ast.expr) -> Shape:
         if self._dimension(centre) == 2:
             return self._disk(centre, r)
-        middle, radius = self._point(centre, 1).real, self._scope.number(r)
+        middle, radius = self._point(centre, 1).real, self._radii(r, 1)[0]
         return shapes.interval(middle - radius, middle + radius)
 
     def _ellipse(self, centre: ast.expr, radii: ast.expr) -> Shape:
-        return shapes.ellipse(self._point(centre), *self._numbers(radii, 2))
+        return shapes.ellipse(self._point(centre), *self._radii(radii, 2))
 
     def _polygon(self, points: ast.expr, sides: ast.expr | None = None) -> Shape:
-        vertices = np.array(self._scope.numbers(points))
+        vertices = _within_range(np.array(self._scope.numbers(points)))
         if vertices.shape[1:] != (2,):
             raise ProblemError("it needs a list of points, such as [(0, 0), (1, 0), (0, 1)]")
         names = None
@@ -142,6 +150,8 @@ class ShapeReader:
             names = [syntax.canonical(syntax.quote(item).strip("'")) for item in items]
             if not all(name.isidentifier() for name in names):
                 raise ProblemError("sides must be a list of one-word names, such as ['base', 'wall', 'wall']")
+            if {"all", "rest"} & {*names}:
+                raise ProblemError("a side cannot be called 'all' or 'rest', which have their own meanings")
         return shapes.polygon([complex(*vertex) for vertex in vertices.tolist()], names)
 
     def _curve(self, point: ast.expr, s: ast.expr, s0: ast.expr, s1: ast.expr) -> Shape:
@@ -164,6 +174,7 @@ class ShapeReader:
         if not (defined := np.isfinite(trace(probes)[0])).all():
             t = probes[np.argmin(defined)]
             raise ProblemError(f"it is undefined at {t:g}: {program.culprit(np.array([t]))}")
+        _within_range(trace(probes)[0])
         kinks = {t for level in switches(list(position)) for t in _zeros_of(level, start, end)}
         margin = 1e-9 * (end - start)
         stops = [start, *sorted(t for t in kinks if start + margin < t < end - margin), end]
@@ -192,6 +203,12 @@ class ShapeReader:
             raise ProblemError(f"the limit is {REPEAT_LIMIT:,} copies and {FACE_LIMIT:,} edges")
         offsets = [[k * stride for k in range(int(number))] for number, stride in zip(numbers, strides, strict=True)]
         return self._union([shapes.moved(original, 1, complex(*offset)) for offset in itertools.product(*offsets)])
+
+
+def _within_range(lengths: Array) -> Array:
+    if np.abs(lengths).max() > LENGTH_LIMIT:
+        raise ProblemError(f"the limit for a length is {LENGTH_LIMIT:g}")
+    return lengths
 
 
 def _zeros_of(level: graph.Expr, start: float, end: float) -> list[float]:

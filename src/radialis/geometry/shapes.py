@@ -55,8 +55,6 @@ def rectangle(low: complex, high: complex) -> Shape:
 
 
 def ellipse(centre: complex, width: float, height: float) -> Shape:
-    if not (width > 0 and height > 0):
-        raise ProblemError(f"its radius must be positive, not {min(width, height):g}")
     edges = arcs(Ellipse(centre, width, 1j * height), 0.0, math.tau, _tag())
     return Shape(2, [*edges[:-1], edges[-1]._replace(end=edges[0].start)])
 
@@ -101,7 +99,10 @@ def _closed(edges: list[Edge]) -> Shape:
                 point = edges[i].curve.at(t)
                 if all(abs(point - vertex) > 4 * slack for vertex in shared):
                     raise ProblemError(f"it crosses itself at {format_point((point.real, point.imag))}")
-    if sum(_swept_area(edge, edges[0].start) for edge in edges) < 0:
+    area = sum(_swept_area(edge, edges[0].start) for edge in edges)
+    if abs(area) <= slack * sum(abs(edge.end - edge.start) for edge in edges) / 4:
+        raise ProblemError("it is empty: it encloses no area")
+    if area < 0:
         edges = [edge.reversed() for edge in reversed(edges)]
     return Shape(2, edges)
 
