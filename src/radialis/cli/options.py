@@ -1,10 +1,11 @@
 """Options that the subcommands which take a problem file share."""
 
 import argparse
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from radialis.errors import ProblemError
+from radialis.errors import ProblemError, located
 
 if TYPE_CHECKING:
     from radialis.problem.statement import Problem
@@ -22,7 +23,9 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_problem(options: argparse.Namespace) -> "Problem":
-    from radialis.problem.file import load_problem
+    from radialis.problem.file import read_keys
+    from radialis.problem.keys import redefined
+    from radialis.problem.statement import Problem
 
     values = {}
     for setting in options.set:
@@ -31,8 +34,10 @@ def read_problem(options: argparse.Namespace) -> "Problem":
             raise ProblemError(f"--set {setting}: write NAME=VALUE, as in --set h=500")
         values[name.strip()] = value
     check_picture_path(options.plot)
-    problem = load_problem(options.problem)
-    return problem.with_values(**values) if values else problem
+    keys = read_keys(options.problem)
+    with located(options.problem):
+        keys = redefined(keys, values)
+    return Problem.from_keys(keys, options.problem)
 
 
 def check_picture_path(path: Path | None) -> None:
@@ -41,5 +46,7 @@ def check_picture_path(path: Path | None) -> None:
         return
     if path.suffix.lower() not in PICTURE_TYPES:
         raise ProblemError(f"--plot {path}: the name must end in one of {', '.join(PICTURE_TYPES)}")
-    if not path.parent.is_dir() or path.is_dir():
-        raise ProblemError(f"--plot {path}: {'this is a folder' if path.is_dir() else 'its folder does not exist'}")
+    if os.path.isdir(path):  # unlike Path.is_dir, this does not raise on a name that is too long
+        raise ProblemError(f"--plot {path}: this is a folder")
+    if not os.path.isdir(path.parent):
+        raise ProblemError(f"--plot {path}: its folder does not exist")

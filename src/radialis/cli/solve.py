@@ -4,29 +4,34 @@ import argparse
 from typing import Any
 
 from radialis.cli.options import add_problem_options, read_problem
+from radialis.errors import ProblemError
 
 
 def register(commands: Any) -> None:
     parser = commands.add_parser("solve", help="solve a problem file to a tolerance")
     add_problem_options(parser)
-    parser.add_argument("--tol", type=float, help="the relative error to reach (default: the file's, else 1e-6)")
+    parser.add_argument("--tol", help="the relative error to reach (default: the file's, else 1e-6)")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    try:
+        tol = None if options.tol is None else float(options.tol)
+    except ValueError:
+        raise ProblemError(f"--tol {options.tol}: write a number, as in --tol 1e-8") from None
     problem = read_problem(options)
 
     from radialis.output import summary
     from radialis.solver.adapt import solve
 
-    solution = solve(problem, options.tol)
+    solution = solve(problem, tol)
+    if options.plot:  # first, so that a failure here does not follow a result
+        from radialis.output.plots import field_figure, save_figure
+
+        save_figure(field_figure(solution.approximation, problem.fields, problem.title), options.plot)
     if options.json:
         print(summary.as_json(solution.error, solution.errors, solution.report))
     else:
         heading = f"Solved to tol {solution.tol:g} with {summary.counted(solution.neuron_count, 'neuron')}"
         heading += f" on {summary.counted(solution.patch_count, 'patch', 'patches')}."
         print(summary.as_text([problem.title, heading], solution.errors, solution.report))
-    if options.plot:
-        from radialis.output.plots import field_figure, save_figure
-
-        save_figure(field_figure(solution.approximation, problem.fields, problem.title), options.plot)

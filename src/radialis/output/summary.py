@@ -2,8 +2,11 @@
 
 import json
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+from radialis.errors import printable
 
 _MOST_DIGITS = 15
 
@@ -40,12 +43,9 @@ def as_text(headings: Sequence[str], errors: Mapping[str, float], report: Mappin
             rows.append((name, right_digits(report[name], error), f"{error:.1e}"))
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
     table = [f"  {name:{widths[0]}}  {value:{widths[1]}}  {error}".rstrip() for name, value, error in rows]
-    return "\n".join(map(_printable, [*filter(None, headings), "", *table]))
-
-
-def _printable(line: str) -> str:
-    """A title or name must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
+    text = "\n".join(map(printable, [*filter(None, headings), "", *table]))
+    encoding = sys.stdout.encoding or "utf-8"  # redirected output on Windows has no Greek letters
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def as_json(error: float, errors: Mapping[str, float], report: Mapping[str, Any]) -> str:

@@ -29,14 +29,13 @@ def bounded_domain(
     with located("periodic"):
         pairs = _periodic_parts(periodic, parts)
     is_periodic = {tag for pair in pairs for _, tags in pair for tag in tags}
-    assigned = _assign(boundary, parts, dict(_flattened(table)), is_periodic, read)
+    assigned = _assign(boundary, parts, list(_flattened(table)), is_periodic, read)
 
     # Where a condition's data jump or kink, the solution has a corner.
     for entry in dict.fromkeys(assigned.values()):
         levels = switches([equation.residual for equation in entry.equations])
-        origins = boundary.divide(levels, {tag for tag, other in assigned.items() if other is entry})
-        assigned |= dict.fromkeys(origins, entry)
-        if origins:
+        if levels and (new := boundary.divide(levels, {tag for tag, other in assigned.items() if other is entry})):
+            assigned |= dict.fromkeys(new, entry)
             parts = boundary.parts()
 
     tags = [tag for tag in boundary.tags() if tag not in is_periodic]
@@ -53,9 +52,8 @@ def bounded_domain(
         faces = welded(faces, boundary.frame.precision)
     named: dict[str, Any] = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}
     named["all"] = set(range(len(tags)))
-    named["rest"] = {number for number, tag in enumerate(tags) if "rest" in _names(assigned[tag].key)}
-    for name in _named_beside_rest(table):
-        named["rest"] = (named["rest"] or set()) - (named[name] or set())
+    beside = [name for key, _ in _flattened(table) for name in _names(key) if name != "rest"]
+    named["rest"] = named["all"].difference(*(named[name] for name in beside))
     return Domain(boundary.frame, faces, named), [assigned[tag] for tag in tags]
 
 
@@ -63,14 +61,10 @@ def _names(key: str) -> list[str]:
     return [canonical(name.strip()) for name in key.split(",") if name.strip()]
 
 
-def _named_beside_rest(table: Mapping[str, Any]) -> list[str]:
-    return [name for key, _ in _flattened(table) if "rest" in _names(key) for name in _names(key) if name != "rest"]
-
-
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """TOML reads an unquoted `plate.left` as a table within a table."""
     for key, value in table.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and value:
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
@@ -94,21 +88,21 @@ def _periodic_parts(periodic: Any, parts: dict[str, Any]) -> list[list[tuple[str
 def _assign(
     boundary: Boundary,
     parts: dict[str, Any],
-    table: Mapping[str, Any],
+    table: list[tuple[str, Any]],
     is_periodic: set[Tag],
     read: Callable[[str, Any], list[Equation]],
 ) -> dict[Tag, Conditions]:
     free = [tag for tag in boundary.tags() if tag not in is_periodic]
-    in_named_pick = {tag for key in table for name in _names(key) if name in boundary.picked for tag in parts[name]}
+    in_named_pick = {tag for key, _ in table for name in _names(key) if name in boundary.picked for tag in parts[name]}
     assigned: dict[Tag, Conditions] = {}
     rest = None
-    for key, value in table.items():
+    for key, value in table:
         entry = Conditions(key, tuple(e for text in as_list(value) for e in read(f"[boundary] {key}", text)))
         with located(f"[boundary] {key}"):
-            for name in _names(key) or [key]:
+            for name in (names := _names(key) or [key]):
+                if names.count(name) > 1 or (name == "rest" and rest):
+                    raise ProblemError(f"'{name}' is named twice")
                 if name == "rest":
-                    if rest:
-                        raise ProblemError("'rest' is named twice")
                     rest = entry
                     continue
                 tags = set(free) if name == "all" else find_part({"rest": (), "all": ()} | parts, name) - is_periodic

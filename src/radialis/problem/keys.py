@@ -1,8 +1,9 @@
 """The keys of a problem and the kinds of value that they take."""
 
-import keyword
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from radialis.errors import ProblemError, located, unknown
 from radialis.language.syntax import canonical
@@ -22,6 +23,8 @@ def check_keys(keys: Mapping[str, Any]) -> None:
         if not isinstance(entries := keys.get(name, {}), Mapping):
             raise ProblemError(f"{name}: this must be a table of names and values, not {entries!r}")
         for key in entries:
+            if not isinstance(key, str):
+                raise ProblemError(f"{name}: a name must be text, not {key!r}")
             if key in TOP_KEYS:
                 raise ProblemError(f"[{name}] {key}: '{key}' is a top-level key; move it above the first [table]")
     for key in ("domain", "equations"):
@@ -40,13 +43,26 @@ def named(keys: Mapping[str, Any], table: str) -> dict[str, Any]:
     """A table whose keys are names for use in formulas."""
     entries: dict[str, Any] = {}
     for key, value in keys.get(table, {}).items():
-        name = canonical(str(key))
-        if not name.isidentifier() or (keyword.iskeyword(name) and name in ("and", "or", "not")):
-            raise ProblemError(f"[{table}] {key}: a name is one word of letters, digits and underscores")
+        name = canonical(key)
+        if not name.isidentifier() or name in ("and", "or", "not"):
+            raise ProblemError(f"[{table}] {key}: a name is one word of letters, digits and _, but not and, or, not")
+        if table in ("shapes", "parts") and name in ("all", "rest"):
+            raise ProblemError(f"[{table}] {key}: this name has its own meaning in [boundary]")
         if name in entries:
             raise ProblemError(f"[{table}] {key}: this name is given twice")
         entries[name] = value
     return entries
+
+
+def redefined(keys: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys with other values for some defined names."""
+    check_keys(keys)
+    definitions = named(keys, "define")
+    for name, value in values.items():
+        if canonical(name) not in definitions:
+            raise unknown("defined name", name, definitions)
+        definitions[canonical(name)] = value
+    return {**keys, "define": definitions}
 
 
 def as_list(value: Any) -> list[Any]:
@@ -54,6 +70,6 @@ def as_list(value: Any) -> list[Any]:
 
 
 def checked_tol(tol: Any) -> float:
-    if isinstance(tol, bool) or not isinstance(tol, int | float) or not 0 < tol < 1:
+    if isinstance(tol, bool) or not isinstance(tol, int | float | np.floating) or not 0 < tol < 1:
         raise ProblemError(f"tol: this must be a number above 0 and below 1, not {tol!r}")
     return float(tol)

@@ -10,13 +10,14 @@ from radialis.errors import ProblemError, format_point, located, unknown
 from radialis.geometry.booleans import combine
 from radialis.geometry.boundary import Boundary
 from radialis.geometry.reading import ShapeReader
-from radialis.language import graph, syntax, tensors
+from radialis.language import graph, tensors
+from radialis.language.compiler import Program
 from radialis.language.graph import Expr
 from radialis.language.scope import Scope, as_condition
 from radialis.language.tensors import Value
 from radialis.problem.conditions import bounded_domain
 from radialis.problem.equations import Equation
-from radialis.problem.keys import as_list, check_keys, checked_tol, named
+from radialis.problem.keys import as_list, check_keys, checked_tol, named, redefined
 
 DEFAULT_TOL = 1e-6
 
@@ -36,13 +37,9 @@ class Problem:
 
     def with_values(self, /, **values: Any) -> "Problem":
         """A copy in which defined names have other values."""
-        definitions = named(self.keys, "define")
         with located(self.origin):
-            for name, value in values.items():
-                if syntax.canonical(name) not in definitions:
-                    raise unknown("defined name", name, definitions)
-                definitions[syntax.canonical(name)] = value.item() if isinstance(value, np.generic) else value
-        return self.from_keys({**self.keys, "define": definitions}, self.origin)
+            keys = redefined(self.keys, values)
+        return self.from_keys(keys, self.origin)
 
     def formula(self, text: Any) -> Value:
         """Any expression, with the measures in it checked."""
@@ -69,7 +66,8 @@ class Problem:
             boundary = self._read_shape(definitions)
             self._read_fields(definitions, boundary.frame.dimension, is_complex=False)
             self._read_formulas(copy.copy(boundary))
-            if any(e.residual.uses & graph.COMPLEX for e in self.all_equations()):
+            residuals = [e.residual for e in self.all_equations()] + [residual for _, residual in self.constraints]
+            if any(residual.uses & graph.COMPLEX for residual in residuals):
                 self._read_fields(definitions, boundary.frame.dimension, is_complex=True)
                 self._read_formulas(boundary)
             self._read_quantities()
@@ -94,7 +92,7 @@ class Problem:
         self.fields: dict[str, Value] = {}
         self.component_count = 0
         for name, kind in (named(self.keys, "fields") or {"u": "scalar"}).items():
-            if kind not in ("scalar", "vector"):
+            if not isinstance(kind, str) or kind not in ("scalar", "vector"):
                 raise ProblemError(f'fields: {name} must be "scalar" or "vector", not {kind!r}')
             count = dimension if kind == "vector" else 1
             jets = [graph.jet(self.component_count + k, (0,) * dimension, is_complex) for k in range(count)]
@@ -108,8 +106,7 @@ class Problem:
                     )
         self.scope = Scope(definitions, axes, self.fields)
         for name in definitions:
-            with located(""):
-                self.scope.lookup(name)
+            self.scope.lookup(name)
 
     def _read_equation(self, place: str, text: Any) -> list[Equation]:
         with located(place, text):
@@ -123,27 +120,20 @@ class Problem:
                     raise ProblemError("normal, tangent and dn exist only on the boundary")
         if len(self.equations) != self.component_count:
             raise ProblemError(
-                f"equations: there are {len(self.equations)} for {self.component_count} field components"
+                "equations: each component of the fields needs one, "
+                f"which makes {self.component_count}, not {len(self.equations)}"
             )
         boundary.faces, boundary.picked = list(boundary.faces), []
         for name, text in named(self.keys, "parts").items():
             with located(f"[parts] {name}", text):
-                if name in ("all", "rest") or name in self.keys.get("shapes", {}):
-                    raise ProblemError("this name is taken")
+                if name in named(self.keys, "shapes"):
+                    raise ProblemError("this is already the name of a shape")
                 condition = as_condition(self.scope.formula(text))
                 if condition.uses & (graph.FIELD | graph.MEASURE):
                     raise ProblemError("a part is picked by coordinates and the normal, not by a field")
                 boundary.pick(name, condition)
         table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
         self.domain, self.conditions = bounded_domain(boundary, table, periodic, self._read_equation)
-
-    def _read_quantities(self) -> None:
-        self.guess: dict[str, Value] = {}
-        for name, text in named(self.keys, "guess").items():
-            with located(f"[guess] {name}", text):
-                if name not in self.fields:
-                    raise unknown("field", name, self.fields)
-                self.guess[name] = self.scope.formula(text)
         self.constraints: list[tuple[str, Expr]] = []
         for text in as_list(self.keys.get("constraints", [])):
             with located("constraints", text):
@@ -152,6 +142,16 @@ class Problem:
                     if not residual.uses & graph.MEASURE:
                         raise ProblemError("a constraint must take a number from a field, as mean(u) = 0 does")
                     self.constraints.append((text, residual))
+
+    def _read_quantities(self) -> None:
+        self.guess: dict[str, Value] = {}
+        for name, text in named(self.keys, "guess").items():
+            with located(f"[guess] {name}", text):
+                if name not in self.fields:
+                    raise unknown("field", name, self.fields)
+                self.guess[name] = self.scope.formula(text)
+                if any(part.uses & ~(graph.POSITION | graph.COMPLEX) for part in tensors.components(self.guess[name])):
+                    raise ProblemError("a guess is a formula in the coordinates alone")
         self.reports: dict[str, Expr] = {}
         for name, text in self.keys.get("report", {}).items():
             with located(f"[report] {name}", text):
@@ -164,6 +164,8 @@ class Problem:
     def _check_quantity(self, value: Expr, is_integrand: bool = False) -> None:
         if value.uses & graph.VARYING and not is_integrand:
             raise ProblemError("this varies from place to place; make it a number with at, integral, mean or maximum")
+        if value.args and not value.uses & ~graph.COMPLEX and not np.isfinite((program := Program([value]))(None)[0]):
+            raise ProblemError(f"this is undefined: {program.culprit(None)}")
         domain = self.domain
         for leaf in graph.leaves([value], graph.MEASURE):
             kind, integrand, place, _ = leaf.value
@@ -172,7 +174,12 @@ class Problem:
                 point = domain.frame.to_local(np.array(place)[:, None])
                 if not any(piece.contains(point, domain.frame.precision)[0] for piece in domain.pieces):
                     raise ProblemError(f"the point {format_point(place)} is outside the domain")
+                if integrand.uses & graph.NORMAL and not domain.is_on_boundary(point[:, 0]):
+                    raise ProblemError(f"the point {format_point(place)} is not on the boundary, so it has no normal")
             elif place is not None:
+                shape = place.removesuffix(".inside")
+                if place not in domain.parts and shape in named(self.keys, "shapes"):
+                    raise ProblemError(f"'{place}' is no part of the boundary, and regions are not supported yet")
                 if not domain.part(place.removesuffix(".boundary")):
                     raise ProblemError(f"'{place}' is empty")
             elif integrand.uses & graph.NORMAL:
