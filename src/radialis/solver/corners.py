@@ -25,6 +25,7 @@ class Singularity:
     def __init__(self, linear: LinearProblem, corner: Corner, chart: Array) -> None:
         self.corner, self.linear = corner, linear
         self.point = np.array([corner.point.real, corner.point.imag])
+        self.rounding = 2e-15 * (np.abs(self.point).max() + linear.frame.offset) + 1e-17 * linear.frame.size
         row = chart[0] + 1j * chart[1]
         directions = corner.direction, corner.direction * cmath.rect(1, corner.angle)
         first, second = (complex(row @ (d.real, d.imag)) for d in directions)
@@ -38,7 +39,7 @@ class Singularity:
             slants.append(cmath.phase(complex(row @ along) / image) if any(along) else 0.0)
             fixed.append(not any(along))
             self._is_mixed |= has_more
-        self._may_jump = all(fixed)
+        self._may_jump, self.fixes_value = all(fixed), fixed  # on the edge that leaves, and on the one that arrives
         offset = (slants[0] - slants[1]) % math.pi
         self.first = (offset if offset > _WHOLE else math.pi) / self.angle
         self._step = math.pi / self.angle
@@ -69,10 +70,13 @@ class Singularity:
         kernel = self.linear.kernel
         return kernel is not None and not kernel.decay and not kernel.drift.any()
 
-    def neurons(self, centre: Array, radius: float, degree: int) -> Rays:
+    def neurons(self, centre: Array, radius: float, degree: int, is_own: bool) -> Rays:
+        """A patch that is only near the corner needs just the strongest terms."""
         highest = degree / 2 + 0.6 if self.is_exact else min(max(degree / 4 + 0.6, 2.1), 4.6)
         if self.is_exact and self._is_mixed:
-            highest = min(highest, 6.1)
+            highest = min(highest, 4.6)
+        if not is_own:
+            highest = min(highest, max(self.first, 1) + (2.1 if self.is_exact and not self._is_mixed else 0.6))
         exponents = self._exponents(highest)
         # Logarithms go with the whole powers that are themselves exponents, or follow from one.
         whole = [m for m in range(1, int(highest) + 1) if _is_whole((m - self.first) / self._step)]
@@ -83,15 +87,12 @@ class Singularity:
                 most_bars = 0 if self.is_exact else shift if self.linear.has_uniform_diffusion else 2 * shift
                 found |= {(round(exponent + shift - bars, 13), bars) for bars in range(most_bars + 1)}
         terms = [
-            Term(exponent, bars, exponent + bars > highest - 1)
+            Term(exponent, bars, is_own and exponent + bars > highest - 1)
             for exponent, bars in sorted(found)
             if (exponent, bars) != (0, 0) and (exponent >= 0 or abs(exponent - round(exponent)) > 1e-3)
         ]
-        rounding = 4e-16 * (
-            np.abs(self.linear.frame.to_user(self.point)).max() + np.abs(self.point).max() + np.abs(centre).max()
-        )
         chart = self.chart / (np.abs(self.chart).max() * radius)
-        return Rays(self.point - centre, chart, terms or [Term(1, 0, False)], self._may_jump, 4 * rounding)
+        return Rays(self.point - centre, chart, terms or [Term(1, 0, False)], self._may_jump, self.rounding)
 
 
 def _is_whole(number: float) -> bool:

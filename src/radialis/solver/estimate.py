@@ -17,6 +17,7 @@ from radialis.solver.system import Loads
 
 DEVIATIONS = 4
 _SAFETY = 2.0
+_ALIASING = 0.4
 _ROUNDING = 3e-16
 _LEVEL_ROUNDING = 1e-14  # of the field's magnitude: an error below this always passes
 
@@ -61,7 +62,8 @@ class Estimate:
             defect = noise((DEVIATIONS, *load.shape), number).astype(load.dtype)
             finest = defect[..., coarse:].copy()
             finest[0] = np.where(gain[:, None] > 0, load[:, coarse:], finest[0])
-            defect *= (rounding / load.shape[1] ** 0.5)[:, None]
+            # What the samples cannot tell from a smooth residual acts on the coarse neurons too.
+            defect *= ((rounding + _ALIASING * rho * size) / load.shape[1] ** 0.5)[:, None]
             defect[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
             self.misfits.append(misfit)
             self.defects.append(defect)

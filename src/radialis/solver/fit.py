@@ -8,6 +8,7 @@ from scipy.linalg import get_lapack_funcs
 from radialis.arrays import Array
 from radialis.solver.layout import Layout
 
+_MEAN_WEIGHT = 10.0  # a residual's mean is a net source, whose effect spreads far
 _DAMPING = 2e-15  # keeps the weights of nearly dependent neurons finite
 
 
@@ -22,8 +23,8 @@ class Fit:
     The finest neurons come last, so a load's last coordinates are what those neurons add.
     """
 
-    def __init__(self, layout: Layout, rows: Array) -> None:
-        """`rows` has shape (neuron, row), and is overwritten."""
+    def __init__(self, layout: Layout, rows: Array, means: Array) -> None:
+        """`rows` has shape (neuron, row), and is overwritten. `means` (mean, row) must be at right angles."""
         self.layout, self.count = layout, len(rows)
         sizes = np.sqrt(np.einsum("nr,nr->n", rows, rows.conj()).real + layout.mean_squares)
         for family, span in zip(layout.network.families, layout.network.slices, strict=True):
@@ -31,6 +32,8 @@ class Fit:
                 sizes[span] = sizes[span].max()
         self.sizes = np.maximum(sizes, 1e-150)
         rows /= self.sizes[:, None]
+        self._means = means * np.sqrt((_MEAN_WEIGHT - 1) / np.maximum(np.einsum("mr,mr->m", means, means), 1e-300))[:, None]
+        rows += (rows @ self._means.T) @ self._means
         self._tpqrt, self._tpmqrt, self._trtrs, self._gesv = get_lapack_funcs(
             ("tpqrt", "tpmqrt", "trtrs", "gesv"), (rows,)
         )
@@ -48,7 +51,7 @@ class Fit:
         """
         nodes, rows = len(entry), len(self._reflectors)
         sides = np.zeros((nodes, rows), dtype=self._triangle.dtype)
-        sides[:, rows - nodes :].flat[:: nodes + 1] = entry
+        sides[:, rows - entry.shape[1] :] = entry
         self.load_of_entry, self.misfit_of_entry = self.rotate(sides)
         outlet = self.to_load_row(outgoing.T).T
         identity = np.eye(nodes, dtype=outlet.dtype)
@@ -59,6 +62,7 @@ class Fit:
 
     def rotate(self, sides: Array) -> tuple[Array, Array]:
         """Right sides (side, row) to their loads (side, neuron), and what no neuron fits (side, row)."""
+        sides = sides + (sides @ self._means.T) @ self._means
         loads = np.zeros((self.count, len(sides)), dtype=self._triangle.dtype, order="F")
         loads, misfits, _ = self._tpmqrt(
             0, self._reflectors, self._blocks, loads, sides.T, trans=self._adjoint, overwrite_a=1

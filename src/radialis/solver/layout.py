@@ -1,7 +1,7 @@
 """A network with the points at which its residuals are taken, all relative to the patch's centre."""
 
 import math
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from radialis.arrays import Array, Operator, Orders
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.geometry.pieces import Box, Piece
-from radialis.geometry.quadrature import gauss
+from radialis.geometry.quadrature import gauss, legendre
 from radialis.network.family import Network
 from radialis.network.lattice import Lattice
 from radialis.solver.neurons import Neurons
 
+_OVERSAMPLING = 2.2
 _RATE = 3.0  # by which each further node on a face should cut the error of interpolating there
 
 
@@ -24,21 +25,35 @@ class Panel(NamedTuple):
     start: float
     end: float
     count: int  # type: ignore[assignment]
+    power: float = 1.0  # the nodes, raised to this, crowd toward `start`
+
+
+@cache
+def _interpolation(count: int, other: int) -> Array:
+    """From scaled values at `count` Gauss nodes to plain values at `other` such nodes."""
+    nodes, weights = gauss(count)
+    return (legendre(nodes, count) * np.sqrt(weights)).T @ legendre(gauss(other)[0], count)
+
+
+def _crowding(resolution: float, fixes_value: bool) -> float:
+    """Toward a corner, nodes must go deep enough to see a flux that is concentrated there, but not into rounding."""
+    return min(max(math.log10(resolution) / 3 - 0.7, 1), 1.5 if fixes_value else 4)
 
 
 class Layout:
     """The equation is taken at `inner` points and the faces' conditions at `nodes`; norms at `points`.
 
-    The first `ports` panels may lie on a seam.
+    `ports` may lie on a seam. A rich network could match a port at its nodes alone, so `checks` repeats each port
+    with more nodes, at which the port's values are interpolated.
     """
 
     is_unit = False  # whether each patch stretches the layout from the unit box
     has_ring = False
 
     def __init__(
-        self, piece: Piece, network: Network, degree: int, panels: list[Panel], ports: int, count: int
+        self, piece: Piece, network: Network, degree: int, count: int, walls: list[Panel], checks: list[Panel], ports: list[Panel]
     ) -> None:
-        self.network, self.degree, self.panels, self.ports = network, degree, panels[:ports], ports
+        self.network, self.degree, self.panels = network, degree, ports
         self.centre = (np.array(piece.low) + piece.high) / 2
         self.halves = (np.array(piece.high) - piece.low) / 2
         points, self.areas = piece.interior(count)
@@ -52,20 +67,37 @@ class Layout:
             self.order = np.argsort(network.finest, kind="stable")
             self.ranks = np.argsort(self.order)
         self.coarse = len(network) - int(network.finest.sum())
-        self._place_nodes(piece, panels[ports:] + panels[:ports])
-        self.port_nodes = sum(panel.count for panel in self.panels)
+        self._place_nodes(piece, walls + checks + ports)
+        self.port_nodes = sum(panel.count for panel in ports)
+        self.seam_nodes = self.port_nodes + sum(panel.count for panel in checks)
+        self.from_ports = np.zeros((self.port_nodes, self.seam_nodes))  # to plain values at the checks and ports
+        np.fill_diagonal(self.from_ports[:, -self.port_nodes :], 1 / self.roots[-self.port_nodes :])
+        row = column = 0
+        for port, check in zip(ports, checks, strict=False):
+            self.from_ports[row : row + port.count, column : column + check.count] = _interpolation(port.count, check.count)
+            row, column = row + port.count, column + check.count
+        if checks:
+            self.lengths[-self.seam_nodes :] /= 2
 
     def _place_nodes(self, piece: Piece, panels: list[Panel]) -> None:
-        faces, samples, lengths = piece.faces, [], []
-        for face, start, end, count in panels:
-            (t0, t1), fractions = faces[face].span, start + (end - start) * gauss(count)[0]
+        faces, samples, shares, spans = piece.faces, [], [], []
+        for face, start, end, count, power in panels:
+            (t0, t1), (nodes, weights) = faces[face].span, gauss(count)
+            fractions = start + (end - start) * nodes**power
             samples.append(faces[face].locate((fractions if t0 < t1 else 1 - fractions)[None]))
-            lengths.append((face, end - start, abs(t1 - t0) * (end - start)))
+            shares.append(abs(end - start) * power * nodes ** (power - 1) * weights)
+            spans.append((face, abs(t1 - t0) * (end - start)))
         points, density, self.normals = (np.concatenate(parts, axis=-1) for parts in zip(*samples, strict=True))
         weights = np.concatenate([gauss(panel.count)[1] for panel in panels])
-        face_numbers, shares, self.spans = np.repeat(lengths, [panel.count for panel in panels], axis=0).T
+        face_numbers, self.spans = np.repeat(spans, [panel.count for panel in panels], axis=0).T
         self.nodes, self.node_faces = points - self.centre[:, None], face_numbers.astype(int)
-        self.lengths, self.roots = density * shares * weights, np.sqrt(weights)
+        self.lengths, self.roots = density * np.concatenate(shares), np.sqrt(weights)
+
+    @cached_property
+    def row_groups(self) -> Array:
+        """Shape (group, row): the inside's rows, then each face's."""
+        groups = np.concatenate([np.full(self.inner.shape[1], -1), self.node_faces])
+        return (groups == np.arange(-1, groups.max() + 1)[:, None]).astype(float)
 
     def inner_rows(self, operator: Operator) -> Array:
         """Shape (neuron, point), for as many of the first neurons as do not solve the equation."""
@@ -93,7 +125,7 @@ class UnitLayout(Layout):
     def __init__(self, dimension: int, degree: int) -> None:
         box = Box((-1.0,) * dimension, (1.0,) * dimension, (None,) * 2 * dimension)
         panels = [Panel(face, 0.0, 1.0, (degree + 1) ** (dimension - 1)) for face in range(2 * dimension)]
-        super().__init__(box, Network([Lattice([1.0] * dimension, degree)]), degree, panels, len(panels), degree + 2)
+        super().__init__(box, Network([Lattice([1.0] * dimension, degree)]), degree, degree + 2, [], [], panels)
         self._tables: dict[tuple[bool, Orders], Array] = {(True, (0,) * dimension): self.values}
 
     def inner_rows(self, operator: Operator) -> Array:
@@ -122,15 +154,18 @@ class ShapedLayout(Layout):
 
     def __init__(self, piece: Piece, neurons: Neurons, degree: int) -> None:
         self._neurons, self.has_ring, self.halves = neurons, neurons.has_ring, neurons.halves
-        faces = sorted(enumerate(piece.faces), key=lambda pair: not isinstance(pair[1].label, Seam))
-        panels = [panel for index, face in faces for panel in self._panels(index, face, degree)]
-        ports = sum(isinstance(piece.labels[panel.face], Seam) for panel in panels)
-        count = (
-            degree // 2 + 3 + math.ceil(0.3 * neurons.wavenumber * neurons.halves.max())
-            if self.has_ring
-            else degree + 2
-        )
-        super().__init__(piece, Network([*neurons.fitted, *neurons.exact]), degree, panels, ports, count)
+        network = Network([*neurons.fitted, *neurons.exact])
+        panels = [panel for index, face in enumerate(piece.faces) for panel in self._panels(index, face, degree)]
+        ports = [panel for panel in panels if isinstance(piece.labels[panel.face], Seam)]
+        # The faces alone must pin down the neurons that solve the equation, or nearly do.
+        free = len(network) - len(network.families[0].finest) + 2 * degree * (not self.has_ring)
+        density = max(_OVERSAMPLING * free / sum(panel.count for panel in panels), 1)
+        denser = [(p in ports, p._replace(count=math.ceil(p.count * density) + 1)) for p in panels]
+        walls, checks = ([panel for is_port, panel in denser if is_port == wanted] for wanted in (False, True))
+        count = degree + 2
+        if self.has_ring:
+            count = degree // 2 + 3 + math.ceil(0.3 * neurons.wavenumber * neurons.halves.max())
+        super().__init__(piece, network, degree, count, walls, checks, ports)
         self._sites = neurons.sites - complex(*self.centre)
         if self.has_ring:  # the equation's residual is then one constant
             self.inner, self.volumes = self.points[:, self.areas.argmax(), None], self.areas.sum(keepdims=True)
@@ -147,19 +182,23 @@ class ShapedLayout(Layout):
         if not len(self._sites):
             return base
         distances = np.abs(points[0] + 1j * points[1] - self._sites[:, None]).min(axis=0)
-        return np.maximum(np.array(base)[:, None], 1 / np.maximum(distances, 1e-9 * self.halves.max()))
+        return np.maximum(np.array(base)[:, None], 1 / np.maximum(distances, 1e-14 * self.halves.max()))
 
     def _panels(self, index: int, face: Any, degree: int) -> list[Panel]:
         """A face in stretches short enough, and with nodes enough, for the singular points near it."""
         neurons, (low, high) = self._neurons, face.limits
         sites = neurons.sites[: len(neurons.corners)] if index in neurons.hole_counts else neurons.sites
         extra = 1.5 * neurons.hole_counts.get(index, 0)
-        if len(sites):
-            at_ends = (sites == face.start) | (sites == face.end)
-            sites, extra = sites[~at_ends], extra + degree * int(at_ends.sum())
+        powers = {}  # by end of the parameter's span, for the ends at a corner
+        for singular in neurons.corners:
+            for point, t, is_fixed in zip((face.start, face.end), face.span, singular.fixes_value, strict=True):
+                if point == singular.corner.point:
+                    sites = sites[sites != point]
+                    if not isinstance(face.label, Seam):
+                        powers[float(t == high)] = _crowding(abs(face.end - face.start) / singular.rounding, is_fixed)
         width, height = (2 * self.halves).tolist()
         digits = (degree + 1) * math.log(_RATE) * (1.3 if self.has_ring and not neurons.wavenumber else 1)
-        found, waiting = [], [(0.0, 1.0)]
+        found, waiting = [], [(0.0, 0.5), (0.5, 1.0)] if len(powers) == 2 else [(0.0, 1.0)]
         while waiting:
             start, end = waiting.pop()
             first, last = face.curve.at(low + (high - low) * start), face.curve.at(low + (high - low) * end)
@@ -175,8 +214,13 @@ class ShapedLayout(Layout):
                 rate = min(rate, max(near, 1.8) ** (digits / (degree + 1) / math.log(_RATE)))
             count = digits / math.log(rate) + 0.6 * neurons.wavenumber * abs(run)
             if not isinstance(face.label, Seam):
-                count = max(1.2 * count, 0.6 * count + extra * (end - start) ** 0.5) + 1
-            found.append(Panel(index, start, end, max(math.ceil(count - 1e-9), 3)))
+                count = max(1.4 * count, count + extra * (end - start) ** 0.5)
+            nodes = max(math.ceil(count - 1e-9), 3)
+            if start in powers or end in powers:
+                start, end = (start, end) if start in powers else (end, start)
+                found.append(Panel(index, start, end, math.ceil(nodes * powers[start] ** 0.5 + 0.7 * degree), powers[start]))
+            else:
+                found.append(Panel(index, start, end, nodes))
         return found
 
     def _grade_inner(self, piece: Piece) -> None:

@@ -39,9 +39,10 @@ class Neurons:
         self.exact: list[Family] = []
         are_exact = all(corner.is_exact for corner in self.corners)
         self.has_ring = are_exact and uses_ring(linear, piece, self.corners)
+        vertices = {face.start for face in piece.faces}  # type: ignore[union-attr]
         for corner in self.corners:
             radius = float(np.hypot(*np.abs(corner.point - self.centre) + self.halves))
-            (self.exact if are_exact else self.fitted).append(corner.neurons(self.centre, radius, degree))
+            (self.exact if are_exact else self.fitted).append(corner.neurons(self.centre, radius, degree, corner.corner.point in vertices))
         kernel = linear.kernel
         if kernel is not None and np.abs(kernel.drift) @ self.halves < 10:
             for hole in holes:

@@ -37,13 +37,13 @@ class Patch:
         own = round_holes(node.piece.faces) if holes and not isinstance(node.piece, Box) else {}
         self.holes = [hole for hole in holes if hole in own or distance(hole.centre, node.piece) < reach]
         self.tail: Any = None  # what the survey found
-        self.hidden: Any = None
         self.enrich(degree)
 
     def enrich(self, degree: int) -> None:
         """Start afresh with this degree, and with the corners that are active by now."""
         self.degree, self.corners = degree, [corner for corner in self.nearby if corner.is_active]
         self.fit: Fit | None = None
+        self.hidden: Any = None  # the survey's finding holds only for this degree's points
 
 
 def distance(point: complex, piece: Piece) -> float:
@@ -58,6 +58,9 @@ class Tiling:
         self.linear, self.degree = linear, degree
         self.roots = [Node(piece) for piece in linear.domain.pieces]
         self.volume = sum(math.prod(np.subtract(piece.high, piece.low)) for piece in linear.domain.pieces)
+        spans = np.array([(piece.low, piece.high) for piece in linear.domain.pieces])
+        low, high = spans[:, 0].min(axis=0)[:, None], spans[:, 1].max(axis=0)[:, None]
+        self.extent = linear.frame.to_user((low + high) / 2), (high - low) / 2  # the bounding box's centre and halves
         corners = singularities(linear)
         holes = list(round_holes(linear.domain.faces)) if linear.kernel else []
         self.patches = {root: Patch(root, degree, corners, holes) for root in self.roots}

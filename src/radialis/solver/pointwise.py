@@ -101,12 +101,19 @@ class PointwiseRows:
         outer, outlet = layout.node_rows({orders: c[k] for orders, c in self._outer.items()}, outgoing)
         rows = np.zeros((len(outer), inner.shape[1] + outer.shape[1]), dtype=self._linear.dtype)
         rows[: len(inner), : inner.shape[1]], rows[:, inner.shape[1] :] = inner, outer
-        fit = Fit(layout, rows)
+        fit = Fit(layout, rows, self._means(k))
         if self._has_seams:
-            ports = np.s_[-layout.port_nodes :]
-            entry = self._outer_weights[k, ports] * (self._kinds[k, ports] == _SEAM) / layout.roots[ports]
+            seams = np.s_[k, -layout.seam_nodes :]
+            entry = layout.from_ports * (self._outer_weights[seams] * (self._kinds[seams] == _SEAM))
             fit.couple(entry, outlet, self._inward[k], self._conductance[k] / factor)
         return fit
+
+    def _means(self, k: int) -> Array:
+        """Rows that integrate the residual over the inside and over each face."""
+        layout = self.layout
+        weights = np.concatenate([self._inner_weights[k], self._outer_weights[k]])
+        terms = np.concatenate([layout.volumes, layout.lengths]) / np.where(weights > 0, weights, np.inf)
+        return layout.row_groups * terms
 
     def _stretched(self, operator: Operator, stretches: Array) -> Operator:
         if not self.layout.is_unit:
@@ -147,7 +154,7 @@ class PointwiseRows:
     def _add_seams(self) -> None:
         """The operators of `Fit`. With wind, s is large where it enters and t where it leaves."""
         layout, dimension = self.layout, self._linear.dimension
-        ports = np.s_[:, -layout.port_nodes :]
+        ports, own = np.s_[:, -layout.seam_nodes :], np.s_[..., -layout.port_nodes :]
         normals, on_seam = layout.normals[ports], self._kinds[ports] == _SEAM
         offsets = layout.nodes[ports]
         if not self._linear.interior.is_constant and layout.is_unit:  # coefficients may be infinite on a wall
@@ -160,13 +167,14 @@ class PointwiseRows:
         total = np.sqrt(outflow**2 + diffusive**2 + 4 * across * abs(reaction) + 1e-3 * sum(abs(b) ** 2 for b in wind))
         total = np.where(total > 0, total, total.max() or 1.0)
         share = on_seam / total
-        self._inward = (total - outflow) / 2 * share
-        self._conductance = total * on_seam * layout.spans[ports[1]] * self._stretches.prod(axis=0)
-        incoming = {self._zero: self._inward} | {
+        inward = (total - outflow) / 2 * share
+        self._inward = inward[own]
+        self._conductance = (total * on_seam)[own] * layout.spans[own] * self._stretches.prod(axis=0)
+        incoming = {self._zero: inward} | {
             unit_orders(dimension, axis): c * share for axis, c in enumerate(conormal)
         }
-        roots = layout.roots[ports[1]]
-        self._outgoing = {orders: ((orders == self._zero) * on_seam - c) * roots for orders, c in incoming.items()}
+        roots = layout.roots[own]
+        self._outgoing = {orders: ((orders == self._zero) * on_seam - c)[own] * roots for orders, c in incoming.items()}
         for orders, coefficient in incoming.items():
             self._outer[orders] = np.zeros(self._kinds.shape, dtype=self._linear.dtype)
             self._outer[orders][ports] = coefficient

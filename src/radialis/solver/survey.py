@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.curves import component
-from radialis.geometry.faces import Seam
+from radialis.geometry.faces import Seam, as_pairs
 from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
 from radialis.solver.forms import Form, operator_size
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 from radialis.solver.planning import simplified
 
+_FAINT = 1e-17  # of a feature's full height: the tail beyond is below rounding
 _CAUTION = 5.0  # the error of a fit, and its estimate, exceed the tail of the best approximation
 
 
@@ -137,12 +137,15 @@ def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
     for patch in patches:
         patch.hidden = _PLAIN
     if form.lookout:
-        if boxes := [patch for patch in patches if isinstance(patch.piece, Box)]:
-            _look_out(tiling, form, boxes, *_grids(boxes, degree // 2 + 4))
+        boxes = defaultdict(list)
         for patch in patches:
-            if not isinstance(patch.piece, Box):
+            if isinstance(patch.piece, Box):
+                boxes[patch.degree].append(patch)
+            else:
                 low, high = np.array(patch.piece.low)[:, None], np.array(patch.piece.high)[:, None]
-                _look_out(tiling, form, [patch], low, high, patch.piece.interior(degree // 2 + 4)[0][:, None])
+                _look_out(tiling, form, [patch], low, high, patch.piece.interior(patch.degree + 2)[0][:, None])
+        for own_degree, alike in boxes.items():
+            _look_out(tiling, form, alike, *_grids(alike, own_degree + 2))
     if linear.dimension > 1 and any(wall.lookout for wall in linear.forms[1:]):
         watched: dict[Form, list[tuple[Patch, Any]]] = defaultdict(list)
         for patch in patches:
@@ -150,18 +153,17 @@ def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
                 if not isinstance(label, Seam) and (wall := linear.walls[label]) is not None and wall.lookout:
                     watched[wall].append((patch, patch.piece.faces[index]))
         for wall, pairs in watched.items():
-            t = np.concatenate([[0], gauss(degree + 2)[0], [1]])
+            # These are not the fit's own nodes, so a feature must show at two that are neighbours.
+            t = np.concatenate([[0, 1], gauss(degree + 2)[0]])
             z = np.array([face.curve.at(face.t0 + (face.t1 - face.t0) * t) for _, face in pairs])
-            points = np.array([component(z, 0), component(z, 1)])
-            _look_out(
-                tiling, wall, [patch for patch, _ in pairs], points.min(axis=2), points.max(axis=2), points[:, :, 1:-1]
-            )
+            ends, halves = as_pairs(np.concatenate([z[:, :2]] * 2)), as_pairs(np.concatenate([z[:, 2::2], z[:, 3::2]]))
+            _look_out(tiling, wall, [patch for patch, _ in pairs] * 2, ends.min(axis=2), ends.max(axis=2), halves)
 
 
 def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, highs: Array, points: Array) -> None:
     frame = tiling.linear.frame
     centres, halves = frame.to_user((lows + highs) / 2), (highs - lows) / 2
-    missed = form.lookout.missed(centres, halves, frame.to_user(points))
+    missed = form.lookout.heights(centres, halves, frame.to_user(points), tiling.extent) > _FAINT
     suspects = np.flatnonzero(missed.any(axis=0))
     if not len(suspects):
         return
