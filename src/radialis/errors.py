@@ -21,11 +21,13 @@ class ConvergenceError(RuntimeError):
 
 
 @contextmanager
-def located(place: str, formula: object = None) -> Iterator[None]:
-    """Put the place before, and the formula after, any ProblemError raised inside."""
+def located(place: str, formula: object = None, unless: str | None = None) -> Iterator[None]:
+    """Put the place before, and the formula after, any ProblemError that does not begin with `unless`."""
     try:
         yield
     except ProblemError as error:
+        if unless and str(error).startswith(unless):
+            raise
         raise at_place(place, str(error), formula) from None
     except RecursionError:
         raise at_place(place, "formulas and definitions are nested too deeply", formula) from None

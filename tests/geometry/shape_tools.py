@@ -57,12 +57,14 @@ class Placing(NamedTuple):
     scale: float = 1.0
     angle: float = 0.0
     shift: complex = 0j
+    blur: Callable = float  # gives the error of each point, relative to the scale
 
     def __call__(self, z):
         return self.shift + cmath.rect(self.scale, self.angle) * z
 
     def point(self, z):
-        return f"({self(z).real!r}, {self(z).imag!r})"
+        z = self(z + complex(self.blur(), self.blur()))
+        return f"({z.real!r}, {z.imag!r})"
 
     def polygon(self, vertices):
         def holds(z):
@@ -95,7 +97,8 @@ class Placing(NamedTuple):
 def random_placing(random):
     scale = random.choice([1.0, 0.1, 1e-6, 1e6])
     angle = random.choice([0.0, 0.0, math.pi / 2, math.pi / 4, math.atan2(3, 4), random.uniform(0, 7)])
-    return Placing(scale, angle, scale * random.choice([0j, 0j, 0.3 - 0.7j, 1234.5 + 98765.4j]))
+    shift, blur = scale * random.choice([0j, 0j, 0.3 - 0.7j, 1234.5 + 98765.4j]), random.choice([0, 0, 1e-15, 1e-12])
+    return Placing(scale, angle, shift, lambda: random.uniform(-blur, blur))
 
 
 def random_primitive(random, placing):

@@ -40,6 +40,10 @@ def test_set_operations(seed):
         domain = domain_of(known.text)
         assert_same_points(domain, known, placing, seed)
         areas[name] = area(domain) / placing.scale**2
+    angle, known = random.choice([-placing.angle, 1e-7, 1.0]), joined(a, op := random.choice("+-"), b)
+    turned = domain_of(f"rotate({known.text}, {angle})")
+    assert_same_points(turned, known, lambda z: cmath.rect(1, angle) * placing(z), seed)
+    assert area(turned) / placing.scale**2 == pytest.approx(areas[op], abs=CLOSE)
     assert areas["b"] == pytest.approx(b.area, abs=CLOSE)
     assert areas["+"] + areas["&"] == pytest.approx(areas["a"] + areas["b"], abs=CLOSE)
     assert areas["-"] + areas["&"] == pytest.approx(areas["a"], abs=CLOSE)
@@ -65,7 +69,7 @@ def test_disks_that_touch_at_any_angle(seed):
             assert_same_points(domain, known, placing, seed)
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", [*range(80), 520, 1024, 1049, 1054, 1707])  # the last few cut where outlines touch
 def test_cuts_conserve_area_and_share_their_seams(seed):
     random = Random(seed)
     placing = random_placing(random)
@@ -87,7 +91,8 @@ def test_cuts_conserve_area_and_share_their_seams(seed):
         assert seam_spans(below)[seam] == sorted((b, a) for a, b in seam_spans(above)[seam])
         pieces += below + above
     assert sum(map(piece_area, pieces)) == pytest.approx(area(domain), abs=CLOSE * placing.scale**2)
-    assert sum(length(piece.faces) for piece in pieces) == pytest.approx(length(domain.faces), rel=1e-7)
+    # The tip of a cusp, where it has no width, may be dropped.
+    assert sum(length(piece.faces) for piece in pieces) == pytest.approx(length(domain.faces), rel=1e-6)
     for spans in seam_spans(pieces).values():
         assert math.fsum(b - a for a, b in spans) == pytest.approx(0, abs=1e-9 * placing.scale)
 

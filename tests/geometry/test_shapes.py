@@ -106,6 +106,12 @@ def test_a_cut_that_misses_a_vertex_by_rounding_leaves_no_sliver():
     ]
 
 
+def test_every_turn_of_a_finely_rippled_curve_is_found():
+    for edge in domain_of("curve((1 + 0.01*cos(300*s))*(cos(s), sin(s)), s, 0, 2*pi)").faces:
+        steps = np.diff(edge.locate(np.linspace(0, 1, 20)[None]).points)
+        assert (steps.min(axis=1) * steps.max(axis=1) > 0).all()
+
+
 def test_many_vertices_and_holes():
     vertices = [(math.cos(k * pi / 1000), math.sin(k * pi / 1000)) for k in range(2000)]
     assert area(domain_of(f"polygon({vertices})")) == pytest.approx(1000 * math.sin(pi / 1000))
@@ -143,6 +149,8 @@ def test_many_vertices_and_holes():
         ("rotate(interval(0, 1), 1)", "cannot be turned"),
         (f"repeat({SQUARE}, (1.5, 1), (1, 1))", "whole numbers"),
         (f"repeat({SQUARE}, (1e6, 1e6), (1, 1))", "limit"),
+        (f"repeat({SQUARE}, (2, 2), (2, 0))", "on top of each other"),
+        (f"repeat(repeat({SQUARE}, (9, 9), (2, 2)), (20, 20), (20, 20))", "limit"),
         ("ball((0, 0, 0), 1)", "not supported yet"),
         ("file('part.dxf')", "not supported yet"),
     ],

@@ -44,6 +44,8 @@ def lengths(made):
         ({"parts": {"slot": "y == 0 and x < 1/3"}}, {"slot": 1 / 3, "bottom": 2 / 3, "rest": 3}),
         ({"parts": {"slot": "abs(x - 0.31) < 1e-4 and y > 0.5"}}, {"slot": 2e-4, "rest": 4 - 2e-4}),
         ({"parts": {"slot": "0.3 < x < 0.3001"}}, {"slot": 2e-4, "rest": 4 - 2e-4}),
+        ({"parts": {"comb": "sin(64*pi*x) > 0 and y == 0"}}, {"comb": 0.5, "rest": 3.5}),
+        ({"parts": {"comb": "sin(500*pi*x) > 0 and y == 0"}}, {"comb": 0.5, "rest": 3.5}),
         ({"parts": {"far": "x == 0.1*3/0.3"}}, {"far": 1, "rest": 3}),
         ({"parts": {"a": "x < 0.5", "b": "x >= 0.5"}}, {"a": 2, "b": 2}),
         ({"domain": f"rotate({SQUARE}, pi/4)", "parts": {"slope": "y == x"}}, {"slope": 1, "rest": 3}),
@@ -156,6 +158,18 @@ def test_mistakes_are_named(keys, words):
     with pytest.raises(ProblemError) as caught:
         Problem.from_keys(BASE | keys, "plate.toml")
     assert all(word in str(caught.value) for word in ["plate.toml: ", *words]), caught.value
+
+
+def test_measures_inside_measures_are_each_checked_once():
+    define = {f"a{k + 1}": f"mean(a{k}*u) + integral(a{k}*x)" for k in range(40)}
+    with pytest.raises(ProblemError, match="outside the domain"):
+        problem(define=define | {"a0": "at(u, 2, 2)"}, report={"r": "a40"})
+    assert list(problem(define=define | {"a0": "mean(u)"}, report={"r": "a40"}).reports) == ["r"]
+
+
+def test_only_the_shape_at_fault_is_named():
+    with pytest.raises(ProblemError, match=r"^domain: \[shapes\] b: disk: its radius"):
+        problem(domain="a", shapes={"a": "translate(b, (1, 0))", "b": "disk((0, 0), 0)"})
 
 
 WRONG = [True, None, math.nan, "", "?", [[]], [[None]], [1, "a", []], {"a": {"b": None}}, {1: 2}]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.curves import Ellipse, Line
+from radialis.geometry.curves import Curve, Ellipse, Line, Traced
 from radialis.geometry.faces import Edge, extents
 from radialis.geometry.roots import zeros
 
@@ -43,7 +43,9 @@ def parameter_on(edge: Edge, point: complex, slack: float) -> float | None:
 
 def contacts(edge: Edge, other: Edge, slack: float) -> list[tuple[float, float]]:
     """The parameters, on each edge, of the points where they cross, touch, or begin to overlap."""
-    found = []
+    found: list[tuple[float, float]] = []
+    if _is_clear_of(edge, other.curve, 2 * slack) or _is_clear_of(other, edge.curve, 2 * slack):
+        return found
     for t, point in ((edge.t0, edge.start), (edge.t1, edge.end)):
         if (s := parameter_on(other, point, slack)) is not None:
             found.append((t, s))
@@ -63,6 +65,21 @@ def contacts(edge: Edge, other: Edge, slack: float) -> list[tuple[float, float]]
         if s is not None and not any(_same_contact(edge, other, t, known, slack) for known, _ in found):
             found.append((t, s))
     return found
+
+
+def _is_clear_of(edge: Edge, curve: Curve, slack: float) -> bool:
+    """A quick proof, where there is one, that an edge keeps away from the whole of a curve."""
+    own = edge.curve
+    if isinstance(own, Line) and isinstance(curve, Line):
+        first, last = curve.gap(edge.start, 0, 0), curve.gap(edge.end, 0, 0)
+        return min(first, last) > slack or max(first, last) < -slack
+    if not isinstance(own, Ellipse) or isinstance(curve, Traced):
+        return False
+    reach = max(abs(own.first), abs(own.second)) + slack
+    if isinstance(curve, Line):
+        return abs(curve.gap(own.centre, 0, 0)) > reach
+    distance, radii = abs(own.centre - curve.centre), (abs(curve.first), abs(curve.second))
+    return distance > max(radii) + reach or distance < min(radii) - reach
 
 
 def _same_contact(edge: Edge, other: Edge, t: float, known: float, slack: float) -> bool:

@@ -149,7 +149,7 @@ class Outline:
         ends = sorted((p for p, n in loose.items() for _ in range(abs(n))), key=lambda p: p.imag - p.real)
         closing = [segment(a, b, seam) for a, b in zip(ends[::2], ends[1::2], strict=True) if a != b]
         below, above = sides[0] + closing, sides[1] + [edge.reversed() for edge in closing]
-        if len(closing) == 1:
+        if len(closing) == 1 and nearest != position:  # at a vertex, a side may fall apart
             return [_simplest(Outline(below))], [_simplest(Outline(above))]
         return connected_pieces(below), connected_pieces(above)
 
@@ -164,13 +164,15 @@ def connected_pieces(faces: list[Any]) -> list[Piece]:
         return [
             Box((a.position,), (b.position,), (a.label, b.label)) for a, b in zip(ends[::2], ends[1::2], strict=True)
         ]
-    if not faces:
+    if len({edge.start.real for edge in faces}) < 2:
         return []
     whole = Outline(faces)
     if len(faces) < 6 and all(isinstance(edge.curve, Line) for edge in faces):
         return [_simplest(whole)]
     groups = connected_groups(whole.faces, whole.cells)
-    return [_simplest(Outline(edges) if len(groups) > 1 else whole) for edges in groups]
+    outlines = [Outline(edges) for edges in groups] if len(groups) > 1 else [whole]
+    # Between curves that touch, a cut can leave a stretch with no width.
+    return [_simplest(o) for o in outlines if o.low[0] < o.high[0] and o.low[1] < o.high[1]]
 
 
 def _simplest(outline: Outline) -> Piece:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.errors import ProblemError, at_place, located, unknown
+from radialis.errors import ProblemError, located, unknown
 from radialis.geometry import booleans, shapes
 from radialis.geometry.roots import zeros
 from radialis.geometry.shapes import Name, Shape
@@ -22,7 +22,7 @@ from radialis.language.features import switches
 from radialis.language.scope import Scope
 
 REPEAT_LIMIT = 10_000
-FACE_LIMIT = 200_000
+FACE_LIMIT = 50_000
 LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.BitAnd: "&"}
 _NOT_YET = ("torus", "cylinder", "extrude", "revolve", "file")
@@ -49,12 +49,8 @@ class ShapeReader:
                 circle = " -> ".join([*self._pending[self._pending.index(name) :], name])
                 raise ProblemError(f"shapes refer to each other in a circle: {circle}")
             self._pending.append(name)
-            try:
+            with located(f"[shapes] {name}", self.named[name], unless="[shapes]"):
                 shape = self.read(self.named[name])
-            except ProblemError as error:
-                if str(error).startswith("[shapes]"):
-                    raise
-                raise at_place(f"[shapes] {name}", str(error), self.named[name]) from None
             self._pending.pop()
             self.built[name] = shapes.renamed(
                 shape, lambda names: names | {Name(name)} | {Name(f"{name}.{n.text}") for n in names if n.side}
@@ -70,6 +66,7 @@ class ShapeReader:
                 operands.append(self._build(node.right))
                 node = node.left
             shape = self._build(node)
+            _check_edge_count([shape, *operands])
             for operand in operands[::-1] if kind is ast.BitAnd else [self._union(operands[::-1])]:
                 shape = booleans.combine(_OPERATORS[kind], shape, operand)
             return shape
@@ -80,8 +77,6 @@ class ShapeReader:
     def _union(self, members: list[Shape]) -> Shape:
         if len({shape.dimension for shape in members}) > 1:
             raise ProblemError("a 1D shape cannot be combined with a 2D one")
-        if sum(len(shape.faces) for shape in members) > FACE_LIMIT:
-            raise ProblemError(f"the shape has more than {FACE_LIMIT:,} edges, which is the limit")
         return booleans.union(members)
 
     def _call(self, name: str, node: ast.Call) -> Shape:
@@ -91,7 +86,7 @@ class ShapeReader:
             raise unknown("shape function", name, _BUILDERS)
         builder, signature = _BUILDERS[name]
         keywords = {keyword.arg or "**": keyword.value for keyword in node.keywords}
-        with located(name):
+        with located(name, unless="[shapes]"):
             try:
                 signature.bind(self, *node.args, **keywords)
             except TypeError as error:
@@ -199,10 +194,18 @@ class ShapeReader:
         numbers, strides = self._numbers(counts, original.dimension), self._numbers(steps, original.dimension)
         if any(number < 1 or number % 1 for number in numbers):
             raise ProblemError("its counts must be whole numbers from 1 up")
-        if math.prod(numbers) > REPEAT_LIMIT or math.prod(numbers) * len(original.faces) > FACE_LIMIT:
-            raise ProblemError(f"the limit is {REPEAT_LIMIT:,} copies and {FACE_LIMIT:,} edges")
+        if math.prod(numbers) > REPEAT_LIMIT:
+            raise ProblemError(f"the limit is {REPEAT_LIMIT:,} copies")
+        if any(number > 1 and not stride for number, stride in zip(numbers, strides, strict=True)):
+            raise ProblemError("a step of 0 puts the copies on top of each other")
+        _check_edge_count([original] * int(math.prod(numbers)))
         offsets = [[k * stride for k in range(int(number))] for number, stride in zip(numbers, strides, strict=True)]
         return self._union([shapes.moved(original, 1, complex(*offset)) for offset in itertools.product(*offsets)])
+
+
+def _check_edge_count(members: list[Shape]) -> None:
+    if sum(len(shape.faces) for shape in members) > FACE_LIMIT:
+        raise ProblemError(f"the shape has more than {FACE_LIMIT:,} edges, which is the limit")
 
 
 def _within_range(lengths: Array) -> Array:

@@ -1,32 +1,39 @@
 """Where a function of one variable is zero."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from radialis.arrays import Array
 
 _GRID = np.linspace(0, 1, 65)
+_SCAN = _GRID + 0.2937 * _GRID * (1 - _GRID)  # uneven, so that no fast wave looks like a slow one
+_BUSY = 8  # crests and troughs in a scan, above which it may have missed some
 _CROWD = np.outer([-1, 1], 0.25 ** np.arange(4, 22)).ravel()
 _ZOOMS = 11  # each narrows the bracket at least 32 times, so these reach rounding
 
 
-def zeros(function: Callable[[Array], Array], start: float, end: float, slack: float = 0.0) -> list[float]:
+def zeros(
+    function: Callable[[Array], Array], start: float, end: float, slack: float = 0.0, rescans: int = 3
+) -> list[float]:
     """The points between `start` and `end` where the function changes sign or touches zero.
 
     Values within `slack` count as zero, and a stretch of them has no zero of its own.
     """
-    grid = start + (end - start) * _GRID
+    grid = start + (end - start) * _SCAN
     values = function(grid)
-    clear = np.flatnonzero(np.abs(values) > slack)
-    positive = values[clear] > 0
-    found = [_crossing(function, grid[clear[k]], grid[clear[k + 1]]) for k in np.flatnonzero(np.diff(positive))]
-    if not len(clear):
-        return found
-    # A dip that comes nearer to zero than it is deep may hide two crossings, or a touch.
     size = np.abs(values)
-    if size.min() > 0.5 * size.max():
-        return found
+    clear = np.flatnonzero(size > slack)
+    changes = np.flatnonzero(np.diff(values[clear] > 0))
+    if not len(changes) and (not len(clear) or size.min() > 0.5 * size.max()):
+        return []
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(values)
+    if rescans and np.count_nonzero(np.diff(steps[np.abs(steps) > 2 * slack] > 0)) > _BUSY:
+        return [t for a, b in pairwise(grid[::8]) for t in zeros(function, a, b, slack, rescans - 1)]
+    found = [_crossing(function, grid[clear[k]], grid[clear[k + 1]]) for k in changes]
+    # A dip that comes nearer to zero than it is deep may hide two crossings, or a touch.
     before, after = np.concatenate([size[1:2], size[:-1]]), np.concatenate([size[1:], size[-2:-1]])
     for k in np.flatnonzero(
         (size <= before) & (size < after + (_GRID == 1)) & (2 * size < before + after - size)

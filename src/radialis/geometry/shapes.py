@@ -93,8 +93,9 @@ def _closed(edges: list[Edge]) -> Shape:
     for i, j in near_pairs(edges, edges, slack):
         if i < j:
             shared = [edges[i].end] * (j == i + 1) + [edges[i].start] * (i == 0 and j == len(edges) - 1)
-            if shared and isinstance(edges[i].curve, Traced):
-                continue  # neighbouring arcs leave their common end in different quadrants
+            runs = edges[i].end - edges[i].start, edges[j].end - edges[j].start
+            if shared and (isinstance(edges[i].curve, Traced) or (runs[0] / runs[1]).real >= 0):
+                continue  # neighbours meet again only if they are straight and fold back
             for t, _ in contacts(edges[i], edges[j], slack):
                 point = edges[i].curve.at(t)
                 if all(abs(point - vertex) > 4 * slack for vertex in shared):

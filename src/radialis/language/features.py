@@ -108,7 +108,9 @@ class Lookout:
             hidden = np.fmax.reduce(values, axis=-1) < SEEN * bound[:-1]
             if hidden.any():
                 change = self._slopes(marker)[:, None] * halves
-                heights = np.maximum(heights, np.where(hidden & (change > 0.2 * change.max(axis=0)), bound[:-1] / bound[-1], 0))
+                heights = np.maximum(
+                    heights, np.where(hidden & (change > 0.2 * change.max(axis=0)), bound[:-1] / bound[-1], 0)
+                )
         return heights
 
     def spread(self, centres: Array, halves: Array) -> list[Array]:

@@ -15,7 +15,7 @@ from radialis.language.primitives import CONDITIONS, PRIMITIVES, REAL_ONLY
 # What an expression depends on, as bits of `Expr.uses`.
 POSITION, FIELD, NORMAL, MEASURE, COMPLEX = 1, 2, 4, 8, 16
 VARYING = POSITION | FIELD | NORMAL
-NODE_LIMIT = 200_000
+NODE_LIMIT = 50_000
 
 
 class Jet(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from radialis.errors import ProblemError, at_place, located, unknown
+from radialis.errors import ProblemError, located, unknown
 from radialis.language import graph, syntax, tensors
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr, Measure, apply, constant
@@ -85,11 +85,8 @@ class Scope:
                 raise ProblemError(f"definitions refer to each other in a circle: {circle}")
             self._pending.append(name)
             try:
-                self._values[name] = self.formula(self.definitions[name])
-            except ProblemError as error:
-                if str(error).startswith("[define]"):
-                    raise
-                raise at_place(f"[define] {name}", str(error), self.definitions[name]) from None
+                with located(f"[define] {name}", self.definitions[name], unless="[define]"):
+                    self._values[name] = self.formula(self.definitions[name])
             finally:
                 self._pending.pop()
         return self._values[name]

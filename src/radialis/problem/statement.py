@@ -166,10 +166,10 @@ class Problem:
             raise ProblemError("this varies from place to place; make it a number with at, integral, mean or maximum")
         if value.args and not value.uses & ~graph.COMPLEX and not np.isfinite((program := Program([value]))(None)[0]):
             raise ProblemError(f"this is undefined: {program.culprit(None)}")
-        domain = self.domain
-        for leaf in graph.leaves([value], graph.MEASURE):
+        domain, leaves = self.domain, graph.leaves([value], graph.MEASURE)
+        for leaf in leaves:  # the list grows by the measures inside each
             kind, integrand, place, _ = leaf.value
-            self._check_quantity(integrand, is_integrand=True)
+            leaves += [inner for inner in graph.leaves([integrand], graph.MEASURE) if inner not in leaves]
             if kind == "at":
                 point = domain.frame.to_local(np.array(place)[:, None])
                 if not any(piece.contains(point, domain.frame.precision)[0] for piece in domain.pieces):
