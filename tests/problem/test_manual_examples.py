@@ -1,0 +1,30 @@
+"""The examples in the manual work as printed."""
+
+import math
+import re
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import radialis
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def first_block(page, language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+
+
+def test_the_fin_loses_the_heat_that_its_pipe_gives():
+    solution = radialis.solve(radialis.Problem(**tomllib.loads(first_block("format.md", "toml"))))
+    assert solution.report["loss"] == pytest.approx(solution.compute("integral(h*(T - 20), rest)")[0], rel=2e-6)
+
+
+def test_the_python_example():
+    names = {}
+    exec(first_block("usage.md", "python"), names)
+    found = [names["centre"], names["flux"], names["doubled"].report["centre"]]
+    assert found == pytest.approx([1, -4 * math.pi, 2])
+    np.testing.assert_allclose(names["slopes"], [[-1, 0], [0, -0.5]], atol=1e-7)
