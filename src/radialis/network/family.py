@@ -14,6 +14,7 @@ class Family(ABC):
     """Neurons of one kind. Points have shape (axis, point) and are relative to the patch's centre."""
 
     finest: Array  # per neuron: whether a network one step poorer goes without it
+    damping = 1e-14  # the penalty on the weights, which keeps those of nearly dependent neurons from drowning in rounding
     shares_scale = False  # whether the neurons are sums of like terms, so that a small one is mostly rounding
 
     @abstractmethod
@@ -41,6 +42,7 @@ class Network:
     def __init__(self, families: Sequence[Family], components: Sequence[int] | None = None) -> None:
         self.families, self.components = families, components or [0] * len(families)
         self.finest = np.concatenate([family.finest for family in families])
+        self.damping = np.repeat([family.damping for family in families], [len(family.finest) for family in families])
         ends = list(accumulate(len(family.finest) for family in families))
         self.slices = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 

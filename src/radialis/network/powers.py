@@ -89,6 +89,8 @@ class Rays(_RealAndImaginary):
     the polynomials as mu nears m, and tends to z^m log(z). `with_jump` adds the angle, Im log(z).
     """
 
+    damping = 1e-12
+
     def __init__(self, corner: Array, chart: Array, terms: Sequence[Term], with_jump: bool, rounding: float) -> None:
         self.corner, self.chart = corner, chart
         self._rounding = rounding * np.abs(chart).max()

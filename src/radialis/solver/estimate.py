@@ -12,12 +12,14 @@ import numpy as np
 
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
+from radialis.solver.batches import Batch
 from radialis.solver.constraints import Constrained
 from radialis.solver.system import Loads
 
 DEVIATIONS = 4
-_SAFETY = 2.0
-_ALIASING = 0.4
+_SAFETY = 4.0
+_BOX_SAFETY = 1.7  # a box's samples are an exact quadrature, so its residual is known better
+_ALIASING = 0.15
 _ROUNDING = 3e-16
 _LEVEL_ROUNDING = 1e-14  # of the field's magnitude: an error below this always passes
 
@@ -37,6 +39,16 @@ def _lengths(values: Array) -> Array:
     return np.sqrt(np.einsum("...n,...n->...", values, values.conj()).real)
 
 
+def _source_doubts(batch: Batch, rho: Array, size: Array) -> Array:
+    """How wrong each patch's net source may be. Quadrature gets it right unless the data are singular."""
+    if not batch.layout.is_unit:
+        return 0.5 * rho**4 * size * bool(batch.patches[0].corners)
+    sources, tails, decays = np.array([patch.tail[:3] for patch in batch.patches]).T
+    # A patch's sides are only known to the rounding of their coordinates.
+    slips = 1e-16 * (np.abs(batch.centres) / batch.stretches).max(axis=0)
+    return 0.5 * decays**4 * np.minimum(size, 30 * tails) + slips * sources
+
+
 class Estimate:
     """Arrays over patches follow the order of `system.patches`."""
 
@@ -52,19 +64,22 @@ class Estimate:
             if batch.has_ports:
                 misfit += batch.each(lambda fit, g: g @ fit.misfit_of_entry, state.entries[number])[0]
             load, coarse = state.loads[number][0], batch.layout.coarse
-            residual, gain = _lengths(misfit), _lengths(load[:, coarse:])
-            rounding = _ROUNDING * _lengths(
-                weights[number][0] * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
-            )
+            scaled = weights[number][0] * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
+            rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.layout.network.damping)
+            residual = np.sqrt(np.maximum(_lengths(misfit) ** 2 - penalty**2, 0))
+            gain = _lengths(load[:, coarse:])
             # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
             rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
-            size = _SAFETY * residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
+            size = (_BOX_SAFETY if batch.layout.is_unit else _SAFETY) * residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
             defect = noise((DEVIATIONS, *load.shape), number).astype(load.dtype)
             finest = defect[..., coarse:].copy()
             finest[0] = np.where(gain[:, None] > 0, load[:, coarse:], finest[0])
             # What the samples cannot tell from a smooth residual acts on the coarse neurons too.
             defect *= ((rounding + _ALIASING * rho * size) / load.shape[1] ** 0.5)[:, None]
             defect[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
+            if (doubts := _source_doubts(batch, rho, size)).any():
+                sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]
+                defect += sources * doubts[:, None] * noise((DEVIATIONS, len(load), 1), number + 3)
             self.misfits.append(misfit)
             self.defects.append(defect)
             measures.append((residual, gain, rounding, batch.areas.sum(axis=1)))
@@ -81,7 +96,7 @@ class Estimate:
         self.size = max(self.spread, magnitude * min(_LEVEL_ROUNDING / tol, 1))
         self._worst = 1 + int(squares[1:].argmax())
         self.absolute_error = float(squares[self._worst] ** 0.5) + 1e-16 * magnitude
-        self.error = self.absolute_error / self.size if self.size else float(self.absolute_error > 0)
+        self.error = float(self.absolute_error / self.size if self.size else self.absolute_error > 0)
         self.is_faint = abs(self.mean) > max(100 * self.spread, 1e-15 * abs(level), self.absolute_error)
         self.approximation = Approximation(system.patchwork, weights, [level], [self.size])
 

@@ -9,7 +9,7 @@ from radialis.arrays import Array
 from radialis.solver.layout import Layout
 
 _MEAN_WEIGHT = 10.0  # a residual's mean is a net source, whose effect spreads far
-_DAMPING = 2e-15  # keeps the weights of nearly dependent neurons finite
+
 
 
 class Fit:
@@ -38,9 +38,10 @@ class Fit:
             ("tpqrt", "tpmqrt", "trtrs", "gesv"), (rows,)
         )
         self._adjoint = "C" if rows.dtype.kind == "c" else "T"
-        damping = np.diag(np.full(self.count, _DAMPING, dtype=rows.dtype)).T
+        damping = np.diag(layout.network.damping[layout.order].astype(rows.dtype)).T
         block = min(16, self.count)
         self._triangle, self._reflectors, self._blocks, _ = self._tpqrt(0, block, damping, rows[layout.order].T, 1, 1)
+        self.load_of_source = self.rotate(self._means[:1] / (_MEAN_WEIGHT - 1) ** 0.5)[0][0]  # of an even residual of size 1
         self.joined: dict[Any, Array] = {}  # the join's matrix for each arrangement of neighbours
 
     def couple(self, entry: Array, outgoing: Array, inward: Array, conductance: Array) -> None:

@@ -211,7 +211,7 @@ class ShapedLayout(Layout):
                 if near < 1.8 and end - start > 1e-6:
                     waiting += [((start + end) / 2, end), (start, (start + end) / 2)]
                     continue
-                rate = min(rate, max(near, 1.8) ** (digits / (degree + 1) / math.log(_RATE)))
+                rate = min(rate, max(near, 1.8))
             count = digits / math.log(rate) + 0.6 * neurons.wavenumber * abs(run)
             if not isinstance(face.label, Seam):
                 count = max(1.4 * count, count + extra * (end - start) ** 0.5)

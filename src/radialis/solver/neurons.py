@@ -55,11 +55,11 @@ class Neurons:
         """Neurons around the patch that span the equation's smooth solutions. Returns the lattice's degree."""
         radius = float(np.hypot(*kernel.chart @ (as_pairs(self._rim.ravel()) - self.centre[:, None])).max())
         if not kernel.decay:
-            self.exact.append(Ring((kernel.chart[0] + 1j * kernel.chart[1]) / radius, 3, 2 * self._degree - 2))
+            self.exact.append(Ring((kernel.chart[0] + 1j * kernel.chart[1]) / radius, 3, 2 * self._degree))
             return 2
         self.wavenumber = kernel.wavenumber * float(np.abs(kernel.chart).sum(axis=1).max())
         phase = kernel.wavenumber * radius
-        count = 2 * math.ceil(phase + (self._degree - 1) * max(0.5 * phase ** (1 / 3), 1.3)) + 1
+        count = 2 * math.ceil(phase + self._degree * max(0.4 * phase ** (1 / 3), 1.2) + 2 * phase ** (1 / 3)) + 1
         ring = as_pairs(radius * (1.25 + 4 / (phase + 4)) * np.exp(2j * np.pi * (np.arange(count) + 0.3) / count))
         self.exact.append(Sources(kernel, np.linalg.solve(kernel.chart, ring)))
         return 0

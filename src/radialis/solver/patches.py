@@ -31,6 +31,7 @@ class Patch:
     def __init__(self, node: Node, degree: int, corners: Sequence[Singularity], holes: Sequence[Ellipse]) -> None:
         """Of the `corners` and round `holes`, the patch keeps those that it holds or that are near."""
         self.node, self.piece, self.zooms = node, node.piece, 0
+        self.promised = math.inf  # the residual that the last added neurons should have reached
         self.widths = [high - low for low, high in zip(node.piece.low, node.piece.high, strict=True)]
         reach = _NEAR * max(self.widths)
         self.nearby = [corner for corner in corners if distance(corner.corner.point, node.piece) < reach]

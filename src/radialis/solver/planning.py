@@ -55,7 +55,7 @@ def cut_at_layers(tiling: Tiling, tol: float) -> None:
                 continue
             thickness = _layer_thickness(tiling, piece, face)
             depths = [0.5 * tiling.degree * thickness]
-            while depths[-1] < thickness * math.log(3 / tol) < math.inf:
+            while depths[-1] < 1.5 * thickness * math.log(3 / tol) < math.inf:
                 depths.append(2.6 * depths[-1])
             wall, inward = (piece.high[axis], -1) if is_high else (piece.low[axis], 1)
             for depth in reversed(depths):

@@ -41,65 +41,62 @@ def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
 
 def _improve(tiling: Tiling, estimate: Estimate, batch: int, member: int, excess: float) -> bool:
     group, number = estimate.system.batches[batch], estimate.system.patchwork.starts[batch] + member
-    patch, layout = group.patches[member], group.layout
-    assert patch.fit is not None
-    residual, gain = estimate.residuals[number], estimate.gains[number]
-    rho = min(max(residual / math.hypot(residual, gain), 1e-3), 0.999)
-    steps = max(math.ceil(math.log(excess) / -math.log(rho) - 0.1), 1)
-    most = tiling.degree + (
-        16
-        if layout.has_ring or len(patch.widths) == 1
-        else 6
-        if len(tiling.patches) > 4 and isinstance(patch.piece, Box)
-        else 10
-    )
-    if rho < 0.15 and patch.degree + 2 * steps <= most:
-        patch.enrich(patch.degree + 2 * steps)
+    patch, residual = group.patches[member], estimate.residuals[number]
+    rho = min(max(residual / math.hypot(residual, estimate.gains[number]), 1e-3), 0.999)
+    if rho < 0.15 and _add_neurons(tiling, patch, residual, rho, excess):
         return True
 
+    assert patch.fit is not None
+    layout, widths = group.layout, np.array(patch.widths)[:, None]
     squares = np.abs(patch.fit.residuals(estimate.misfits[batch][member])) ** 2
-    points = (
-        np.concatenate([layout.inner, layout.nodes], axis=1) * group.stretches[:, member, None]
-        + group.centres[:, member, None]
-    )
-    widths = np.array(patch.widths)[:, None]
-
-    def share_near(point: Array) -> float:
-        return float(
-            squares[(np.abs(points - point[:, None]) < 0.1 * widths).all(axis=0)].sum() / max(squares.sum(), 1e-300)
-        )
-
-    near = {corner: share_near(corner.point) for corner in patch.nearby}
-    waking = [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners]
-    for singular in waking:
-        singular.is_active = True
-    if waking or (rho < (0.6 if layout.has_ring else _FAST) and patch.degree + 2 * steps <= most):
-        patch.enrich(patch.degree + 2 * steps * (not waking))
-        patch.tail = None if waking else patch.tail
+    squares /= max(squares.sum(), 1e-300)
+    points = np.hstack([layout.inner, layout.nodes]) * group.stretches[:, member, None] + group.centres[:, member, None]
+    near = {c: squares[(np.abs(points - c.point[:, None]) < 0.1 * widths).all(axis=0)].sum() for c in patch.nearby}
+    if waking := [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners]:
+        for corner in waking:
+            corner.is_active = True
+        patch.enrich(patch.degree)
+        patch.tail = None  # it may now hold too many corners
+        return True
+    at_corner = next((corner.point for corner, share in near.items() if share > 0.4), None)
+    # A ring's own neurons may gain little while its ports, which grow with them, hold it back.
+    hoped = min(rho, 0.3) if layout.has_ring and at_corner is None else rho
+    if hoped < _FAST and _add_neurons(tiling, patch, residual, hoped, excess):
         return True
 
     axes = _rough_axes(tiling, patch, estimate.approximation.weights[batch][0, member])
-    corner = max(near, key=near.__getitem__, default=None)
-    worst = corner.point if corner is not None and near[corner] > 0.3 else points[:, squares.argmax()]
-    if corner is not None and near[corner] > 0.3 and len(axes) > 1:
+    if at_corner is not None and len(axes) > 1:
         axes = tiling.longest_axes(patch)
     parts = tiling.split(patch, axes)
-    if len(parts) == 1:
+    if len(parts) > 1 and rho > 0.3 and (at_corner is not None or not layout.has_ring):
+        _zoom(tiling, patch, parts, points[:, squares.argmax()] if at_corner is None else at_corner, axes, excess)
+    return len(parts) > 1
+
+
+def _add_neurons(tiling: Tiling, patch: Patch, residual: float, rho: float, excess: float) -> bool:
+    """Raise the degree, if that should do within the highest that pays, and did not disappoint before."""
+    assert patch.fit is not None
+    layout, steps = patch.fit.layout, max(math.ceil(math.log(excess) / -math.log(rho) - 0.1), 1)
+    spare = 16 if layout.has_ring or len(patch.widths) == 1 else 6 if layout.is_unit and len(tiling.patches) > 4 else 10
+    if layout.has_ring:
+        steps = min(steps, 4)
+    if patch.degree + 2 * steps > tiling.degree + spare or residual > patch.promised:
         return False
-    if rho > 0.3:  # slow convergence means a singular point or a layer; each time that it recurs, cut deeper
-        zooms = patch.zooms + 1
-        for level in range(min(zooms, 4, math.ceil(math.log2(excess) / 2))):
-            inner = min(
-                parts,
-                key=lambda part: (np.maximum(part.piece.low - worst, worst - part.piece.high) / widths[:, 0]).max(),
-            )
-            if level:
-                parts = tiling.split(
-                    inner, axes if len(axes) == 1 and isinstance(inner.piece, Box) else tiling.longest_axes(inner)
-                )
-            for part in parts:
-                part.zooms = zooms
+    patch.enrich(patch.degree + 2 * steps)
+    patch.promised = residual * 0.55**steps
     return True
+
+
+def _zoom(tiling: Tiling, patch: Patch, parts: list[Patch], point: Array, axes: list[int], excess: float) -> None:
+    """Slow convergence means a singular point or a layer. Each time that it recurs, cut deeper toward it."""
+    zooms = patch.zooms + 1
+    for level in range(min(zooms, 4, math.ceil(math.log2(excess) / 2))):
+        if level:
+            inner = min(parts, key=lambda p: (np.maximum(p.piece.low - point, point - p.piece.high) / patch.widths).max())
+            is_layer = len(axes) == 1 and isinstance(patch.piece, Box) and not patch.corners
+            parts = tiling.split(inner, axes if is_layer else tiling.longest_axes(inner))
+        for part in parts:
+            part.zooms = zooms
 
 
 def _rough_axes(tiling: Tiling, patch: Patch, weights: Array) -> list[int]:

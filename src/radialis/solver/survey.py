@@ -16,16 +16,17 @@ from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 from radialis.solver.planning import simplified
 
 _FAINT = 1e-17  # of a feature's full height: the tail beyond is below rounding
-_CAUTION = 5.0  # the error of a fit, and its estimate, exceed the tail of the best approximation
+_CAUTION = 12.0  # the error of a fit, and its estimate, exceed the tail of the best approximation
 
 
 class Tail(NamedTuple):
-    """What a source does on a patch, as root mean squares over the whole domain in units of the field."""
+    """What a source does on a patch, as root mean squares in units of the field."""
 
     size: float
     error: float  # the part beyond the patch's degree
     decay: float  # of that part, for two more degrees
     axes: list[int]  # along which it lies
+    weight: float  # turns a root mean square over the patch into one over the domain
 
 
 class Hidden(NamedTuple):
@@ -36,18 +37,20 @@ class Hidden(NamedTuple):
     axes: list[int]
 
 
-_SMOOTH, _PLAIN = Tail(0.0, 0.0, 0.0, []), Hidden(0.0, 0.0, [])
+_SMOOTH, _PLAIN = Tail(0.0, 0.0, 0.0, [], 0.0), Hidden(0.0, 0.0, [])
 
 
 def survey(tiling: Tiling, tol: float, size: float | None) -> bool:
     """Cut until the data are resolved; `size` is the field's, once known. Returns whether a feature was hidden."""
     any_hidden, scale, floor = False, size or 0.0, None
-    while len(tiling.patches) < PATCH_LIMIT:
+    while True:
         _examine_sources(tiling, simplified(tiling, [patch for patch in tiling.patches.values() if patch.tail is None]))
         rough = [patch for patch in tiling.patches.values() if patch.fit is None and patch.tail is not _SMOOTH]
+        if len(tiling.patches) >= PATCH_LIMIT:
+            return True
         if size is None and rough:
-            scale = math.sqrt(sum(patch.tail.size**2 for patch in rough))
-            if floor is None and max(patch.tail.error for patch in rough) > tol * scale / _CAUTION:
+            scale = math.sqrt(sum((patch.tail.size * patch.tail.weight) ** 2 for patch in rough))
+            if floor is None and max(patch.tail.error * patch.tail.weight for patch in rough) > tol * scale / _CAUTION:
                 floor = _boundary_spread(tiling)
             scale = max(scale, floor or 0.0)
         count = len(tiling.patches)
@@ -62,7 +65,8 @@ def survey(tiling: Tiling, tol: float, size: float | None) -> bool:
 
 def _resolve(tiling: Tiling, patches: list[Patch], allowed: float) -> None:
     for patch in patches:
-        _, error, decay, axes = patch.tail
+        _, error, decay, axes, weight = patch.tail
+        error *= weight
         if error <= allowed:
             continue
         # Many patches of high degree are cheaper with one degree for all, which shares their factorisations.
@@ -127,9 +131,10 @@ def _find_tails(tiling: Tiling, boxes: list[Patch], degree: int) -> None:
         np.abs(spectrum(source, count, linear.dimension).reshape(len(boxes), -1)) / np.where(gains > 0, gains, np.inf)
     ) ** 2
     shares = (highs - lows).prod(axis=0) / tiling.volume
-    for patch, (whole, tail, wider, *along) in zip(boxes, (energies @ sums * shares[:, None]).tolist(), strict=True):
+    for patch, share, (whole, tail, wider, *along) in zip(boxes, shares.tolist(), (energies @ sums).tolist(), strict=True):
         axes = [axis for axis, part in enumerate(along) if part > 0.25 * tail]
-        patch.tail = Tail(whole**0.5, tail**0.5, max(tail / wider, 1e-12) ** 0.5 if wider else 0.0, axes)
+        decay = max(tail / wider, 1e-12) ** 0.5 if wider else 0.0
+        patch.tail = Tail(whole**0.5, tail**0.5, decay, axes, share**0.5)
 
 
 def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
