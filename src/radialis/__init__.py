@@ -6,23 +6,40 @@ from typing import TYPE_CHECKING, Any
 from radialis.errors import ConvergenceError, ProblemError
 
 if TYPE_CHECKING:
+    from radialis import optimize
     from radialis.problem.file import load_problem
     from radialis.problem.statement import Problem
     from radialis.results.solution import Solution
     from radialis.solver.adapt import solve
+    from radialis.training.fitting import fit
+    from radialis.training.problems import train
 
-__all__ = ["ConvergenceError", "Problem", "ProblemError", "Solution", "load_problem", "solve"]
+__all__ = [
+    "ConvergenceError",
+    "Problem",
+    "ProblemError",
+    "Solution",
+    "fit",
+    "load_problem",
+    "optimize",
+    "solve",
+    "train",
+]
 
 # Loaded on first use, so that the command line starts without NumPy and SciPy.
 _HOMES = {
     "Problem": "problem.statement",
     "Solution": "results.solution",
+    "fit": "training.fitting",
     "load_problem": "problem.file",
     "solve": "solver.adapt",
+    "train": "training.problems",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "optimize":
+        return import_module("radialis.optimize")
     if name not in _HOMES:
         raise AttributeError(f"module 'radialis' has no attribute '{name}'")
     value = globals()[name] = getattr(import_module(f"radialis.{_HOMES[name]}"), name)

@@ -5,10 +5,10 @@ import json
 import sys
 from collections.abc import Sequence
 
-from radialis.cli import solve
+from radialis.cli import fit, reproduce, solve, train
 from radialis.errors import ConvergenceError, ProblemError
 
-_COMMANDS = (solve,)
+_COMMANDS = (solve, train, fit, reproduce)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,84 @@
+"""Improving the weights of a network whose shapes are held. A nonlinear loss is linearised first."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import qr, solve_triangular
+
+from radialis.arrays import Array
+from radialis.optimize.loop import Rule, iterate
+from radialis.optimize.objectives import LinearSquares
+from radialis.optimize.searches import QuadraticCg
+from radialis.training.loss import Evaluation
+
+_NEWTON_STEPS = 30
+_HALVINGS = 12
+_SETTLED = 1e-3  # of the loss: a Gauss-Newton step that gains less is the last
+
+
+def _linearised(current: Evaluation) -> LinearSquares:
+    matrix = current.weight_jacobian
+    return LinearSquares(matrix, matrix @ current.flat_weights - current.residuals)
+
+
+def _damped(current: Evaluation, flat: Array, value: Callable[[Evaluation], float]) -> Evaluation:
+    """Go to the weights that the linearised loss prefers, or as far towards them as lowers the true one."""
+    for _ in range(_HALVINGS):
+        trial = current.with_weights(flat)
+        if current.loss.is_linear or value(trial) < value(current):
+            return trial
+        flat = (flat + current.flat_weights) / 2
+    return current
+
+
+def iterated(current: Evaluation, rule: Rule, steps: int) -> Evaluation:
+    squares = _linearised(current)
+    rule.restart()
+    objective = squares.normal_form if isinstance(rule, QuadraticCg) else squares
+    return _damped(current, iterate(rule, objective, current.flat_weights, steps), lambda own: own.value)
+
+
+class LeastSquares:
+    """The best weights, by QR of the stacked rows.
+
+    Wide neurons are nearly dependent, so rows of `ridge` times the size of a column are put below. Unlike a cut in
+    rank, they leave the loss a smooth function of the shapes. The sizes are those of the first network seen.
+    """
+
+    def __init__(self, ridge: float) -> None:
+        self.ridge = ridge
+        self._sizes = np.zeros(0)
+
+    def residuals(self, current: Evaluation) -> Array:
+        return np.concatenate([current.residuals, self.ridge * self._sizes * current.flat_weights])
+
+    def _value(self, current: Evaluation) -> float:
+        return float(np.linalg.norm(self.residuals(current)) ** 2)
+
+    def solved(self, current: Evaluation) -> Evaluation:
+        if current.loss.is_linear:  # or the rounding of the old weights' large terms would stay
+            current = current.with_weights(np.zeros(current.network.weights.size))
+        for _ in range(_NEWTON_STEPS):
+            matrix = current.weight_jacobian
+            if not len(self._sizes):
+                sizes = np.linalg.norm(matrix, axis=0).reshape(current.network.weights.shape[::-1])
+                self._sizes = np.maximum(sizes.max(axis=1), 1e-100).repeat(sizes.shape[1])
+            stacked = np.concatenate([matrix.T, np.diag(self.ridge * self._sizes)], axis=1).T
+            basis, triangle = qr(stacked, mode="economic", overwrite_a=True, check_finite=False)
+            change = solve_triangular(triangle, self.residuals(current) @ basis, check_finite=False)
+            before, current = current, _damped(current, current.flat_weights - change, self._value)
+            if current.loss.is_linear or not self._value(current) < (1 - _SETTLED) * self._value(before):
+                break
+        current.basis = basis
+        return current
+
+    def stiffened(self, current: Evaluation, cost: float) -> Evaluation:
+        """Raise the ridge by powers of 10, up to 0.1, while the loss stays within `cost` times the present one."""
+        limit = cost * current.value
+        for ridge in (10.0**power for power in range(-12, 0) if 10.0**power > self.ridge):
+            lower, self.ridge = self.ridge, ridge
+            if (trial := self.solved(current)).value > limit:
+                self.ridge = lower
+                break
+            current = trial
+        return current
