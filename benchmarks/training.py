@@ -15,6 +15,7 @@ import radialis
 from radialis.training import paper
 
 WIDTHS, PENALTIES, RATES = (0.22, 0.3, 0.45, 0.6, 0.8, 1.1), (1e2, 1e3, 1e4), (10, 30, 100, 300)  # rate * penalty
+MOVES = ({"width": 1.2}, {"penalty": 3, "shape_rate": 1 / 3}, {"shape_rate": 1.7})
 TUNING_SEEDS = (10, 11, 12)  # not those that reproduce reports
 BUMP_CENTRES = ((0.43, 0.57), (0.31, 0.72), (0.66, 0.47), (0.53, 0.29), (0.15, 0.88))
 
@@ -33,11 +34,25 @@ def tune(method):
     ]
     for cycles, kept in ((150, 8), (600, 3)):
         field = sorted(field, key=lambda options: merit(options, TUNING_SEEDS[0], cycles))[:kept]
-    finals = [(sorted(merit(options, seed, 2000) for seed in TUNING_SEEDS)[1], options) for options in field]
-    for (cycles, error), options in sorted(finals, key=lambda final: final[0]):
-        print(
-            method, {name: options[name] for name in paper.TUNED[method]}, f"{cycles} cycles, {error:.1e}", flush=True
-        )
+    return refined(min(field, key=lambda options: median_merit(options, 2000)))
+
+
+def median_merit(options, cycles):
+    return sorted(merit(options, seed, cycles) for seed in TUNING_SEEDS)[1]
+
+
+def refined(options):
+    """Move to the best neighbouring setting while that saves 5% of the cycles, so that no grid's edge decides."""
+    cycles = median_merit(options, 2000)[0]
+    while True:
+        neighbours = [
+            options | {name: float(f"{options[name] * factor**power:.2g}") for name, factor in move.items()}
+            for move, power in product(MOVES, (1, -1))
+        ]
+        found = [median_merit(other, int(cycles))[0] for other in neighbours]
+        if not min(found) < 0.95 * cycles:
+            return {name: options[name] for name in paper.TUNED["cg"]}, cycles
+        options, cycles = neighbours[found.index(min(found))], min(found)
 
 
 def bump(x, y):
@@ -80,6 +95,6 @@ if __name__ == "__main__":
     if "--tune" in sys.argv:
         logging.disable()  # many of the settings diverge
         for name in paper.TUNED:
-            tune(name)
+            print(name, *tune(name), flush=True)
     else:
         compare()

@@ -53,8 +53,8 @@ def test_a_perceptron_on_other_kinds_of_problem(name):
 @pytest.mark.parametrize("name", SEVERAL)
 @pytest.mark.parametrize("weights", WEIGHT_METHODS)
 def test_every_method_for_the_weights(name, weights):
-    options = {"neurons": 8, "penalty": 100, "cycles": 80} if name == "nonlinear" else {"neurons": 36, "cycles": 30}
-    trained = radialis.train(case(name), weights=weights, shapes="gd", **options)
+    neurons = 8 if name == "nonlinear" else 36
+    trained = radialis.train(case(name), neurons=neurons, weights=weights, shapes="gd", weight_steps=70, cycles=30)
     assert true_error(trained) < 0.05
 
 

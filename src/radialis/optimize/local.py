@@ -9,7 +9,7 @@ from radialis.optimize.loop import Rule
 from radialis.optimize.objectives import Objective
 
 GROWTH, SHRINKAGE, LARGEST_STEP, SMALLEST_STEP = 1.2, 0.5, 50.0, 1e-6  # Riedmiller and Braun (1993)
-_FIRST_STEPS, _RATE_LIFE = 5, 20  # the stiffness changes most at first
+_FIRST_STEPS, _RATE_LIFE = 5, 10  # the stiffness changes most at first
 _QUICKPROP_GROWTH = 1.75  # Fahlman (1988)
 
 

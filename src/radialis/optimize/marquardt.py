@@ -17,10 +17,11 @@ class LevenbergMarquardt(Rule):
 
     With `follows_bends`, the step is corrected for the residuals' curvature along it, at the cost of one more
     evaluation (geodesic acceleration; Transtrum and Sethna 2012). That pays in long, curved valleys.
+    The damping is raised until the step moves no parameter by more than `reach`.
     """
 
-    def __init__(self, damping: float = 1e-3, follows_bends: bool = False) -> None:
-        self._damping, self._follows_bends = damping, follows_bends
+    def __init__(self, follows_bends: bool = False, reach: float = np.inf) -> None:
+        self._damping, self._follows_bends, self._reach = 1e-3, follows_bends, reach
 
     def step(self, objective: Squares, point: Array) -> Array | None:
         residuals, jacobian, value = objective.residuals(point), objective.jacobian(point), objective.value(point)
@@ -44,6 +45,8 @@ class LevenbergMarquardt(Rule):
         except LinAlgError:
             return None
         move = -cho_solve(factor, residuals @ jacobian, check_finite=False)
+        if not np.abs(move).max() <= self._reach:
+            return None
         if not self._follows_bends:
             return move
         second = 2 / _PROBE * ((objective.residuals(point + _PROBE * move) - residuals) / _PROBE - jacobian @ move)

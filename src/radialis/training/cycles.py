@@ -35,6 +35,7 @@ class RadialCycle:
         weight = float(np.linalg.norm(start.residuals) / (np.linalg.norm(start.weight_jacobian) or 1))
         self._weight_rule, self._shape_rule = settings.weights.rule(weight), settings.shapes.rule(0.1)
         self._least_squares = LeastSquares(self._last_ridge)
+        self._first_loss = start.value
         self._ridge = self._loss = 0.0  # as the last cycle began
 
     def _solved(self, current: Evaluation) -> Evaluation:
@@ -48,7 +49,8 @@ class RadialCycle:
         if not self._shape_rule:
             return current
         if not self._ridge:
-            current = least_squares.stiffened(current, _RIDGE_COST)
+            cost = min(_RIDGE_COST, (self._first_loss / (current.value or 1)) ** 0.5)  # or zero weights might pass
+            current = least_squares.stiffened(current, cost * current.value)
             self._ridge, self._loss = least_squares.ridge, current.value
             return current
         self._ridge *= min(_RIDGE_DECAY, (current.value / self._loss) ** 0.5 if self._loss else 0)
@@ -118,7 +120,7 @@ def run_cycles(
             break
         has_met = settings.stop is not None and norms[0] <= settings.stop[0] and norms[1] <= settings.stop[1]
         is_called_off = settings.watch is not None and bool(settings.watch(current.network))
-        if (found := score(current)) < best_score or has_met or is_called_off:
+        if (found := score(current)) < best_score or has_met:
             best, best_score = current.network, found
         if has_met or is_called_off:
             status, reason = "met", "both residual norms are small" if has_met else "the watcher was satisfied"

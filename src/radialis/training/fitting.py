@@ -126,4 +126,4 @@ def _network(settings: Settings, points: Array, components: int, random: np.rand
     if not settings.is_radial:
         network = start.perceptron(settings, low, high, components, random)
         return start.with_output_layer(network, np.zeros(components), np.ones(components), random)
-    return start.radial_network(settings, low, high, components, points)
+    return start.radial_network(settings, low, high, components, data=points)

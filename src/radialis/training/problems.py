@@ -1,5 +1,6 @@
 """`train`: one network on the residuals of a problem."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ def train(problem: Problem, **options: Any) -> Trained:
     with located(problem.origin), one_blas_thread(), np.errstate(all="ignore"):
         check_scope(problem, settings.kernel)
         course = Course(problem, settings)
-        run = run_cycles(course.start, course.cycle, settings, course.renew)
+        run = run_cycles(course.start, course.cycle, settings, course.renew, course.score)
         return Trained(problem, course.start.network, run)
 
 
@@ -98,6 +99,17 @@ class Course:
             return Evaluation(self._loss(self._rows()), current.network)
         return fresh if self._resamples else current
 
+    def score(self, current: Evaluation) -> float:
+        """The loss. With fresh points each cycle it is taken on one fixed set, or a lucky draw would win."""
+        return (Evaluation(self._fixed, current.network) if self._resamples else current).value
+
+    @cached_property
+    def _fixed(self) -> Loss:
+        sampler = Sampler(self._problem, np.random.default_rng(self._settings.seed), is_even=True)
+        return self._loss(
+            self._residuals.rows(sampler.interior(2 * self._counts[0]), *sampler.boundary(2 * self._counts[1]))
+        )
+
     def _rows(self) -> list[Rows]:
         return self._residuals.rows(self._sampler.interior(self._counts[0]), *self._sampler.boundary(self._counts[1]))
 
@@ -108,7 +120,7 @@ class Course:
         settings, domain, components = self._settings, self._problem.domain, self._residuals.component_count
         parameters = settings.parameter_count(domain.dimension, components)
         if settings.follows_paper:  # 100 and 124 for its 64 neurons in a square
-            interior = max(round(settings.neurons * 100 / 64), 10)
+            interior = max(round(settings.neurons * 100 / 64), 50)
             boundary = round(12 * interior**0.5)
         else:
             interior = max(round((2 if settings.is_radial else 1) * parameters / components), 100)
@@ -125,7 +137,8 @@ class Course:
         low, high = self._sampler.low, self._sampler.high
         network: Trainable
         if settings.is_radial:
-            network = start.radial_network(settings, low, high, components)
+            order = max(equation.order for equation in self._problem.equations)
+            network = start.radial_network(settings, low, high, components, order)
         else:
             network = start.perceptron(settings, low, high, components, self._random)
         return network.in_frame(-frame.origin @ frame.axes, frame.axes.T)  # from the frame to the problem's coordinates

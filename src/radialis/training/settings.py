@@ -53,7 +53,8 @@ SHAPE_METHODS = {
     "irprop": _by_sign(ImprovedRprop, 1),
     "quickprop": _by_slope(Quickprop, 1, 1.0),
     "bfgs": _plain(Bfgs, 1),
-    "lm": _plain(lambda: LevenbergMarquardt(follows_bends=True), 1),
+    # A longer leap may shrink a neuron onto one point, which lowers the loss and nothing else.
+    "lm": _plain(lambda: LevenbergMarquardt(follows_bends=True, reach=0.5), 1),
 }
 PERCEPTRON_METHODS = {
     "rprop": _by_sign(Rprop, 10),

@@ -43,7 +43,7 @@ def spread_among(points: Array, count: int) -> tuple[Array, float]:
 
 
 def radial_network(
-    settings: Settings, low: Array, high: Array, components: int, data: Array | None = None
+    settings: Settings, low: Array, high: Array, components: int, order: int = 0, data: Array | None = None
 ) -> RadialNetwork:
     """On a grid over a box, with zero weights. Above two dimensions, centres among the `data` cover them better."""
     if data is not None and len(data) > 2:
@@ -51,18 +51,19 @@ def radial_network(
     else:
         centres, spacing = grid(low, high, settings.neurons, settings.outer_layers)
     unit = float((high - low).max())
-    width = settings.positive("width", _width(settings, spacing, unit) * KERNELS[settings.kernel].sharpness)
+    width = settings.positive("width", _width(settings, spacing, unit, order) * KERNELS[settings.kernel].sharpness)
     return RadialNetwork(
         centres, np.full(len(centres), width), np.zeros((len(centres), components)), settings.kernel, unit
     )
 
 
-def _width(settings: Settings, spacing: float, unit: float) -> float:
+def _width(settings: Settings, spacing: float, unit: float, order: int) -> float:
     """Of a Gaussian. Wide ones fit better but are nearly dependent, so each method gets the width that it can use."""
     if settings.follows_paper:
         return min(spacing * (4.0 if settings.weights.name in ("cg", "bfgs") else 1.5), 0.8 * unit)
     # Widths in proportion to the spacing would stop gaining from more neurons, so these shrink with its root.
-    return (spacing * unit) ** 0.5 * (2.7 if settings.shapes.name == "fixed" else 0.8)
+    # An equation of high `order` magnifies the ripples of narrow ones.
+    return (spacing * unit) ** 0.5 * (2.7 if settings.shapes.name == "fixed" else 0.4 * max(order, 2))
 
 
 def perceptron(settings: Settings, low: Array, high: Array, components: int, random: np.random.Generator) -> Perceptron:

@@ -67,9 +67,10 @@ class Trained(Solution):
     def errors(self) -> dict[str, float]:  # type: ignore[override]
         """Solves the problem, because a small loss can hide a large error."""
         reference, errors = self._measured
-        for name, value in self.report.items():
-            errors[name] = float(_difference(value, reference.report[name], reference.errors[name]))
-        return errors
+        return errors | {
+            name: float(_difference(value, reference.report[name], reference.errors[name]))
+            for name, value in self.report.items()
+        }
 
     def compute(self, expression: str) -> tuple[Any, Any]:
         """The value of a report expression, and its error against `solve`: NaN if that fails on the problem."""

@@ -72,9 +72,8 @@ class LeastSquares:
         current.basis = basis
         return current
 
-    def stiffened(self, current: Evaluation, cost: float) -> Evaluation:
-        """Raise the ridge by powers of 10, up to 0.1, while the loss stays within `cost` times the present one."""
-        limit = cost * current.value
+    def stiffened(self, current: Evaluation, limit: float) -> Evaluation:
+        """Raise the ridge by powers of 10, up to 0.1, while the loss stays below `limit`."""
         for ridge in (10.0**power for power in range(-12, 0) if 10.0**power > self.ridge):
             lower, self.ridge = self.ridge, ridge
             if (trial := self.solved(current)).value > limit:
