@@ -93,4 +93,4 @@ def test_a_thin_box_along_a_turned_layer_has_tight_bounds():
 def test_lookout_finds_what_samples_miss(text, expected):
     points = np.reshape(np.meshgrid(*[np.linspace(0.05, 0.95, 10)] * 2), (2, 1, -1))
     half = np.full((2, 1), 0.5)
-    assert Lookout([build(text)], np.eye(2)).missed(half, half, points)[:, 0].tolist() == expected
+    assert Lookout([build(text)], np.eye(2), (half, half)).missed(half, half, points)[:, 0].tolist() == expected

@@ -64,7 +64,9 @@ def star(rng, count, least):
 
 def draw_outline(rng, place, scale, turn, with_corner):
     """A body that holds the disk of radius 0.3 about 0, and holes in that disk."""
-    kind = rng.choice(["rectangle", "star", "notched", "ellipse", "flower", "lens", "bitten"][: 3 if with_corner else 7])
+    kind = rng.choice(
+        ["rectangle", "star", "notched", "ellipse", "flower", "lens", "bitten"][: 3 if with_corner else 7]
+    )
     a, b = rng.uniform(0.5, 1.2, 2)
     box = np.array([-a - 1j * b, a - 1j * b, a + 1j * b, -a + 1j * b])
     corners = []
@@ -128,7 +130,9 @@ def corner_term(rng, outline):
     exponent = rng.choice([math.pi / angle, math.pi / angle / 2, rng.uniform(0.5, 1.8)])
     x, y, c, s = f"(X - {float(vertex.real)!r})", f"(Y - {float(vertex.imag)!r})", bisector.real, bisector.imag
     theta = f"atan2({c}*{y} - {s}*{x}, {c}*{x} + {s}*{y})"
-    term = f"{squared_distance(vertex)}**{max(exponent, 0.45) / 2}*sin({max(exponent, 0.45)}*{theta} + {rng.normal():.3f})"
+    term = (
+        f"{squared_distance(vertex)}**{max(exponent, 0.45) / 2}*sin({max(exponent, 0.45)}*{theta} + {rng.normal():.3f})"
+    )
     return term, (vertex, 0.02)
 
 
@@ -153,7 +157,11 @@ def draw_operator(rng, scale, dimension, is_laplace):
 
 def draw_case(seed):
     rng = np.random.default_rng(seed)
-    kind = ["corner", "layer", "source"][seed // 3 % 3] if seed % 3 == 0 else rng.choice(["smooth", "harmonic"], p=[0.7, 0.3])
+    kind = (
+        ["corner", "layer", "source"][seed // 3 % 3]
+        if seed % 3 == 0
+        else rng.choice(["smooth", "harmonic"], p=[0.7, 0.3])
+    )
     dimension = 1 if kind in ("smooth", "layer", "source") and rng.random() < 0.15 else 2
     scale = float(10.0 ** rng.choice([0, 0, -6, 6, rng.uniform(-3, 3)]))
     turn = float(rng.choice([0, rng.uniform(0, math.tau)])) * (dimension - 1)
@@ -241,7 +249,9 @@ def attempt(seed):
     except radialis.ConvergenceError as error:
         return Outcome(case.kind, case.keys["tol"], message=str(error))
     probe_error = abs(solution.report["probe"] / known_answer(case, case.probe)[0] - 1)
-    return Outcome(case.kind, solution.tol, solution.error, true_error(case, solution), solution.errors["probe"], probe_error)
+    return Outcome(
+        case.kind, solution.tol, solution.error, true_error(case, solution), solution.errors["probe"], probe_error
+    )
 
 
 def main(count):
@@ -251,7 +261,9 @@ def main(count):
     wrong = sum(not max(outcome.error, outcome.probe_error) <= outcome.tol for outcome in solved)
     print(f"{len(solved)} of {count} solved, {wrong} above tol, in {time.perf_counter() - start:.0f} s")
     print("estimate / true error: count, least, 1%, 10%, median, 90%, 99%")
-    groups = {kind: [(o.estimate, o.error) for o in solved if o.kind == kind] for kind in sorted({o.kind for o in solved})}
+    groups = {
+        kind: [(o.estimate, o.error) for o in solved if o.kind == kind] for kind in sorted({o.kind for o in solved})
+    }
     groups["all fields"] = [(o.estimate, o.error) for o in solved]
     groups["point values"] = [(o.probe_estimate, o.probe_error) for o in solved]
     for name, pairs in groups.items():

@@ -56,6 +56,11 @@ class Patchwork:
     def neuron_count(self) -> int:
         return sum(len(group.network) * len(group.leaves) for group in self.groups)
 
+    def place(self, number: int) -> tuple[int, int]:
+        """A patch's group, and its index there."""
+        group = int(self.starts.searchsorted(number, side="right")) - 1
+        return group, number - int(self.starts[group])
+
     def owners(self, points: Array) -> Array:
         """The number of each point's patch, or -1 outside the domain."""
         owners = np.full(points.shape[1], -1)

@@ -13,7 +13,6 @@ from radialis.geometry.faces import Edge, Seam, as_pairs
 from radialis.language import graph
 from radialis.language.calculus import linearise, partial
 from radialis.language.compiler import Program
-from radialis.language.features import Lookout
 from radialis.language.graph import Expr
 
 NEGLIGIBLE = 1e-10  # of the field's size: below this, a number may be given as zero
@@ -49,7 +48,7 @@ class Quantity:
         self.has_limit = True
         with np.errstate(invalid="ignore"):
             self.taking_error = float(np.nansum([slope * reading.error for slope, reading in taken]))
-            spread = float(np.abs(self.versions - self.value).max()) + self.taking_error
+            spread = float(np.abs(self.versions - self.value).max()) + self.taking_error + 2e-16 * abs(self.value)
             self.scale = max(abs(self.value), float(np.nansum([slope * reading.scale for slope, reading in taken])))
             floor = NEGLIGIBLE * float(np.nansum([slope * reading.natural for slope, reading in taken]))
         self.error = spread / self.scale if self.scale else float(spread > 0)
@@ -115,7 +114,7 @@ class Quantity:
             at = Points(point, patchwork.owners(point), normal, np.ones(1))
             return self._at_point(integrand, formula(at)[:, 0], at)
         cells = Cells(patchwork, None if place is None else patchwork.domain.part(place.removesuffix(".boundary")))
-        lookout = Lookout([integrand], frame.axes)
+        lookout = patchwork.domain.lookout([integrand])
         if kind in ("maximum", "argmax"):
             heights, tops = summit(cells, formula, lookout)
             at = tops.taken([0])._replace(weights=np.ones(1))

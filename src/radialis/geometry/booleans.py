@@ -42,6 +42,18 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
     return Shape(first.dimension, faces)
 
 
+def parted(edges: list[Edge], outline: list[Edge]) -> tuple[list[Edge], list[Edge]]:
+    """The boundaries of what lies inside an outline and outside it. Where the two meet, both have its edges."""
+    own, others = _compare_edges(edges, outline)
+    placed = [(edge, place in (INSIDE, ALONG)) for edge, place, _ in own]
+    placed += [(edge, None) for edge, place, _ in others if place == INSIDE]
+    marked = welded([edge.relabelled((edge.label, side)) for edge, side in placed], slack_of(edges))
+    inside, outside, shared = (
+        [e.relabelled(e.label[0]) for e in marked if e.label[1] is side] for side in (True, False, None)
+    )
+    return inside + shared, outside + [edge.reversed() for edge in shared]
+
+
 def union(shapes: Sequence[Shape]) -> Shape:
     """The union of many shapes, in halves, so that the work grows gently with their number."""
     if len(shapes) == 1:

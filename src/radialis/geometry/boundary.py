@@ -85,7 +85,7 @@ class Boundary:
             wanted = tags is None or edge.label in tags
             stops = [t for program in programs for t in self._zeros(edge, program)] if wanted else []
             parts = edge.divided_at(stops, self.frame.precision)
-            if stops:
+            if stops or (wanted and any(self._ends_on_zero(edge, program) for program in programs)):
                 parts = [part.relabelled(Tag(edge.label.names, object())) for part in parts]
                 new += [part.label for part in parts]
             faces += parts
@@ -124,6 +124,10 @@ class Boundary:
     def _evaluate(self, program: Program, face: Face, fractions: Array) -> list[Any]:
         sample = face.locate(fractions)
         return program(self.frame.to_user(sample.points), self.frame.vectors_to_user(sample.normals))
+
+    def _ends_on_zero(self, edge: Edge, program: Program) -> bool:
+        values, slacks = self._evaluate(program, edge, np.array([[0.0, 1.0]]))
+        return bool(np.any(np.abs(values) <= slacks))
 
     def _zeros(self, edge: Edge, program: Program) -> list[float]:
         slack = float(np.nanmin(np.append(self._evaluate(program, edge, np.array([[0.1, 0.47, 0.9]]))[1], np.inf)))

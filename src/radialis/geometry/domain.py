@@ -3,8 +3,13 @@
 import cmath
 import math
 from collections import defaultdict
+from collections.abc import Container, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from radialis.arrays import Array
 from radialis.arrays import Array
 from radialis.geometry.boundary import find_part
 from radialis.geometry.contacts import parameter_on
@@ -12,6 +17,8 @@ from radialis.geometry.curves import Line
 from radialis.geometry.faces import Edge, Seam
 from radialis.geometry.frame import Frame
 from radialis.geometry.pieces import connected_pieces
+from radialis.language.features import Lookout
+from radialis.language.graph import Expr
 
 
 class Corner(NamedTuple):
@@ -33,6 +40,20 @@ class Domain:
         self.dimension = frame.dimension
         self.pieces = connected_pieces(faces)
         self.corners = _corners(faces) if self.dimension == 2 else []
+
+    @cached_property
+    def extent(self) -> tuple[Array, Array]:
+        """The centre and half-widths of the bounding box in the frame, each of shape (axis, 1)."""
+        spans = np.array([(piece.low, piece.high) for piece in self.pieces])
+        low, high = spans[:, 0].min(axis=0)[:, None], spans[:, 1].max(axis=0)[:, None]
+        return (low + high) / 2, (high - low) / 2
+
+    def contains(self, points: Array) -> Array:
+        return np.any([piece.contains(points, self.frame.precision) for piece in self.pieces], axis=0)
+
+    def lookout(self, formulas: Sequence[Expr], settled: Container[Expr] = ()) -> Lookout:
+        centre, halves = self.extent
+        return Lookout(formulas, self.frame.axes, (self.frame.to_user(centre), halves), settled)
 
     def part(self, name: str) -> set[Any]:
         return find_part(self.parts, name)

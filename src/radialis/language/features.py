@@ -1,6 +1,6 @@
 """What a formula itself says about where it jumps, kinks or peaks."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from radialis.language.intervals import Bounds, affine_forms
 from radialis.language.primitives import COMPARISONS
 
 SEEN = 0.25  # samples that reach this share of a marker's bound have seen its feature
+_FAINT = 1e-17  # of a feature's full height: its tail beyond is below rounding
 _STEEP_POWER = 12
 
 
 def switches(roots: Sequence[Expr]) -> list[Expr]:
     """Known formulas whose zeros are where `roots` may jump or kink."""
     found = []
-    for node in ordered(roots, POSITION):
+    for node in ordered([root for root in roots if root.has_switch], POSITION):
         if node.op in COMPARISONS or node.op in ("min", "max"):
             found.append(node.args[0] - node.args[1])
         elif node.op in ("abs", "sign"):
@@ -69,49 +70,61 @@ def _real_part(root: Expr) -> Expr:
 
 
 class Lookout:
-    """Finds the boxes in which samples have missed a narrow feature of some formulas."""
+    """Finds the boxes in which samples have missed a narrow feature of some formulas.
 
-    def __init__(self, roots: Sequence[Expr], axes: Array) -> None:
-        self._markers, self._axes = markers(roots), axes
-        if switches(roots):  # two steps, each seen, can enclose a pulse that is not
-            self._markers += [apply("abs", root) for root in roots if root.uses == POSITION]
-        if self._markers:
-            self._sample, self._bound = Program(self._markers), Bounds(self._markers, axes)
-            self._roots = roots
-            self._root_bounds: Bounds | None = None
+    Boxes lie along the columns of `axes`, within `whole`: a centre and half-widths, each of shape (axis, 1).
+    `settled` has the switches that run inside no piece, and so hide nothing.
+    """
+
+    def __init__(
+        self, roots: Sequence[Expr], axes: Array, whole: tuple[Array, Array], settled: Container[Expr] = ()
+    ) -> None:
+        self._roots, self._axes = roots, axes
+        self._root_bounds: Bounds | None = None
+        self._slopes_of: dict[Expr, Array] = {}
+        self._levels = [level for level in switches(roots) if level not in settled]
+        found = [m for m in markers(roots) if m.op != "where" or any(level not in settled for level in switches([m]))]
+        if self._levels:  # two steps, each seen, can enclose a pulse that is not
+            found += [apply("abs", root) for root in roots if root.uses == POSITION]
+        ranges = [(np.min(low), np.max(high)) for low, high in Bounds(found, axes)(*whole)] if found else []
+        # A pole is seen from afar, and a marker with little contrast marks nothing.
+        self._heights = {
+            marker: high for marker, (low, high) in zip(found, ranges, strict=True) if 100 * low < high < np.inf
+        }
+        self._poles = [
+            marker for marker, (_, high) in zip(found, ranges, strict=True) if high == np.inf and marker.op == "/"
+        ]
+        self.has_breaks = bool(self._poles or self._levels)
+        if self.has_breaks:
+            self._breaks = Bounds(self._poles + self._levels, axes)
+        if self._heights:
+            self._sample, self._bound = Program(list(self._heights)), Bounds(list(self._heights), axes)
 
     def __bool__(self) -> bool:
-        return bool(self._markers)
+        return bool(self._heights)
 
     def missed(self, centres: Array, halves: Array, points: Array) -> Array:
         """The axes, shape (axis, box), along which a box hides a feature from its `points` (axis, box, sample)."""
         missed = np.zeros(centres.shape, dtype=bool)
+        if not self:
+            return missed
         halves = halves * (1 - 1e-9)  # a switch that lies on a side is not inside
-        for marker, values, (_, bound) in zip(
-            self._markers, self._sample(points), self._bound(centres, halves), strict=True
-        ):
-            # An infinite bound is a pole, which samples see from afar.
-            hidden = (np.fmax.reduce(values, axis=-1) < SEEN * bound) & np.isfinite(bound)
+        pairs = zip(self._sample(points), self._bound(centres, halves), strict=True)
+        for (marker, height), (values, (_, bound)) in zip(self._heights.items(), pairs, strict=True):
+            hidden = (np.fmax.reduce(values, axis=-1) < SEEN * bound) & (bound > _FAINT * height)
             if hidden.any():
-                change = self._slopes(marker)[:, None] * halves
+                if marker not in self._slopes_of:
+                    self._slopes_of[marker] = self._slopes(marker)[:, None]
+                change = self._slopes_of[marker] * halves
                 missed |= hidden & (change > 0.2 * change.max(axis=0))
         return missed
 
-    def heights(self, centres: Array, halves: Array, points: Array, whole: tuple[Array, Array]) -> Array:
-        """Like `missed`, with each feature's height in the box as a share of its height in the box `whole`."""
-        heights = np.zeros(centres.shape)
-        halves = halves * (1 - 1e-9)  # a switch that lies on a side is not inside
-        bounds = self._bound(np.hstack([centres, whole[0]]), np.hstack([halves, whole[1]]))
-        for marker, values, (_, bound) in zip(self._markers, self._sample(points), bounds, strict=True):
-            if np.ndim(bound) == 0 or not 0 < bound[-1] < np.inf:  # a pole is seen from afar
-                continue
-            hidden = np.fmax.reduce(values, axis=-1) < SEEN * bound[:-1]
-            if hidden.any():
-                change = self._slopes(marker)[:, None] * halves
-                heights = np.maximum(
-                    heights, np.where(hidden & (change > 0.2 * change.max(axis=0)), bound[:-1] / bound[-1], 0)
-                )
-        return heights
+    def rough(self, centres: Array, halves: Array) -> Array:
+        """Whether each box may hold a pole or a switch, which quadrature integrates badly."""
+        poles = self._breaks(centres, 1.02 * halves)[: len(self._poles)]
+        levels = self._breaks(centres, (1 - 1e-9) * halves)[len(self._poles) :] if self._levels else []
+        flags = [high == np.inf for _, high in poles] + [(low < 0) & (high > 0) for low, high in levels]
+        return np.any([np.broadcast_to(flag, centres.shape[1]) for flag in flags], axis=0)
 
     def spread(self, centres: Array, halves: Array) -> list[Array]:
         """How much each formula can vary in each box."""

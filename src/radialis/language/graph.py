@@ -10,7 +10,7 @@ import numpy as np
 
 from radialis.arrays import Orders
 from radialis.errors import ProblemError
-from radialis.language.primitives import CONDITIONS, PRIMITIVES, REAL_ONLY
+from radialis.language.primitives import CONDITIONS, PRIMITIVES, REAL_ONLY, SWITCHES
 
 # What an expression depends on, as bits of `Expr.uses`.
 POSITION, FIELD, NORMAL, MEASURE, COMPLEX = 1, 2, 4, 8, 16
@@ -37,10 +37,11 @@ class Measure(NamedTuple):
 class Expr:
     """An operation on `args`, or a leaf: a constant, coordinate, normal, jet or measure, told by `value`."""
 
-    __slots__ = ("__weakref__", "args", "op", "uses", "value")
+    __slots__ = ("__weakref__", "args", "has_switch", "op", "uses", "value")
 
     def __init__(self, op: str, args: tuple["Expr", ...], value: Any, uses: int) -> None:
         self.op, self.args, self.value, self.uses = op, args, value, uses
+        self.has_switch: bool = op in SWITCHES or True in [argument.has_switch for argument in args]
 
     def __add__(self, other: Any) -> "Expr":
         return _binary("+", self, other)

@@ -54,6 +54,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 TWO_ARGUMENTS = {"atan2", "besselj", "bessely", "besseli", "besselk", "min", "max"}
 REAL_ONLY = {"atan2", "min", "max", "<", "<="}
 COMPARISONS = {"<", "<=", "=="}
+SWITCHES = COMPARISONS | {"min", "max", "abs", "sign"}  # where a formula may jump or kink
 CONDITIONS = COMPARISONS | {"and", "or", "not"}
 
 PRIMITIVES: dict[str, Callable[..., Any]] = FUNCTIONS | {

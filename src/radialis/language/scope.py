@@ -37,6 +37,7 @@ class Scope:
     ) -> None:
         self.definitions, self.axes = definitions, tuple(axes)
         self._pending: list[str] = []
+        self.differentiated: list[Expr] = []  # the formulas with a switch in them whose derivative was taken
         self._values: dict[str, Value] = {name: graph.coordinate(axis) for axis, name in enumerate(axes)}
         self._values |= fields or {}
         built_in: dict[str, Value] = {"pi": constant(math.pi)}
@@ -180,6 +181,7 @@ class Scope:
         if name == "dn":
             return tensors.dot(tensors.grad(values[0], len(self.axes)), self._normal)
         if name in tensors.DIFFERENTIAL:
+            self._note(values[0], *(self._slopes_of_switching(values[0]) if name == "laplace" else ()))
             return tensors.DIFFERENTIAL[name](values[0], len(self.axes))
         if name in tensors.ALGEBRA_OF_ONE:
             return tensors.ALGEBRA_OF_ONE[name](*values)
@@ -198,7 +200,17 @@ class Scope:
                 raise ProblemError(f"the order of diff must be a whole number from 1 to {ORDER_LIMIT}")
         if not axes:
             raise ProblemError(f"diff needs a coordinate, as in diff(u, {self.axes[0]})")
-        return reduce(tensors.diff, axes, _numeric(value))
+        value = _numeric(value)
+        for axis in axes:
+            self._note(value)
+            value = tensors.diff(value, axis)
+        return value
+
+    def _note(self, *values: Value) -> None:
+        self.differentiated += [part for value in values for part in tensors.components(value) if part.has_switch]
+
+    def _slopes_of_switching(self, value: Value) -> list[Value]:
+        return [tensors.grad(part, len(self.axes)) for part in tensors.components(value) if part.has_switch]
 
     def _measure(self, kind: str, value: Value, nodes: list[ast.expr]) -> Value:
         value = _numeric(value)

@@ -14,7 +14,9 @@ class Family(ABC):
     """Neurons of one kind. Points have shape (axis, point) and are relative to the patch's centre."""
 
     finest: Array  # per neuron: whether a network one step poorer goes without it
-    damping = 1e-14  # the penalty on the weights, which keeps those of nearly dependent neurons from drowning in rounding
+    damping = (
+        1e-14  # the penalty on the weights, which keeps those of nearly dependent neurons from drowning in rounding
+    )
     shares_scale = False  # whether the neurons are sums of like terms, so that a small one is mostly rounding
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Gaussians on a triangular lattice, evaluated in their stable form.
+"""Gaussians on a triangular or round lattice, evaluated in their stable form.
 
 Along one axis, Gaussians at equal spacing span one Gaussian envelope times the polynomials in exp(b*x)
 (Platte and Driscoll, 2005). Chebyshev polynomials are a well-conditioned basis of that span. As the
@@ -15,12 +15,21 @@ from radialis.arrays import Array, Operator, Orders
 from radialis.network.family import Family, by_patch
 
 
+def index_lengths(indices: Array) -> Array:
+    """The length of each index (axis, index), as a whole number."""
+    return np.floor(np.sqrt((indices**2).sum(axis=0)) + 0.7)
+
+
 @cache
-def lattice_indices(dimension: int, degree: int) -> Array:
-    """Shape (axis, neuron): every index whose sum is at most `degree`, by rising sum."""
+def lattice_indices(dimension: int, degree: int, is_round: bool) -> tuple[Array, Array]:
+    """The indices (axis, neuron) within `degree` of the origin, nearest first, and their distances.
+
+    Distance is the indices' sum, or for a round lattice their length, which resolves all directions alike.
+    """
     indices = np.indices((degree + 1,) * dimension).reshape(dimension, -1)
-    totals = indices.sum(axis=0)
-    return indices[:, np.argsort(totals, kind="stable")[: math.comb(degree + dimension, dimension)]]
+    distances = index_lengths(indices) if is_round else indices.sum(axis=0)
+    kept = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= degree)]
+    return indices[:, kept], distances[kept]
 
 
 def chebyshev(x: Array, degree: int) -> Array:
@@ -54,12 +63,12 @@ def _differentiation(degree: int, rate: float) -> Array:
 class Lattice(Family):
     """`sharpness` is the patch's half-width over the Gaussians' width; 0 is the flat limit."""
 
-    def __init__(self, halves: Sequence[float], degree: int, sharpness: float = 0.0) -> None:
+    def __init__(self, halves: Sequence[float], degree: int, sharpness: float = 0.0, is_round: bool = False) -> None:
         self.halves, self.degree, self.sharpness = np.array(halves), degree, sharpness
-        self.indices = lattice_indices(len(halves), degree)
-        self.finest = self.indices.sum(axis=0) > max(degree - 2, 2)
+        self.indices, distances = lattice_indices(len(halves), degree, is_round)
+        self.finest = distances > max(degree - 2, 2)
         self.spacing = 2 / max(degree, 1)  # in half-widths
-        self.first_centre = -degree * self.spacing / (len(halves) + 1)  # puts the lattice's centroid at 0
+        self.first_centre = -self.spacing * float(self.indices[0].mean())  # puts the lattice's centroid at 0
 
     def rows(self, points: Array, operator: Operator) -> Array:
         tables = self._tables(points, max(map(max, operator)))

@@ -1,7 +1,7 @@
-"""Whole rings and rays of logarithmic sources, summed in closed form as powers of z = x + iy.
+"""Whole rings and rays of sources, summed in closed form as functions of z = x + iy.
 
-Sources on a ring span the powers z^n as the ring grows. Sources along a ray from a corner, with strength
-t^mu at distance t, sum to z^mu plus a regular part. One power thus does the work of many crowded sources.
+Logarithmic sources along a ray from a corner, with strength t^(mu - 1) at distance t, sum to z^mu plus a
+regular part. One power thus does the work of many crowded sources.
 """
 
 import math
@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
-from radialis.arrays import Array, Operator
-from radialis.network.family import Family
+from radialis.arrays import Array, Operator, Orders
+from radialis.network.family import Family, by_patch
 
 _AT_CORNER = 1e-60
 
@@ -52,26 +53,64 @@ class _RealAndImaginary(Family):
             values = self._complex_rows(points, operator)
         return np.concatenate([values.imag, values.real])[: len(self.finest)]
 
+    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
+        if np.iscomplexobj(weights):
+            return super().evaluate(points, orders, weights, stops)
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = self._complex_rows(points, {orders: 1.0})
+            paired = -1j * weights[..., : len(values)]
+            paired[..., : weights.shape[-1] - len(values)] += weights[..., len(values) :]
+            return by_patch(paired, values, stops).real
+
     @abstractmethod
     def _complex_rows(self, points: Array, operator: Operator) -> Array:
         """A real operator applied to each function, shape (function, point)."""
 
 
 class Ring(_RealAndImaginary):
-    """z^n for n from `lowest` to `highest`, where z = chart . point."""
+    """Waves of order n round a distant ring of sources, for n from `lowest` to `highest`; z = chart . point.
 
-    def __init__(self, chart: Array, lowest: int, highest: int) -> None:
-        self.chart, self.exponents = chart, np.arange(lowest, highest + 1)
-        self.finest = np.tile(self.exponents > highest - 4, 2)
+    For logarithmic sources they sum to z^n. For Y0(k r) they sum to J_n(k |z|) (z/|z|)^n (Graf, DLMF 10.23.7).
+    """
+
+    def __init__(self, chart: Array, lowest: int, highest: int, wavenumber: float = 0.0) -> None:
+        self.chart, self.wavenumber = chart, wavenumber
+        self.orders = np.arange(highest, lowest - 1, -1)  # 0 comes last, since it has no second part
+        self.finest = np.tile(self.orders > highest - 4, 2)[: 2 * len(self.orders) - (lowest == 0)]
 
     def _complex_rows(self, points: Array, operator: Operator) -> Array:
-        table, n = _integer_powers(self.chart @ points, 0, self.exponents[-1]), self.exponents
+        z, n, terms = self.chart @ points, self.orders, _wirtinger(self.chart, operator)
         total: Any = 0
-        for (order, bars), coefficient in _wirtinger(self.chart, operator).items():
-            if not bars:
-                falling = np.array([math.perm(k, order) for k in n.tolist()], dtype=float)
-                total = total + table[np.maximum(n - order, 0)] * (falling[:, None] * coefficient)
+        if not self.wavenumber:
+            table = _integer_powers(z, 0, n[0])
+            for (order, bars), coefficient in terms.items():
+                if not bars:
+                    falling = np.array([math.perm(k, order) for k in n.tolist()], dtype=float)
+                    total = total + table[np.maximum(n - order, 0)] * (falling[:, None] * coefficient)
+            return total
+        reach = max(map(max, terms))
+        table = _bessel_waves(self.wavenumber * z, n[0] + reach)
+        table = np.concatenate([table[reach:0:-1].conj() * (-1.0) ** np.arange(reach, 0, -1)[:, None], table])
+        for (order, bars), coefficient in terms.items():  # d/dz lowers the order, and d/d(conj z) raises it
+            factor = 1j * (-1) ** bars * (self.wavenumber / 2) ** (order + bars) * coefficient
+            total = total + table[n + (reach - order + bars)] * factor
         return total
+
+
+def _bessel_waves(z: Array, highest: int) -> Array:
+    """Row n is J_n(|z|) (z/|z|)^n. The ratios J_n/J_(n-1) come from their recurrence, which is stable downward."""
+    radii = np.maximum(np.abs(z), 1e-100)
+    ratios, ratio, inverse = np.ones((highest + 1, len(z))), np.zeros(len(z)), 2 / radii
+    largest = float(radii.max(initial=0))
+    for order in range(math.ceil(max(highest, largest) + 7 * largest ** (1 / 3) + 4), 0, -1):
+        ratio = 1 / (order * inverse - ratio)
+        if order <= highest:
+            ratios[order] = ratio
+    table = ratios * (z / radii)
+    table[0] = (special.j0(radii) + special.j1(radii) * ratio) / (1 + ratio * ratio)  # safe at a zero of either
+    for order in range(1, highest + 1):
+        table[order] *= table[order - 1]
+    return table
 
 
 class Term(NamedTuple):

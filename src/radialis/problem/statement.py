@@ -172,7 +172,7 @@ class Problem:
             leaves += [inner for inner in graph.leaves([integrand], graph.MEASURE) if inner not in leaves]
             if kind == "at":
                 point = domain.frame.to_local(np.array(place)[:, None])
-                if not any(piece.contains(point, domain.frame.precision)[0] for piece in domain.pieces):
+                if not domain.contains(point)[0]:
                     raise ProblemError(f"the point {format_point(place)} is outside the domain")
                 if integrand.uses & graph.NORMAL and not domain.is_on_boundary(point[:, 0]):
                     raise ProblemError(f"the point {format_point(place)} is not on the boundary, so it has no normal")

@@ -7,7 +7,7 @@ import numpy as np
 
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
-from radialis.errors import ConvergenceError, located
+from radialis.errors import ConvergenceError, ProblemError, located
 from radialis.problem.keys import checked_tol
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
@@ -15,11 +15,12 @@ from radialis.solver.batches import Fitter
 from radialis.solver.constraints import Constrained
 from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress, explain
+from radialis.solver.jumps import check_jumps
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Tiling
 from radialis.solver.planning import cut_at_layers, cut_at_switches
 from radialis.solver.posedness import Anchors, check_scope, check_type, resonance_shares
-from radialis.solver.refine import excesses, refine
+from radialis.solver.refine import deepen, excesses, refine
 from radialis.solver.survey import survey
 from radialis.solver.system import System
 from radialis.threads import one_blas_thread
@@ -32,6 +33,7 @@ def solve(problem: Problem, tol: float | None = None) -> Solution:
     with located(problem.origin), one_blas_thread():
         tol = problem.tol if tol is None else checked_tol(tol)
         check_scope(problem)
+        check_jumps(problem)
         linear = LinearProblem(problem)
         check_type(linear)
         return _adapt(linear, tol)
@@ -39,7 +41,7 @@ def solve(problem: Problem, tol: float | None = None) -> Solution:
 
 def _starting_degree(linear: LinearProblem, tol: float) -> int:
     digits = min(max(-math.log10(tol), 3), 12)
-    return 2 * round(2.6 + 0.5 * digits) + 4 * (linear.dimension == 1)
+    return 2 * round(3.2 + 0.42 * digits) + 4 * (linear.dimension == 1)
 
 
 def _adapt(linear: LinearProblem, tol: float) -> Solution:
@@ -74,9 +76,18 @@ def _adapt(linear: LinearProblem, tol: float) -> Solution:
             anchors.check(estimate, tol, is_final=True)
             return _solution(linear.problem, estimate, tol, quantities)
 
-        excess = _excesses(estimate, failing, unsettled, tol)
+        excess = _excesses(estimate, failing, tol)
         progress.record(tiling, max([estimate.error / tol, *(quantity.shortfall for quantity in failing.values())]))
-        if progress.reason_to_stop or not refine(tiling, estimate, excess):
+        if unsettled is not None and not progress.reason_to_stop:
+            deepen(
+                tiling,
+                [
+                    patch
+                    for patch, share in zip(system.patches, unsettled, strict=True)
+                    if share > 0.1 * unsettled.max()
+                ],
+            )
+        elif progress.reason_to_stop or not refine(tiling, estimate, excess):
             attempt = _solution(
                 linear.problem, estimate, tol, quantities or _quantities(linear.problem, estimate, estimate.error)
             )
@@ -85,13 +96,11 @@ def _adapt(linear: LinearProblem, tol: float) -> Solution:
         survey(tiling, tol, estimate.size)
 
 
-def _excesses(estimate: Estimate, failing: dict[str, Quantity], unsettled: Array | None, tol: float) -> Array:
+def _excesses(estimate: Estimate, failing: dict[str, Quantity], tol: float) -> Array:
     """By what factor each patch's error must fall for every goal to be met."""
     found = [excesses(estimate.shares(quantity.row()), quantity.shortfall * tol, tol) for quantity in failing.values()]
     if estimate.error > tol:
         found.append(excesses(estimate.field_shares(), estimate.error, tol))
-    if unsettled is not None:
-        found.append(excesses(unsettled, 0.1, 0.01))
     return np.max(found, axis=0) if found else np.zeros(len(estimate.residuals))
 
 
@@ -99,7 +108,9 @@ def _quantities(problem: Problem, estimate: Estimate, tol: float) -> dict[str, Q
     found = {}
     for name, formula in problem.reports.items():
         with located(f"[report] {name}", problem.keys["report"][name]):
-            found[name] = Quantity(estimate.approximation, formula, tol)
+            found[name] = quantity = Quantity(estimate.approximation, formula, tol)
+            if quantity.has_limit and estimate.error <= tol and not np.isfinite(quantity.versions).any():
+                raise ProblemError(f"it is undefined: its value is {quantity.value}")
     return found
 
 

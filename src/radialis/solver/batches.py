@@ -101,7 +101,7 @@ class Fitter:
     def _layout(self, patch: Patch) -> Layout:
         linear, piece = self._linear, patch.piece
         if isinstance(piece, Box) and not (patch.corners or patch.holes or uses_ring(linear, piece, [])):
-            return unit_layout(linear.dimension, patch.degree)
+            return unit_layout(linear.dimension, patch.degree, linear.phase(patch.widths) > 0.4 * patch.degree)
         key = self._likeness(patch)
         if key is None or key not in self._layouts:
             neurons = Neurons(linear, piece, patch.degree, patch.corners, patch.holes)

@@ -2,12 +2,14 @@
 
 import cmath
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.domain import Corner
+from radialis.geometry.faces import as_pairs
 from radialis.network.powers import Rays, Term
 from radialis.solver.forms import split_operator
 from radialis.solver.linear import LinearProblem, isotropic_chart
@@ -25,21 +27,22 @@ class Singularity:
     def __init__(self, linear: LinearProblem, corner: Corner, chart: Array) -> None:
         self.corner, self.linear = corner, linear
         self.point = np.array([corner.point.real, corner.point.imag])
-        self.rounding = 2e-15 * (np.abs(self.point).max() + linear.frame.offset) + 1e-17 * linear.frame.size
-        row = chart[0] + 1j * chart[1]
+        self.rounding = 2e-15 * (abs(corner.point) + linear.frame.offset) + 1e-17 * linear.frame.size
+        along_x, along_y = (chart[0] + 1j * chart[1]).tolist()
         directions = corner.direction, corner.direction * cmath.rect(1, corner.angle)
-        first, second = (complex(row @ (d.real, d.imag)) for d in directions)
+        first, second = (along_x * d.real + along_y * d.imag for d in directions)
         self.angle = cmath.phase(second / first) % math.tau
-        self.chart = row * abs(first) / first * cmath.rect(1, -self.angle / 2)  # the domain lies about z > 0
+        # The domain lies about z > 0.
+        self.chart = np.array([along_x, along_y]) * (abs(first) / first * cmath.rect(1, -self.angle / 2))
         slants, self._is_mixed, fixed = [], corner.is_curved, []
         for face, direction, image, turn in zip(
             (corner.leaving, corner.arriving), directions, (first, second), (-1j, 1j), strict=True
         ):
             along, has_more = self._derivative_direction(face, direction, turn * direction)
-            slants.append(cmath.phase(complex(row @ along) / image) if any(along) else 0.0)
+            slants.append(cmath.phase((along_x * along[0] + along_y * along[1]) / image) if any(along) else 0.0)
             fixed.append(not any(along))
             self._is_mixed |= has_more
-        self._may_jump, self.fixes_value = all(fixed), fixed  # on the edge that leaves, and on the one that arrives
+        self.fixes_value = fixed  # on the edge that leaves, and on the one that arrives
         offset = (slants[0] - slants[1]) % math.pi
         self.first = (offset if offset > _WHOLE else math.pi) / self.angle
         self._step = math.pi / self.angle
@@ -48,21 +51,35 @@ class Singularity:
 
     def _derivative_direction(self, face: int, direction: complex, normal: complex) -> tuple[Any, bool]:
         form = self.linear.walls[face]
-        if form is None:
-            return (0.0, 0.0), True
+        if form is None or not form.equation.order:
+            return (0.0, 0.0), form is None
         point = self.corner.point + direction * 10 * self.linear.frame.precision * (not self.corner.is_curved)
         operator = form.operator(np.array([[point.real], [point.imag]]), np.array([[normal.real], [normal.imag]]))
         along = np.array([np.ravel(operator.get(orders, 0.0))[0] for orders in ((1, 0), (0, 1))])
         if along.any():
             along = (along / along[np.abs(along).argmax()]).real
-        is_plain = len(operator) == 1 or (0, 0) not in operator and all(c.uses <= 4 for c in form.coefficients)
-        return along, not is_plain
+        return along, (0, 0) in operator or form.varies_in_space or form.equation.order > 1
 
     def _exponents(self, highest: float) -> list[float]:
         every = (
             self.first + k * self._step for k in range(max(math.floor((highest - self.first) / self._step) + 1, 0))
         )
         return [exponent for exponent in every if abs(exponent - round(exponent)) > _WHOLE]
+
+    @cached_property
+    def _jumps(self) -> bool:
+        """Whether the values that the two edges fix differ at the corner, however near it they are taken."""
+        corner, limits = self.corner, []
+        for face, turn in ((corner.leaving, 0), (corner.arriving, corner.angle)):
+            form, direction = self.linear.walls[face], corner.direction * cmath.rect(1, turn)
+            if form is None or form.equation.order:
+                return False
+            points = as_pairs(corner.point + direction * self.linear.frame.precision * np.array([1e-2, 1]))
+            normals = as_pairs(direction * np.full(2, 1j if turn else -1j))
+            (coefficient,) = form.operator(points, normals).values()
+            limits.append(form.source(points, normals) / np.where(coefficient == 0, np.inf, coefficient))
+        near, far = np.abs(limits[0] - limits[1])
+        return bool(near > 0.5 * far and near > 1e-14 * np.abs(limits).max())
 
     @property
     def is_exact(self) -> bool:
@@ -81,7 +98,7 @@ class Singularity:
         # Logarithms go with the whole powers that are themselves exponents, or follow from one.
         whole = [m for m in range(1, int(highest) + 1) if _is_whole((m - self.first) / self._step)]
         found = set()
-        for exponent in [*exponents, *whole, *[0] * self._may_jump]:
+        for exponent in [*exponents, *whole, *[0] * self._jumps]:
             shifts = range(int(highest - exponent) + 1 if self._is_mixed or not self.is_exact else 1)
             for shift in shifts:
                 most_bars = 0 if self.is_exact else shift if self.linear.has_uniform_diffusion else 2 * shift
@@ -92,7 +109,7 @@ class Singularity:
             if (exponent, bars) != (0, 0) and (exponent >= 0 or abs(exponent - round(exponent)) > 1e-3)
         ]
         chart = self.chart / (np.abs(self.chart).max() * radius)
-        return Rays(self.point - centre, chart, terms or [Term(1, 0, False)], self._may_jump, self.rounding)
+        return Rays(self.point - centre, chart, terms or [Term(1, 0, False)], self._jumps, self.rounding)
 
 
 def _is_whole(number: float) -> bool:

@@ -19,6 +19,7 @@ from radialis.solver.system import Loads
 DEVIATIONS = 4
 _SAFETY = 4.0
 _BOX_SAFETY = 1.7  # a box's samples are an exact quadrature, so its residual is known better
+_ROUGH = 3.0  # the net source of data with a jump or a pole may be wrong by this many residuals
 _ALIASING = 0.15
 _ROUNDING = 3e-16
 _LEVEL_ROUNDING = 1e-14  # of the field's magnitude: an error below this always passes
@@ -40,12 +41,12 @@ def _lengths(values: Array) -> Array:
 
 
 def _source_doubts(batch: Batch, rho: Array, size: Array) -> Array:
-    """How wrong each patch's net source may be. Quadrature gets it right unless the data are singular."""
+    """How wrong each patch's net source may be. Only a box's samples integrate well, and only smooth data."""
     if not batch.layout.is_unit:
-        return 0.5 * rho**4 * size * bool(batch.patches[0].corners)
+        return (0.15 * (not batch.layout.has_ring) + 0.5 * rho**4 * bool(batch.patches[0].corners)) * size
     sources, tails, decays = np.array([patch.tail[:3] for patch in batch.patches]).T
     # A patch's sides are only known to the rounding of their coordinates.
-    slips = 1e-16 * (np.abs(batch.centres) / batch.stretches).max(axis=0)
+    slips = 5e-18 * (np.abs(batch.centres) / batch.stretches).max(axis=0)
     return 0.5 * decays**4 * np.minimum(size, 30 * tails) + slips * sources
 
 
@@ -70,19 +71,26 @@ class Estimate:
             gain = _lengths(load[:, coarse:])
             # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
             rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
-            size = (_BOX_SAFETY if batch.layout.is_unit else _SAFETY) * residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
+            size = (
+                (_BOX_SAFETY if batch.layout.is_unit else _SAFETY)
+                * residual
+                * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
+            )
             defect = noise((DEVIATIONS, *load.shape), number).astype(load.dtype)
             finest = defect[..., coarse:].copy()
             finest[0] = np.where(gain[:, None] > 0, load[:, coarse:], finest[0])
             # What the samples cannot tell from a smooth residual acts on the coarse neurons too.
             defect *= ((rounding + _ALIASING * rho * size) / load.shape[1] ** 0.5)[:, None]
             defect[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
-            if (doubts := _source_doubts(batch, rho, size)).any():
+            is_rough = np.array([patch.is_rough for patch in batch.patches])
+            if (doubts := np.where(is_rough, _ROUGH * residual, _source_doubts(batch, rho, size))).any():
+                signs = noise((DEVIATIONS, len(load), 1), number + 3)
+                signs[1, is_rough] += 0.03  # along a jump, the errors of neighbours may well have one sign
                 sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]
-                defect += sources * doubts[:, None] * noise((DEVIATIONS, len(load), 1), number + 3)
+                defect += sources * doubts[:, None] * signs
             self.misfits.append(misfit)
             self.defects.append(defect)
-            measures.append((residual, gain, rounding, batch.areas.sum(axis=1)))
+            measures.append((residual, gain, rounding + 10 * _ROUNDING * _lengths(load), batch.areas.sum(axis=1)))
         self.residuals, self.gains, self.roundings, self.areas = np.concatenate(measures, axis=1)
         self.deviation = constrained.solve(self.defects)
         weights = [np.concatenate(pair) for pair in zip(weights, system.weights(self.deviation.loads), strict=True)]
@@ -98,7 +106,15 @@ class Estimate:
         self.absolute_error = float(squares[self._worst] ** 0.5) + 1e-16 * magnitude
         self.error = float(self.absolute_error / self.size if self.size else self.absolute_error > 0)
         self.is_faint = abs(self.mean) > max(100 * self.spread, 1e-15 * abs(level), self.absolute_error)
-        self.approximation = Approximation(system.patchwork, weights, [level], [self.size])
+        self.approximation = Approximation(system.patchwork, weights, [level], [self.size + 1e-4 * magnitude])
+
+    def residual_map(self, number: int) -> tuple[Array, Array]:
+        """The points of a patch's rows, and each one's share of its squared residual."""
+        index, member = self.system.patchwork.place(number)
+        batch = self.system.batches[index]
+        squares = np.abs(batch.fits[batch.fit_numbers[member]].residuals(self.misfits[index][member])) ** 2
+        offsets = np.hstack([batch.layout.inner, batch.layout.nodes]) * batch.stretches[:, member, None]
+        return batch.centres[:, member, None] + offsets, squares / max(squares.sum(), 1e-300)
 
     def sample(self, weights: list[Array]) -> list[Array]:
         """The networks at each patch's own quadrature points."""

@@ -1,5 +1,7 @@
 """When to give up, and what to say then."""
 
+import math
+
 import numpy as np
 
 from radialis.approximation.quantities import Quantity
@@ -11,7 +13,7 @@ from radialis.solver.patches import PATCH_LIMIT, Tiling
 
 _ROUNDS = 60
 _PATIENCE = 10  # rounds in which the error must halve
-_GROWTH = 30  # the factor on the patches, once there are many, for which the error must fall tenfold
+_MANY = 300  # patches, from which the trend of the error is trusted
 
 
 class Progress:
@@ -29,15 +31,23 @@ class Progress:
 
     def record(self, tiling: Tiling, shortfall: float) -> None:
         shortfalls, count = self._shortfalls, len(tiling.patches)
-        shortfalls.append(min([shortfall, *shortfalls[-1:]]))
+        shortfalls.append(min([max(shortfall, 1.0), *(shortfalls[-1:] or [1e300])]))
         self._counts.append(count)
-        earlier = [old for old, size in zip(shortfalls, self._counts, strict=True) if 50 < size <= count / _GROWTH]
         if count >= PATCH_LIMIT:
             self.reason_to_stop = f"it needs more than {PATCH_LIMIT:,} patches, which is the limit"
-        elif len(shortfalls) >= _ROUNDS or (earlier and shortfalls[-1] > 0.1 * earlier[-1]):
+        elif len(shortfalls) >= _ROUNDS or self._is_hopeless():
             self.reason_to_stop = "refining lowers it too slowly"
         elif len(shortfalls) > _PATIENCE and not shortfalls[-1] <= 0.5 * shortfalls[-1 - _PATIENCE]:
             self.reason_to_stop = "refining no longer lowers it"
+
+    def _is_hopeless(self) -> bool:
+        """Whether twice the rate of the last fourfold growth would still take more patches than the limit."""
+        count, shortfall = self._counts[-1], self._shortfalls[-1]
+        earlier = [pair for pair in zip(self._counts, self._shortfalls, strict=True) if 4 * pair[0] <= count]
+        if count < _MANY or not earlier or earlier[-1][0] < _MANY / 4:
+            return False
+        rate = math.log(earlier[-1][1] / shortfall) / math.log(count / earlier[-1][0])
+        return shortfall > (PATCH_LIMIT / count) ** (2 * rate + 0.5)
 
 
 def explain(
@@ -51,6 +61,7 @@ def explain(
     if error <= tol and failing:
         name = max(failing, key=lambda key: failing[key].error)
         error = failing[name].error
+    points, squares = estimate.residual_map(worst)
     is_narrow = min(patch.widths) < 1e-6 * frame.size
     touches_wall = not all(isinstance(label, Seam) for label in patch.piece.labels)
     if error <= tol:
@@ -65,7 +76,7 @@ def explain(
         cause = "The solution or its data are singular there" + ", or conditions clash" * touches_wall
     else:
         cause = "The data jump or vary too fast there, or the problem is ill-posed"
-    place = format_point(frame.to_user((np.array(patch.piece.low) + patch.piece.high) / 2))
+    place = format_point(frame.to_user(points[:, squares.argmax()]))
     return (
         f"tol = {tol:g} was not met: the error of {name} is about {error:.1e}, "
         f"and {reason or 'no patch can be improved'}. Most of it comes from near {place}. {cause}."

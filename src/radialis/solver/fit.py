@@ -11,7 +11,6 @@ from radialis.solver.layout import Layout
 _MEAN_WEIGHT = 10.0  # a residual's mean is a net source, whose effect spreads far
 
 
-
 class Fit:
     """The least-squares problem of a patch, factorised. Patches with equal rows share one.
 
@@ -32,7 +31,9 @@ class Fit:
                 sizes[span] = sizes[span].max()
         self.sizes = np.maximum(sizes, 1e-150)
         rows /= self.sizes[:, None]
-        self._means = means * np.sqrt((_MEAN_WEIGHT - 1) / np.maximum(np.einsum("mr,mr->m", means, means), 1e-300))[:, None]
+        self._means = (
+            means * np.sqrt((_MEAN_WEIGHT - 1) / np.maximum(np.einsum("mr,mr->m", means, means), 1e-300))[:, None]
+        )
         rows += (rows @ self._means.T) @ self._means
         self._tpqrt, self._tpmqrt, self._trtrs, self._gesv = get_lapack_funcs(
             ("tpqrt", "tpmqrt", "trtrs", "gesv"), (rows,)
@@ -41,7 +42,9 @@ class Fit:
         damping = np.diag(layout.network.damping[layout.order].astype(rows.dtype)).T
         block = min(16, self.count)
         self._triangle, self._reflectors, self._blocks, _ = self._tpqrt(0, block, damping, rows[layout.order].T, 1, 1)
-        self.load_of_source = self.rotate(self._means[:1] / (_MEAN_WEIGHT - 1) ** 0.5)[0][0]  # of an even residual of size 1
+        self.load_of_source = self.rotate(self._means[:1] / (_MEAN_WEIGHT - 1) ** 0.5)[0][
+            0
+        ]  # of an even residual of size 1
         self.joined: dict[Any, Array] = {}  # the join's matrix for each arrangement of neighbours
 
     def couple(self, entry: Array, outgoing: Array, inward: Array, conductance: Array) -> None:

@@ -1,6 +1,7 @@
 """A linear equation as arrays: its coefficients and source at points of the domain's frame."""
 
 import math
+from collections.abc import Container
 from functools import cached_property
 from typing import Any
 
@@ -8,10 +9,10 @@ import numpy as np
 
 from radialis.arrays import Array, Operator, unit_orders
 from radialis.errors import ProblemError, format_point, located
-from radialis.geometry.frame import Frame
+from radialis.geometry.domain import Domain
 from radialis.language.compiler import Program
 from radialis.language.features import Lookout
-from radialis.language.graph import POSITION
+from radialis.language.graph import POSITION, Expr
 from radialis.problem.equations import Equation
 
 _BLOCK = 8192  # points at a time; larger arrays fall out of the cache
@@ -20,8 +21,8 @@ _BLOCK = 8192  # points at a time; larger arrays fall out of the cache
 class Form:
     """operator(u) = source"""
 
-    def __init__(self, equation: Equation, frame: Frame) -> None:
-        self.equation, self.frame = equation, frame
+    def __init__(self, equation: Equation, domain: Domain, settled: Container[Expr] = ()) -> None:
+        self.equation, self._domain, self.frame, self._settled = equation, domain, domain.frame, settled
         self.orders = [jet.orders for jet in equation.coefficients]
         self.coefficients = list(equation.coefficients.values())
         self.is_constant = all(coefficient.op == "constant" for coefficient in self.coefficients)
@@ -30,7 +31,7 @@ class Form:
 
     @cached_property
     def lookout(self) -> Lookout:
-        return Lookout([self.equation.source, *self.coefficients], self.frame.axes)
+        return self._domain.lookout([self.equation.source, *self.coefficients], self._settled)
 
     def operator(self, points: Array, normals: Array | None = None) -> Operator:
         values = self._run(self._coefficients, points, normals)

@@ -78,7 +78,10 @@ class Fronts:
         factors, pivots, zero_pivot = self._getrf(pivot, overwrite_a=1)
         if zero_pivot:  # the huge answer that follows is diagnosed by the caller
             diagonal = factors.diagonal()
-            np.fill_diagonal(factors, np.where(diagonal == 0, 1e-16 * max(np.abs(factors).max(), 1e-200), diagonal))
+            np.fill_diagonal(
+                factors,
+                np.where(diagonal == 0, 1e-16 * max(1e-30, *(np.abs(block).max() for _, block in blocks)), diagonal),
+            )
         if outer:
             upper = self._getrs(factors, pivots, upper, overwrite_b=1)[0]
             rest = self._gemm(-1.0, lower, upper, 1.0, rest, overwrite_c=1)

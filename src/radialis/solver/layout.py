@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array, Operator, Orders
+from radialis.geometry.curves import Line
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.geometry.pieces import Box, Piece
 from radialis.geometry.quadrature import gauss, legendre
@@ -51,7 +52,14 @@ class Layout:
     has_ring = False
 
     def __init__(
-        self, piece: Piece, network: Network, degree: int, count: int, walls: list[Panel], checks: list[Panel], ports: list[Panel]
+        self,
+        piece: Piece,
+        network: Network,
+        degree: int,
+        count: int,
+        walls: list[Panel],
+        checks: list[Panel],
+        ports: list[Panel],
     ) -> None:
         self.network, self.degree, self.panels = network, degree, ports
         self.centre = (np.array(piece.low) + piece.high) / 2
@@ -74,7 +82,9 @@ class Layout:
         np.fill_diagonal(self.from_ports[:, -self.port_nodes :], 1 / self.roots[-self.port_nodes :])
         row = column = 0
         for port, check in zip(ports, checks, strict=False):
-            self.from_ports[row : row + port.count, column : column + check.count] = _interpolation(port.count, check.count)
+            self.from_ports[row : row + port.count, column : column + check.count] = _interpolation(
+                port.count, check.count
+            )
             row, column = row + port.count, column + check.count
         if checks:
             self.lengths[-self.seam_nodes :] /= 2
@@ -99,6 +109,12 @@ class Layout:
         groups = np.concatenate([np.full(self.inner.shape[1], -1), self.node_faces])
         return (groups == np.arange(-1, groups.max() + 1)[:, None]).astype(float)
 
+    @cached_property
+    def nearness(self) -> Array:
+        """Per node, one over the patch's half-width across its face; the same all along a face, so smooth there."""
+        own = (np.abs(self.normals) / self.halves[:, None]).sum(axis=0)
+        return (np.bincount(self.node_faces, own) / np.maximum(np.bincount(self.node_faces), 1))[self.node_faces]
+
     def inner_rows(self, operator: Operator) -> Array:
         """Shape (neuron, point), for as many of the first neurons as do not solve the equation."""
         return self.network.rows(self.inner, operator)
@@ -122,10 +138,12 @@ class UnitLayout(Layout):
 
     is_unit = True
 
-    def __init__(self, dimension: int, degree: int) -> None:
+    def __init__(self, dimension: int, degree: int, for_waves: bool) -> None:
         box = Box((-1.0,) * dimension, (1.0,) * dimension, (None,) * 2 * dimension)
         panels = [Panel(face, 0.0, 1.0, (degree + 1) ** (dimension - 1)) for face in range(2 * dimension)]
-        super().__init__(box, Network([Lattice([1.0] * dimension, degree)]), degree, degree + 2, [], [], panels)
+        # Gaussians of finite width fit waves far better than their flat limit, and other functions worse.
+        lattice = Lattice([1.0] * dimension, degree, 0.15 * degree**0.5 * for_waves, is_round=True)
+        super().__init__(box, Network([lattice]), degree, degree + 2, [], [], panels)
         self._tables: dict[tuple[bool, Orders], Array] = {(True, (0,) * dimension): self.values}
 
     def inner_rows(self, operator: Operator) -> Array:
@@ -215,10 +233,14 @@ class ShapedLayout(Layout):
             count = digits / math.log(rate) + 0.6 * neurons.wavenumber * abs(run)
             if not isinstance(face.label, Seam):
                 count = max(1.4 * count, count + extra * (end - start) ** 0.5)
+            elif not isinstance(face.curve, Line):  # the normal turns, whatever the face's length
+                count = max(count, (0.6 * degree + 0.6 * extra) * (end - start) ** 0.5)
             nodes = max(math.ceil(count - 1e-9), 3)
             if start in powers or end in powers:
                 start, end = (start, end) if start in powers else (end, start)
-                found.append(Panel(index, start, end, math.ceil(nodes * powers[start] ** 0.5 + 0.7 * degree), powers[start]))
+                found.append(
+                    Panel(index, start, end, math.ceil(nodes * powers[start] ** 0.5 + 0.7 * degree), powers[start])
+                )
             else:
                 found.append(Panel(index, start, end, nodes))
         return found

@@ -1,5 +1,6 @@
 """A linear scalar problem, and what its coefficients say about it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ from radialis.language.features import markers
 from radialis.network.sources import Kernel
 from radialis.problem.statement import Problem
 from radialis.solver.forms import Form, split_operator
+from radialis.solver.jumps import Switches
 
 
 class LinearProblem:
@@ -18,9 +20,10 @@ class LinearProblem:
         self.problem, self.domain = problem, problem.domain
         self.frame, self.dimension = self.domain.frame, self.domain.dimension
         self.dtype = complex if problem.is_complex else float
-        self.interior = Form(problem.equations[0], self.frame)
+        self.switches = Switches(problem.equations[0].residual, self.domain)
+        self.interior = Form(problem.equations[0], self.domain, self.switches.settled)
         forms = {
-            entry: Form(entry.equations[0], self.frame)
+            entry: Form(entry.equations[0], self.domain)
             for entry in dict.fromkeys(problem.conditions)
             if entry.equations
         }
@@ -98,6 +101,10 @@ class LinearProblem:
         _, wind, reaction = self._scaled
         excess = -reaction.real - (np.abs(wind) ** 2).sum(axis=0) / 4
         return float(np.sqrt(max(np.sort(excess)[int(0.9 * len(excess))], 0)))
+
+    def phase(self, widths: Sequence[float]) -> float:
+        """How many radians those waves turn through along a box."""
+        return self.wavenumber * max(width * stretch for width, stretch in zip(widths, self.stretch, strict=True))
 
 
 def isotropic_chart(diffusion: Array) -> Array | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.curves import Ellipse
-from radialis.geometry.faces import Edge, Seam, as_pairs
+from radialis.geometry.faces import Edge, as_pairs
 from radialis.geometry.pieces import Piece
 from radialis.network.family import Family
 from radialis.network.lattice import Lattice
@@ -42,7 +42,9 @@ class Neurons:
         vertices = {face.start for face in piece.faces}  # type: ignore[union-attr]
         for corner in self.corners:
             radius = float(np.hypot(*np.abs(corner.point - self.centre) + self.halves))
-            (self.exact if are_exact else self.fitted).append(corner.neurons(self.centre, radius, degree, corner.corner.point in vertices))
+            (self.exact if are_exact else self.fitted).append(
+                corner.neurons(self.centre, radius, degree, corner.corner.point in vertices)
+            )
         kernel = linear.kernel
         if kernel is not None and np.abs(kernel.drift) @ self.halves < 10:
             for hole in holes:
@@ -54,14 +56,15 @@ class Neurons:
     def _add_ring(self, kernel: Kernel) -> int:
         """Neurons around the patch that span the equation's smooth solutions. Returns the lattice's degree."""
         radius = float(np.hypot(*kernel.chart @ (as_pairs(self._rim.ravel()) - self.centre[:, None])).max())
-        if not kernel.decay:
-            self.exact.append(Ring((kernel.chart[0] + 1j * kernel.chart[1]) / radius, 3, 2 * self._degree))
+        chart, phase = (kernel.chart[0] + 1j * kernel.chart[1]) / radius, kernel.wavenumber * radius
+        if not phase:
+            self.exact.append(Ring(chart, 3, 2 * self._degree))
             return 2
         self.wavenumber = kernel.wavenumber * float(np.abs(kernel.chart).sum(axis=1).max())
-        phase = kernel.wavenumber * radius
-        count = 2 * math.ceil(phase + self._degree * max(0.4 * phase ** (1 / 3), 1.2) + 2 * phase ** (1 / 3)) + 1
-        ring = as_pairs(radius * (1.25 + 4 / (phase + 4)) * np.exp(2j * np.pi * (np.arange(count) + 0.3) / count))
-        self.exact.append(Sources(kernel, np.linalg.solve(kernel.chart, ring)))
+        beyond = self._degree * max(0.45 * phase ** (1 / 3), 1.5) + phase ** (
+            1 / 3
+        )  # J_n(phase) dies off past n = phase
+        self.exact.append(Ring(chart, 0, math.ceil(phase + beyond), phase))
         return 0
 
     def _add_hole(self, kernel: Kernel, hole: Ellipse) -> None:
@@ -108,12 +111,7 @@ def round_holes(faces: Sequence[Any]) -> dict[Ellipse, list[int]]:
     """The circles and ellipses that have the domain outside them, each with the indices of its faces."""
     holes: dict[Ellipse, list[int]] = {}
     for index, face in enumerate(faces):
-        if (
-            isinstance(face, Edge)
-            and isinstance(face.curve, Ellipse)
-            and face.t1 < face.t0
-            and not isinstance(face.label, Seam)
-        ):
+        if isinstance(face, Edge) and isinstance(face.curve, Ellipse) and face.t1 < face.t0:
             holes.setdefault(face.curve, []).append(index)
     return holes
 

@@ -37,6 +37,7 @@ class Patch:
         self.nearby = [corner for corner in corners if distance(corner.corner.point, node.piece) < reach]
         own = round_holes(node.piece.faces) if holes and not isinstance(node.piece, Box) else {}
         self.holes = [hole for hole in holes if hole in own or distance(hole.centre, node.piece) < reach]
+        self.is_rough = False  # whether the equation's data may jump or be infinite in it
         self.tail: Any = None  # what the survey found
         self.enrich(degree)
 
@@ -57,13 +58,10 @@ class Tiling:
 
     def __init__(self, linear: LinearProblem, degree: int) -> None:
         self.linear, self.degree = linear, degree
-        self.roots = [Node(piece) for piece in linear.domain.pieces]
-        self.volume = sum(math.prod(np.subtract(piece.high, piece.low)) for piece in linear.domain.pieces)
-        spans = np.array([(piece.low, piece.high) for piece in linear.domain.pieces])
-        low, high = spans[:, 0].min(axis=0)[:, None], spans[:, 1].max(axis=0)[:, None]
-        self.extent = linear.frame.to_user((low + high) / 2), (high - low) / 2  # the bounding box's centre and halves
+        self.roots = [Node(piece) for piece in linear.switches.pieces]
+        self.volume = float((2 * linear.domain.extent[1]).prod())
         corners = singularities(linear)
-        holes = list(round_holes(linear.domain.faces)) if linear.kernel else []
+        holes = list(round_holes([face for root in self.roots for face in root.piece.faces])) if linear.kernel else []
         self.patches = {root: Patch(root, degree, corners, holes) for root in self.roots}
 
     def longest_axes(self, patch: Patch) -> list[int]:

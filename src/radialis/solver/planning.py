@@ -8,9 +8,6 @@ import numpy as np
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss
-from radialis.language.features import switches
-from radialis.language.graph import ordered
-from radialis.language.intervals import affine_forms
 from radialis.solver.forms import split_operator
 from radialis.solver.neurons import outline_points, ray_crosses, round_holes, uses_ring
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling, distance
@@ -21,19 +18,10 @@ _MOST_HOLES = 4
 
 def cut_at_switches(tiling: Tiling) -> None:
     """Put a seam on each plane along the frame where the equation's data jump or kink."""
-    linear, frame = tiling.linear, tiling.linear.frame
-    for level in switches([linear.interior.equation.residual]):
-        form = affine_forms(ordered([level]), linear.dimension).get(level)
-        if form is None:
-            continue
-        slopes = form[:-1] @ frame.axes
-        axis = int(np.abs(slopes).argmax())
-        if not slopes[axis] or np.abs(slopes).sum() > (1 + 1e-9) * abs(slopes[axis]):
-            continue
-        plane = float(-(form[-1] + form[:-1] @ frame.origin) / slopes[axis])
+    for axis, plane in tiling.linear.switches.planes:
         for patch in list(tiling.patches.values()):
             nearest = min(patch.piece.landmarks(axis), key=lambda mark: abs(mark - plane))
-            position = nearest if abs(nearest - plane) <= frame.precision else plane
+            position = nearest if abs(nearest - plane) <= tiling.linear.frame.precision else plane
             if patch.piece.low[axis] < position < patch.piece.high[axis]:
                 tiling.cut(patch, axis, position)
 
@@ -92,10 +80,10 @@ def simplified(tiling: Tiling, patches: list[Patch]) -> list[Patch]:
 
 def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
     linear, piece = tiling.linear, patch.piece
-    if linear.wavenumber:
-        longest = max(width * stretch for width, stretch in zip(patch.widths, linear.stretch, strict=True))
-        if linear.wavenumber * longest > (200 if uses_ring(linear, piece, patch.corners) else 0.7 * patch.degree):
-            return tiling.longest_axes(patch)[:1]
+    if linear.wavenumber and linear.phase(patch.widths) > (
+        200 if uses_ring(linear, piece, patch.corners) else patch.degree
+    ):
+        return tiling.longest_axes(patch)[:1]
     if isinstance(piece, Box) and not patch.corners and not patch.holes:
         return []
     own = [corner for corner in patch.corners if distance(corner.corner.point, piece) == 0]

@@ -53,7 +53,10 @@ class PointwiseRows:
         for form, where in self._walls:
             self._add_wall(form, where)
         self._outer = self._outer or {self._zero: np.zeros(self._kinds.shape)}
-        self._outer_weights = self._weights(self._outer, layout.nodes, layout.lengths, layout.normals)
+        # Where wind leaves through a seam, the row is small on purpose: the patch downwind has no say.
+        self._outer_weights = self._weights(
+            self._outer, layout.nodes, layout.lengths, layout.normals, 0.3 * (self._kinds == _SEAM)
+        )
         for coefficient in self._outer.values():
             coefficient *= self._outer_weights
 
@@ -163,23 +166,23 @@ class PointwiseRows:
         conormal = [sum(a * n for a, n in zip(row, normals, strict=True)) for row in diffusion]
         across = np.abs(sum(c * n for c, n in zip(conormal, normals, strict=True)))
         outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
-        diffusive = 4 * across * (np.abs(normals) / layout.halves[:, None]).sum(axis=0)
+        diffusive = 4 * across * layout.nearness[ports[1]]
         total = np.sqrt(outflow**2 + diffusive**2 + 4 * across * abs(reaction) + 1e-3 * sum(abs(b) ** 2 for b in wind))
         total = np.where(total > 0, total, total.max() or 1.0)
         share = on_seam / total
         inward = (total - outflow) / 2 * share
         self._inward = inward[own]
         self._conductance = (total * on_seam)[own] * layout.spans[own] * self._stretches.prod(axis=0)
-        incoming = {self._zero: inward} | {
-            unit_orders(dimension, axis): c * share for axis, c in enumerate(conormal)
-        }
+        incoming = {self._zero: inward} | {unit_orders(dimension, axis): c * share for axis, c in enumerate(conormal)}
         roots = layout.roots[own]
         self._outgoing = {orders: ((orders == self._zero) * on_seam - c)[own] * roots for orders, c in incoming.items()}
         for orders, coefficient in incoming.items():
             self._outer[orders] = np.zeros(self._kinds.shape, dtype=self._linear.dtype)
             self._outer[orders][ports] = coefficient
 
-    def _weights(self, operator: Operator, points: Array, measures: Array, normals: Array | None = None) -> Array:
+    def _weights(
+        self, operator: Operator, points: Array, measures: Array, normals: Array | None = None, least: Any = 0.0
+    ) -> Array:
         """Row weights under which the residual's length is like the error's H1 norm, in units of the field."""
         layout = self.layout
         wavenumbers = layout.wavenumbers(points)
@@ -187,7 +190,7 @@ class PointwiseRows:
             measures = measures / np.sqrt(sum((n * k) ** 2 for n, k in zip(normals, wavenumbers, strict=True)))
         if not isinstance(wavenumbers, list):
             measures = measures * (wavenumbers**2).sum(axis=0) / sum(k**2 for k in Layout.wavenumbers(layout, points))
-        size = operator_size(operator, wavenumbers) + np.zeros((self._centres.shape[1], 1))
+        size = np.maximum(operator_size(operator, wavenumbers), least) + np.zeros((self._centres.shape[1], 1))
         return np.sqrt(measures / math.prod(2 * layout.halves)) / np.where(size > 0, size, np.inf)
 
 

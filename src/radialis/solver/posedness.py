@@ -5,7 +5,7 @@ import numpy as np
 from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point, located
-from radialis.geometry.faces import Seam
+from radialis.geometry.faces import Face, Seam
 from radialis.geometry.quadrature import gauss
 from radialis.language import graph
 from radialis.language.graph import Expr
@@ -42,38 +42,44 @@ def check_scope(problem: Problem) -> None:
 
 
 def check_type(linear: LinearProblem) -> None:
-    """The equation must not be hyperbolic, and a part needs a condition unless everything flows out through it."""
+    """The equation must not be hyperbolic, and a part has a condition just where something can come in."""
     equation = linear.interior.equation
+    diffusion = split_operator(linear.operator, linear.dimension)[0]
+    is_elliptic = equation.order == 2
     if linear.dimension == 2:
-        ((xx, xy), (_, yy)), _, _ = split_operator(linear.operator, 2)
-        if np.any(
-            (np.real(xx * yy - xy * xy) < -1e-12 * np.abs(xx + yy) ** 2)
-            & (np.abs(np.imag(xx * yy - xy * xy)) <= 1e-12 * np.abs(xx * yy))
-        ):
+        (xx, xy), (_, yy) = diffusion
+        determinant, slack = xx * yy - xy * xy, 1e-15 * np.abs(xx + yy) ** 2
+        is_elliptic = bool(np.any(np.abs(determinant) > slack))
+        if np.any((np.real(determinant) < -slack) & (np.abs(np.imag(determinant)) <= slack)):
             with located(equation.place, equation.text):
                 raise ProblemError(
                     "it is hyperbolic, as a wave equation is, so conditions all round do not pose it well"
                 )
+    highest = [c for orders, c in linear.operator.items() if sum(orders) == 2]
     for face in linear.domain.faces:
-        if not isinstance(face.label, Seam) and linear.walls[face.label] is None:
-            points, _, normals = face.locate(gauss(6)[0][None])
-            diffusion, wind, _ = split_operator(linear.interior.operator(points), linear.dimension)
-            across = np.abs(
-                sum(
-                    a * m * n
-                    for row, m in zip(diffusion, normals, strict=True)
-                    for a, n in zip(row, normals, strict=True)
-                )
-            )
-            outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
-            typical = max(np.abs(c).max() for orders, c in linear.operator.items() if sum(orders) == equation.order)
-            if (needy := (across > 1e-12 * typical) | (outflow < -1e-12 * max(np.abs(b).max() for b in wind))).any():
-                place = format_point(linear.frame.to_user(points)[:, needy.argmax()])
-                raise ProblemError(
-                    f"[boundary] {linear.problem.conditions[face.label].key}: the solution is not unique, because the "
-                    f"equation needs a condition at {place}; "
-                    f"dn({next(iter(linear.problem.fields))}) = 0 lets it flow out"
-                )
+        if not isinstance(face.label, Seam) and (linear.walls[face.label] is None or not is_elliptic):
+            _check_face(linear, face, max((np.abs(c).max() for c in highest), default=0.0))
+
+
+def _check_face(linear: LinearProblem, face: Face, typical_diffusion: float) -> None:
+    points, _, normals = face.locate(gauss(6)[0][None])
+    assert normals is not None
+    diffusion, wind, _ = split_operator(linear.interior.operator(points), linear.dimension)
+    across = sum(
+        a * m * n for row, m in zip(diffusion, normals, strict=True) for a, n in zip(row, normals, strict=True)
+    )
+    outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
+    diffuses, calm = np.abs(across) > 1e-12 * typical_diffusion, 1e-12 * max(np.abs(b).max() for b in wind)
+    has_condition = linear.walls[face.label] is not None
+    wrong = ~diffuses & (outflow > calm) if has_condition else diffuses | (outflow < -calm)
+    if wrong.any():
+        place = format_point(linear.frame.to_user(points)[:, wrong.argmax()])
+        cause = (
+            f"the wind carries the field out at {place}, so there is no solution for most conditions there; give that part []"
+            if has_condition
+            else f"the solution is not unique, because the equation needs a condition at {place}"
+        )
+        raise ProblemError(f"[boundary] {linear.problem.conditions[face.label].key}: {cause}")
 
 
 class Anchors:

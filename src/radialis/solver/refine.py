@@ -29,28 +29,30 @@ def excesses(shares: Array, error: float, tol: float) -> Array:
 
 def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
     """Returns whether anything changed."""
-    system, changed = estimate.system, False
-    starts = system.patchwork.starts
-    for number in np.flatnonzero(
-        (excess > 1) & (estimate.residuals + estimate.gains > 3 * estimate.roundings)
-    ).tolist():
-        batch = int(starts.searchsorted(number, side="right")) - 1
-        changed |= _improve(tiling, estimate, batch, number - starts[batch], float(excess[number]))
-    return changed
+    marked = np.flatnonzero((excess > 1) & (estimate.residuals > 3 * estimate.roundings)).tolist()
+    return sum(_improve(tiling, estimate, number, float(excess[number])) for number in marked) > 0
 
 
-def _improve(tiling: Tiling, estimate: Estimate, batch: int, member: int, excess: float) -> bool:
-    group, number = estimate.system.batches[batch], estimate.system.patchwork.starts[batch] + member
-    patch, residual = group.patches[member], estimate.residuals[number]
+def deepen(tiling: Tiling, patches: list[Patch]) -> None:
+    """Refine without a residual to go by."""
+    for patch in patches:
+        if patch.degree <= tiling.degree + 12 and not patch.corners:
+            patch.enrich(patch.degree + 6)
+        else:
+            tiling.split(patch, tiling.longest_axes(patch))
+
+
+def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> bool:
+    patch, residual = estimate.system.patches[number], estimate.residuals[number]
     rho = min(max(residual / math.hypot(residual, estimate.gains[number]), 1e-3), 0.999)
+    if patch.is_rough and not patch.corners:
+        rho = max(rho, 0.5)
     if rho < 0.15 and _add_neurons(tiling, patch, residual, rho, excess):
         return True
 
     assert patch.fit is not None
-    layout, widths = group.layout, np.array(patch.widths)[:, None]
-    squares = np.abs(patch.fit.residuals(estimate.misfits[batch][member])) ** 2
-    squares /= max(squares.sum(), 1e-300)
-    points = np.hstack([layout.inner, layout.nodes]) * group.stretches[:, member, None] + group.centres[:, member, None]
+    layout, widths = patch.fit.layout, np.array(patch.widths)[:, None]
+    points, squares = estimate.residual_map(number)
     near = {c: squares[(np.abs(points - c.point[:, None]) < 0.1 * widths).all(axis=0)].sum() for c in patch.nearby}
     if waking := [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners]:
         for corner in waking:
@@ -64,6 +66,7 @@ def _improve(tiling: Tiling, estimate: Estimate, batch: int, member: int, excess
     if hoped < _FAST and _add_neurons(tiling, patch, residual, hoped, excess):
         return True
 
+    batch, member = estimate.system.patchwork.place(number)
     axes = _rough_axes(tiling, patch, estimate.approximation.weights[batch][0, member])
     if at_corner is not None and len(axes) > 1:
         axes = tiling.longest_axes(patch)
@@ -92,7 +95,9 @@ def _zoom(tiling: Tiling, patch: Patch, parts: list[Patch], point: Array, axes: 
     zooms = patch.zooms + 1
     for level in range(min(zooms, 4, math.ceil(math.log2(excess) / 2))):
         if level:
-            inner = min(parts, key=lambda p: (np.maximum(p.piece.low - point, point - p.piece.high) / patch.widths).max())
+            inner = min(
+                parts, key=lambda p: (np.maximum(p.piece.low - point, point - p.piece.high) / patch.widths).max()
+            )
             is_layer = len(axes) == 1 and isinstance(patch.piece, Box) and not patch.corners
             parts = tiling.split(inner, axes if is_layer else tiling.longest_axes(inner))
         for part in parts:

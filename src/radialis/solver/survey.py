@@ -11,12 +11,13 @@ from radialis.arrays import Array
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
+from radialis.language.graph import POSITION
+from radialis.network.lattice import index_lengths
 from radialis.solver.forms import Form, operator_size
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 from radialis.solver.planning import simplified
 
-_FAINT = 1e-17  # of a feature's full height: the tail beyond is below rounding
-_CAUTION = 12.0  # the error of a fit, and its estimate, exceed the tail of the best approximation
+_CAUTION = 4.5  # the error of a fit, and its estimate, exceed the tail of the best approximation
 
 
 class Tail(NamedTuple):
@@ -71,7 +72,7 @@ def _resolve(tiling: Tiling, patches: list[Patch], allowed: float) -> None:
             continue
         # Many patches of high degree are cheaper with one degree for all, which shares their factorisations.
         steps = math.ceil(math.log(error / allowed) / -math.log(decay)) if allowed and decay < 0.3 else math.inf
-        if steps <= 2 and (len(tiling.patches) <= 4 or patch.degree + 2 * steps <= 12):
+        if steps <= 2 and not patch.is_rough and (len(tiling.patches) <= 4 or patch.degree + 2 * steps <= 10):
             patch.enrich(patch.degree + 2 * int(steps))
             patch.tail = patch.tail._replace(error=0.0)
         else:
@@ -95,9 +96,11 @@ def _expose(tiling: Tiling, tol: float, scale: float, is_known: bool) -> bool:
 def _mode_tables(dimension: int, count: int, degree: int) -> tuple[Array, Array]:
     """Legendre modes (axis, mode), and sums (mode, sum) over them: all, two tails, and the shorter tail by axis."""
     modes = np.indices((count,) * dimension).reshape(dimension, -1)
-    totals = modes.sum(axis=0)
+    totals = index_lengths(modes)
     beyond = totals > degree
-    return modes, np.vstack([totals >= 0, beyond, totals > degree - 2, beyond * modes / np.maximum(totals, 1)]).T
+    return modes, np.vstack(
+        [totals >= 0, beyond, totals > degree - 2, beyond * modes / np.maximum(modes.sum(axis=0), 1)]
+    ).T
 
 
 def _grids(boxes: list[Patch], count: int) -> tuple[Array, Array, Array]:
@@ -106,10 +109,15 @@ def _grids(boxes: list[Patch], count: int) -> tuple[Array, Array, Array]:
 
 
 def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
-    by_degree = defaultdict(list)
+    by_degree, form = defaultdict(list), tiling.linear.interior
+    if patches and form.equation.residual.uses & POSITION and form.lookout.has_breaks:
+        lows, highs, _ = _grids(patches, 1)
+        rough = form.lookout.rough(form.frame.to_user((lows + highs) / 2), (highs - lows) / 2)
+        for patch, is_rough in zip(patches, rough.tolist(), strict=True):
+            patch.is_rough = is_rough
     for patch in patches:
         patch.tail = _SMOOTH
-        if isinstance(patch.piece, Box) and tiling.linear.interior.equation.source.uses:
+        if isinstance(patch.piece, Box) and form.equation.source.uses:
             by_degree[patch.degree].append(patch)
     for degree, boxes in by_degree.items():
         _find_tails(tiling, boxes, degree)
@@ -131,7 +139,9 @@ def _find_tails(tiling: Tiling, boxes: list[Patch], degree: int) -> None:
         np.abs(spectrum(source, count, linear.dimension).reshape(len(boxes), -1)) / np.where(gains > 0, gains, np.inf)
     ) ** 2
     shares = (highs - lows).prod(axis=0) / tiling.volume
-    for patch, share, (whole, tail, wider, *along) in zip(boxes, shares.tolist(), (energies @ sums).tolist(), strict=True):
+    for patch, share, (whole, tail, wider, *along) in zip(
+        boxes, shares.tolist(), (energies @ sums).tolist(), strict=True
+    ):
         axes = [axis for axis, part in enumerate(along) if part > 0.25 * tail]
         decay = max(tail / wider, 1e-12) ** 0.5 if wider else 0.0
         patch.tail = Tail(whole**0.5, tail**0.5, decay, axes, share**0.5)
@@ -168,7 +178,7 @@ def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
 def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, highs: Array, points: Array) -> None:
     frame = tiling.linear.frame
     centres, halves = frame.to_user((lows + highs) / 2), (highs - lows) / 2
-    missed = form.lookout.heights(centres, halves, frame.to_user(points), tiling.extent) > _FAINT
+    missed = form.lookout.missed(centres, halves, frame.to_user(points))
     suspects = np.flatnonzero(missed.any(axis=0))
     if not len(suspects):
         return

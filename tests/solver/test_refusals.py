@@ -1,0 +1,74 @@
+import pytest
+from known import DISK, LINE, SQUARE, solve
+
+from radialis import ConvergenceError, ProblemError
+
+TWO_PIECES = f"{SQUARE} + disk((3, 0), 1)"
+NOT_UNIQUE, NO_SOLUTION = "not unique", "no solution"
+
+# words of the message, domain, equation, boundary, other keys
+REFUSED = {
+    "floating": (f"{NOT_UNIQUE}.*mean", SQUARE, "laplace(u) = x - 0.5", "dn(u) = 0"),
+    "floating piece": (f"{NOT_UNIQUE}.*piece", TWO_PIECES, "laplace(u) = 0", {"left": "u = 1", "rest": "dn(u) = 0"}),
+    "unbalanced": (f"{NO_SOLUTION}.*balance", LINE, "laplace(u) = 0", {"left": "dn(u) = 0", "right": "dn(u) = 1"}),
+    "nearly balanced": (NO_SOLUTION, SQUARE, "laplace(u) = x - 0.499", "dn(u) = 0", {"constraints": "mean(u) = 0"}),
+    "no cooling": (NO_SOLUTION, SQUARE, "laplace(u) = 0", "dn(u) + h*u = 1", {"define": {"h": 0}}),
+    "constraint too many": (NO_SOLUTION, SQUARE, "laplace(u) = 1", "u = 0", {"constraints": "mean(u) = 0"}),
+    "useless constraint": (NOT_UNIQUE, SQUARE, "laplace(u) = 0", "dn(u) = 0", {"constraints": "mean(diff(u, x)) = 0"}),
+    "resonance": (f"{NOT_UNIQUE}.*resonance", SQUARE, "laplace(u) + 2*pi^2*u = 0", "u = 0"),
+    "forced resonance": (f"{NO_SOLUTION}.*resonance", SQUARE, "laplace(u) + 2*pi^2*u = 1", "u = 0"),
+    "resonance that the load misses": (NOT_UNIQUE, SQUARE, "laplace(u) + 5*pi^2*u = 1", "u = 0"),
+    "high resonance": (NOT_UNIQUE, SQUARE, "laplace(u) + 841*pi^2*u = 0", "u = 0", {"tol": 1e-3}),
+    "drum": (NO_SOLUTION, DISK, "laplace(u) + 2.404825557695773^2*u = 0", "u = 1"),
+    "resonant condition": (NOT_UNIQUE, LINE, "laplace(u) = 0", {"left": "u = 0", "right": "dn(u) = u"}),
+    "periodic resonance": (NOT_UNIQUE, LINE, "laplace(u) + 4*pi^2*u = 0", {}, {"periodic": [["left", "right"]]}),
+    "no condition": (f"right.*{NOT_UNIQUE}", LINE, "laplace(u) = 1", {"left": "u = 0", "right": []}),
+    "no condition upwind": (f"left.*{NOT_UNIQUE}", LINE, "diff(u, x) = 1", {"left": [], "right": []}),
+    "condition downwind": (f"out at .1.*{NO_SOLUTION}", LINE, "diff(u, x) = 1", "u = 0"),
+    "hyperbolic": ("hyperbolic", SQUARE, "diff(u, y, 2) = diff(u, x, 2)", "u = x"),
+    "undefined source": ("undefined.*log", SQUARE, "laplace(u) = log(x - 0.5)", "u = 0"),
+    "undefined condition": (r"\[boundary\] all.*sqrt", SQUARE, "laplace(u) = 0", "u = sqrt(x - 0.5)"),
+    "undefined report": (
+        r"\[report\] a.*undefined",
+        SQUARE,
+        "laplace(u) = 1",
+        "u = 0",
+        {"report": {"a": "log(mean(u))"}},
+    ),
+    "two materials": ("jumps near .0.5,", SQUARE, "div(where(x < 0.5, 1, 9)*grad(u)) = 1", "u = 0"),
+    "tiny inclusion": ("jumps", SQUARE, "div(where((x - 0.3)^2 + (y - 0.4)^2 < 1e-7, 1e3, 1)*grad(u)) = 1", "u = 0"),
+    "jump outside div": ("ambiguous", SQUARE, "where(x < 0.5, 1, 9)*laplace(u) = 1", "u = 0"),
+    "kink under laplace": ("jumps", LINE, "laplace(u) = laplace(abs(x - 0.3))", "u = 0"),
+    "nonlinear": ("nonlinear", LINE, "laplace(u) = exp(u)", "u = 0"),
+    "fourth order": ("above the second", LINE, "diff(u, x, 4) = 1", "u = 0"),
+    "no derivative": ("not a differential equation", LINE, "u = x", "u = 0"),
+    "two conditions": ("one condition", LINE, "laplace(u) = 1", {"all": ["u = 0", "dn(u) = 0"]}),
+}
+
+
+@pytest.mark.parametrize("case", REFUSED.values(), ids=REFUSED)
+def test_is_refused_with_its_cause(case):
+    with pytest.raises(ProblemError, match=case[0]):
+        solve(*case[1:4], **(case[4] if len(case) > 4 else {}))
+
+
+def test_a_boundary_formula_is_used_on_its_part_alone():
+    solution = solve(SQUARE, "laplace(u) = 0", {"right": "u = 1 + sqrt(x - 0.999999)^3", "rest": "u = x"})
+    assert solution.evaluate("u", [(0.3, 0.6)])[0] == pytest.approx(0.3, rel=1e-6)
+
+
+def test_below_rounding_it_stops_with_its_best_attempt():
+    with pytest.raises(ConvergenceError, match="Rounding") as failure:
+        solve(DISK, "-laplace(u) = 4", "u = 0", tol=1e-17, report={"top": "at(u, 0, 0)"})
+    assert failure.value.solution.report["top"] == pytest.approx(1, rel=1e-12)
+    assert failure.value.solution.error > 1e-17
+
+
+def test_a_source_with_no_integral_is_located():
+    with pytest.raises(ConvergenceError, match=r"near \(0.3, 0.4\).*singular"):
+        solve(SQUARE, "-laplace(u) = 1/((x - 0.3)^2 + (y - 0.4)^2)", "u = 0")
+
+
+def test_a_flow_with_no_limit_gets_no_digits():
+    with pytest.raises(ConvergenceError, match="flow.*no limit"):
+        solve(SQUARE, "laplace(u) = 0", {"top": "u = 1", "rest": "u = 0"}, report={"flow": "integral(dn(u), top)"})
