@@ -26,6 +26,13 @@ CASES = {
     "corner, variable coefficient": (L_SHAPE, VARIABLE, "u = ue", CORNER),
     "step on a circle": (DISK, "laplace(u) = 0", "u = where(y > 0, 1, 0)", f"0.5 + atan2(2*y, 1 - {R2})/pi", 1e-9),
     "singular edge": (SQUARE, MADE, "u = ue", "x^0.6", 1e-4),
+    "singular edge, turned and shifted": (
+        f"translate(rotate({SQUARE}, 4), (1000, -700))",
+        MADE,
+        "u = ue",
+        "((x - 1000)*cos(4) + (y + 700)*sin(4))^0.6",
+        1e-4,
+    ),
     "singular source": (DISK, f"-laplace(u) = 1/sqrt({R2})", "u = 0", f"1 - sqrt({R2})"),
     "source undefined at a point": (
         LINE,

@@ -28,6 +28,7 @@ REFUSED = {
     "hyperbolic": ("hyperbolic", SQUARE, "diff(u, y, 2) = diff(u, x, 2)", "u = x"),
     "undefined source": ("undefined.*log", SQUARE, "laplace(u) = log(x - 0.5)", "u = 0"),
     "undefined condition": (r"\[boundary\] all.*sqrt", SQUARE, "laplace(u) = 0", "u = sqrt(x - 0.5)"),
+    "infinite condition": ("undefined.*log", SQUARE, "laplace(u) = 0", {"left": "u = log(x)", "rest": "u = 0"}),
     "undefined report": (
         r"\[report\] a.*undefined",
         SQUARE,

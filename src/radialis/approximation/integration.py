@@ -13,6 +13,7 @@ from radialis.geometry.quadrature import spectrum, tensor_gauss
 from radialis.language.features import Lookout
 
 _NODES = 16  # along each axis of a tile
+_FEWER = 11
 _POINT_LIMIT = 1_500_000
 _SMALLEST = 1e-13  # of a cell's width
 
@@ -109,52 +110,62 @@ class Integral(NamedTuple):
 def integrate(
     cells: Cells, formula: Formula, lookout: Lookout, accuracy: float, floor: Callable[[Points], float]
 ) -> Integral:
-    """Halve tiles until the last Legendre coefficients are below `accuracy` of the integral, or below `floor`."""
-    dimension = cells.dimension
-    nodes, weights = tensor_gauss((_NODES,) * dimension)
+    """Halve tiles until their errors add up to less than `accuracy` of the integral, or less than `floor`."""
+    nodes, weights = tensor_gauss((_NODES,) * cells.dimension)
     tiles = cells.whole()
     done: list[tuple[Points, Array]] = []
-    settled = np.zeros(3, dtype=complex)  # value, magnitude and error of the tiles in `done`
-    spent, least = 0, 0.0
+    value: complex = 0.0  # these three are of the tiles in `done`
+    magnitude = error = least = 0.0
+    spent = 0
     while True:
-        count = len(tiles[0])
         sample = cells.sample(*tiles, nodes, weights)
-        values = formula(sample)
-        values = np.where(np.isinf(values), 0, values)  # a formula may be infinite at points
-        terms = (values[0] * sample.weights).reshape(count, -1)
-        coefficients = np.abs(spectrum(terms / weights, _NODES, dimension))
-        tails = np.array(
-            [np.moveaxis(coefficients, 1 + axis, 1)[:, -2:].reshape(count, -1).max(axis=1) for axis in range(dimension)]
-        )
-        tails = tails.reshape(dimension, count)
-        # Gauss is exact to twice the degree seen, so a tail that has fallen far overstates the error.
-        heads = coefficients.reshape(count, -1).max(axis=1)
-        tails = tails * np.minimum(1, 30 * (tails / np.maximum(heads, 1e-300)) ** 0.5)
-        with np.errstate(invalid="ignore"):
-            tails += np.nan_to_num(
-                cells.hiding(lookout, tiles, sample) * sample.weights.reshape(count, -1).sum(axis=1), posinf=1e200
-            )
-        errors, sizes = tails.sum(axis=0), np.abs(terms).sum(axis=1)
-        value, magnitude = abs(settled[0] + terms.sum()), settled[1].real + sizes.sum()
+        values = _finite(formula(sample))
+        terms = (values[0] * sample.weights).reshape(len(tiles[0]), -1)
+        sums, sizes = terms.sum(axis=1), np.abs(terms).sum(axis=1)
         if not done:  # nothing is gained by integrating far more finely than the field is known
-            least = max(floor(sample), 0.03 * np.abs((values - values[0]) @ sample.weights).max())
-        target = max(accuracy * max(value, 0.1 * magnitude), 1e-15 * magnitude, least)
-        spent += terms.size
-        room = max(target - settled[2].real, 0.05 * target)
+            least = max(floor(sample), 0.1 * np.abs((values - values[0]) @ sample.weights).max())
+        whole = magnitude + sizes.sum()
+        target = max(accuracy * max(abs(value + sums.sum()), 0.1 * whole), 1e-15 * whole, least)
+        room = max(target - error, 0.05 * target)
+
+        tails = _tails(terms / weights, cells.dimension)
+        doubted = np.flatnonzero(tails.sum(axis=0) > 0.1 * room / len(sums))
+        if tails.sum() > room and len(doubted):  # a poorer rule's miss is a closer bound, but costs samples
+            poorer = cells.sample(*(part[..., doubted] for part in tiles), *tensor_gauss((_FEWER,) * cells.dimension))
+            misses = (_finite(formula(poorer))[0] * poorer.weights).reshape(len(doubted), -1).sum(axis=1) - sums[
+                doubted
+            ]
+            tails[:, doubted] *= np.clip(3 * np.abs(misses) / tails[:, doubted].sum(axis=0), 1e-4, 1)
+        with np.errstate(invalid="ignore"):
+            unseen = cells.hiding(lookout, tiles, sample) * sample.weights.reshape(len(sums), -1).sum(axis=1)
+        tails += np.nan_to_num(unseen, posinf=1e200)
+        errors, spent = tails.sum(axis=0), spent + terms.size
         ranked = np.sort(errors)
-        threshold = ranked[min(int(np.cumsum(ranked).searchsorted(0.1 * room)), count - 1)]
+        threshold = ranked[min(int(np.cumsum(ranked).searchsorted(0.3 * room)), len(sums) - 1)]
         axes = (tails > 0.3 * tails.max(axis=0, initial=0)) & (tiles[2] > _SMALLEST) & (errors >= threshold)
-        if not errors.sum() > room or spent > _POINT_LIMIT:
-            axes[:] = False
-        kept = ~axes.any(axis=0)
-        settled += terms[kept].sum(), sizes[kept].sum(), errors[kept].sum()
+        kept = ~axes.any(axis=0) | (not errors.sum() > room or spent > _POINT_LIMIT)
+        value, magnitude, error = value + sums[kept].sum(), magnitude + sizes[kept].sum(), error + errors[kept].sum()
         indices = np.flatnonzero(np.repeat(kept, nodes.shape[1]))
         done.append((sample.taken(indices), values[:, indices]))
         if kept.all():
             break
         tiles = _halved(tiles[0][~kept], tiles[1][:, ~kept], tiles[2][:, ~kept], axes[:, ~kept])
     sample, values = _joined([points for points, _ in done]), np.concatenate([v for _, v in done], axis=1)
-    return Integral(values @ sample.weights, settled[2].real + 1e-15 * settled[1].real, settled[1].real, sample, values)
+    return Integral(values @ sample.weights, error + 1e-15 * magnitude, magnitude, sample, values)
+
+
+def _finite(values: Array) -> Array:
+    return np.where(np.isinf(values), 0, values)  # a formula may be infinite at points
+
+
+def _tails(values: Array, dimension: int) -> Array:
+    """Shape (axis, tile): a bound on Gauss's error, from the last Legendre coefficients along each axis."""
+    coefficients = np.abs(spectrum(values, _NODES, dimension))
+    lasts = [np.moveaxis(coefficients, 1 + axis, 1)[:, -2:].reshape(len(values), -1) for axis in range(dimension)]
+    tails = np.array([last.max(axis=1) for last in lasts]).reshape(dimension, len(values))
+    # The rule is exact to twice the degree seen, so a tail that has fallen far overstates its error.
+    heads = coefficients.reshape(len(values), -1).max(axis=1)
+    return tails * np.minimum(1, 30 * (tails / np.maximum(heads, 1e-300)) ** 0.5)
 
 
 def _halved(numbers: Array, lows: Array, widths: Array, axes: Array) -> tuple[Array, Array, Array]:

@@ -1,6 +1,7 @@
 """The inside of an outline as cells with two vertical sides and true curves above and below."""
 
 from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,17 @@ class Trapezoids:
         self._traced = [number for number, edge in enumerate(edges) if isinstance(edge.curve, Traced)]
         self._graphs = np.array([_graph(edge) for edge in edges]).T
         self._ends = np.array([sorted((edge.start, edge.end), key=lambda end: end.real) for edge in edges]).T
-        is_curved = np.array([not isinstance(edge.curve, Line) for edge in edges])
-        self._is_curved = is_curved[self.lower] | is_curved[self.upper]
 
     def __len__(self) -> int:
         return len(self.left)
+
+    @cached_property
+    def _is_curved(self) -> Array:
+        """Whether either edge of each cell turns vertical within a cell's width of it, or may do so."""
+        edges = np.array([self.lower, self.upper])
+        x0, _, _, _, scale = self._graphs[:, edges]
+        reach = np.maximum(x0 - self.left, self.right - x0) + self.right - self.left
+        return ((reach * scale > 1) | np.isin(edges, self._traced)).any(axis=0)
 
     def heights(self, edges: Array, x: Array) -> Array:
         """y at x on the numbered edges."""

@@ -53,7 +53,7 @@ def _adapt(linear: LinearProblem, tol: float) -> Solution:
     level: complex = 0.0
     while True:
         system = System(tiling, fitter.batches(tiling.patches.values(), level), anchors.groups)
-        estimate = Estimate(Constrained(system, anchors.residuals, level, tol), level, tol)
+        estimate = Estimate(Constrained(system, anchors.residuals, anchors.fix_levels, level, tol), level, tol)
         _log.debug(
             "%d patches, %d neurons: error %.1e", len(system.patches), system.patchwork.neuron_count, estimate.error
         )

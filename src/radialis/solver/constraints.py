@@ -8,7 +8,8 @@ from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
 from radialis.errors import ProblemError
-from radialis.language.graph import Expr
+from radialis.language.calculus import is_linear, partial
+from radialis.language.graph import MEASURE, Expr, leaves
 from radialis.solver.system import Loads, State, System
 
 _STEPS = 30
@@ -17,9 +18,11 @@ _STEPS = 30
 class Constrained:
     """A System whose solutions keep the constraints. With no constraints, it is the System."""
 
-    def __init__(self, system: System, residuals: Sequence[Expr], level: complex, tol: float) -> None:
+    def __init__(self, system: System, residuals: Sequence[Expr], fix_levels: bool, level: complex, tol: float) -> None:
+        """`fix_levels` says that each constraint only adds a constant, which needs no new quadrature."""
         self.system, self._residuals, self._level, self._tol = system, residuals, level, tol
         self._rows: Loads = []
+        self._takes_one_step = fix_levels and all(map(_is_linear, residuals))
 
     def solve_data(self, loads: Loads) -> State:
         """Newton's method on the constraints, which need not be linear."""
@@ -30,7 +33,9 @@ class Constrained:
         first = None
         for _ in range(_STEPS):
             approximation = Approximation(system.patchwork, system.weights(state.loads), [self._level], [0.0])
-            quantities = [Quantity(approximation, residual, 0.1 * self._tol) for residual in self._residuals]
+            spread = max(float(np.abs(load).max()) for load in state.loads)
+            accuracy = self._tol * (spread / (spread + abs(self._level)) if spread else 1)
+            quantities = [Quantity(approximation, residual, accuracy) for residual in self._residuals]
             misses = np.array([quantity.versions[0] for quantity in quantities])
             rows = [system.load_rows(quantity.row()) for quantity in quantities]
             self._rows = [np.concatenate(parts) for parts in zip(*rows, strict=True)]
@@ -41,8 +46,9 @@ class Constrained:
             self._inverse = np.linalg.inv(response)
             step = -misses[None] @ self._inverse
             state, first = state.plus(self._pulled, step), np.abs(step).max() if first is None else first
-            spread = max(float(np.abs(load).max()) for load in state.loads)
-            if np.abs(step).max() <= 1e-3 * self._tol * spread + 1e-14 * max(first, abs(self._level)):
+            if self._takes_one_step or np.abs(step).max() <= 1e-3 * self._tol * spread + 1e-14 * max(
+                first, abs(self._level)
+            ):
                 break
         return state
 
@@ -56,6 +62,15 @@ class Constrained:
             amounts = _contract(rows, self._pulled.loads) @ self._inverse.T
             rows = [row - np.tensordot(amounts, own, 1) for row, own in zip(rows, self._rows, strict=True)]
         return self.system.pull_back(rows)
+
+
+def _is_linear(residual: Expr) -> bool:
+    return all(
+        leaf.value.kind in ("at", "integral", "mean")
+        and is_linear(leaf.value.integrand)
+        and not (leaf.value.integrand.uses | partial(residual, leaf).uses) & MEASURE
+        for leaf in leaves([residual], MEASURE)
+    )
 
 
 def _contract(first: Loads, second: Loads) -> Array:

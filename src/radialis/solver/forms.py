@@ -1,7 +1,7 @@
 """A linear equation as arrays: its coefficients and source at points of the domain's frame."""
 
 import math
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -49,20 +49,28 @@ class Form:
         for index, value in enumerate(values):
             if (isinstance(value, float) and math.isfinite(value)) or np.isfinite(value).all():
                 continue
-            # A formula may be undefined at a point, as sin(x)/x is. A neighbouring sample gives a way to step off.
-            bad = np.flatnonzero(~np.isfinite(value + np.zeros(points.shape[1])))
-            nearby = (
-                points[:, bad] * (1 + 4e-16) + self.frame.size * 1e-14 * np.sqrt(1.0 + np.arange(len(points)))[:, None]
-            )
-            retried = program(nearby, None if normals is None else normals[:, bad])[index] + np.zeros(len(bad))
-            if not np.isfinite(retried).all() or len(bad) > 0.3 * points.shape[1] > 1:
-                first = bad[np.argmin(np.isfinite(retried))]
+            values[index] = value = value + np.zeros(points.shape[1])
+            if np.isinf(value).mean() < 0.3 or len(value) < 4:
+                for step in self._small_steps(points, normals):
+                    if not len(bad := np.flatnonzero(~np.isfinite(value))):
+                        break
+                    value[bad] = program(points[:, bad] + step[:, bad], None if normals is None else normals[:, bad])[
+                        index
+                    ]
+            if not np.isfinite(value).all():
+                first = np.isfinite(value).argmin()
                 cause = program.culprit(points[:, first], None if normals is None else normals[:, first])
                 with located(self.equation.place, self.equation.text):
                     raise ProblemError(f"it is undefined at {format_point(points[:, first])}: {cause}")
-            values[index] = np.array(value)
-            values[index][bad] = retried
         return values
+
+    def _small_steps(self, points: Array, normals: Array | None) -> Iterator[Array]:
+        """Steps of a few roundings. They leave a lone bad point, as in sin(x)/x, or the wrong side of a slanted wall."""
+        rounding = 2e-16 * (np.abs(points).max(axis=0) + 1e-3 * self.frame.size)
+        slant = np.sqrt(1.0 + np.arange(len(points)))[:, None]
+        for count in (1, 4, 16, 256):
+            for direction in ([] if normals is None else [-normals]) + [slant, -slant]:
+                yield count * rounding * direction
 
 
 def operator_size(operator: Operator, wavenumbers: Any) -> Any:

@@ -93,7 +93,7 @@ class Tiling:
 
     def cut(self, patch: Patch, axis: int, position: float) -> list[Patch]:
         del self.patches[patch.node]
-        degree = max(self.degree, patch.degree - 4)
+        degree = max(self.degree, patch.degree - 4 - (patch.degree - self.degree) // 4 * 2)
         children = [Patch(node, degree, patch.nearby, patch.holes) for node in patch.node.split(axis, position)]
         for child in children:
             self.patches[child.node] = child

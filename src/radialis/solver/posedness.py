@@ -95,6 +95,7 @@ class Anchors:
             (field,) = self._problem.fields.values()
             points = [linear.frame.to_user(group[0].piece.interior(2)[0])[:, 0] for group in self.floating]
             self.residuals = [graph.measure(graph.Measure("at", field, tuple(point.tolist()))) for point in points]
+        self.fix_levels = len(self.floating) == len(self.residuals)
         self.groups = (self.floating + groups * len(self.residuals))[: len(self.residuals)]
         for group in self.groups:  # each spring needs a seam to act on
             patch = next((tiling.patches[root] for root in group if root in tiling.patches), None)

@@ -45,7 +45,7 @@ def deepen(tiling: Tiling, patches: list[Patch]) -> None:
 def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> bool:
     patch, residual = estimate.system.patches[number], estimate.residuals[number]
     rho = min(max(residual / math.hypot(residual, estimate.gains[number]), 1e-3), 0.999)
-    if patch.is_rough and not patch.corners:
+    if patch.is_rough and (rho > 0.15 or not patch.corners):
         rho = max(rho, 0.5)
     if rho < 0.15 and _add_neurons(tiling, patch, residual, rho, excess):
         return True
@@ -60,9 +60,16 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
         patch.enrich(patch.degree)
         patch.tail = None  # it may now hold too many corners
         return True
+    worst = points[:, squares.argmax()]
+    is_focused = squares[(np.abs(points - worst[:, None]) < 0.1 * widths).all(axis=0)].sum() > 0.6 and rho > 0.5
     at_corner = next((corner.point for corner, share in near.items() if share > 0.4), None)
     # A ring's own neurons may gain little while its ports, which grow with them, hold it back.
-    hoped = min(rho, 0.3) if layout.has_ring and at_corner is None else rho
+    is_held_back = (
+        layout.has_ring
+        and at_corner is None
+        and not (is_focused and squares.argmax() < len(squares) - layout.seam_nodes)
+    )
+    hoped = min(rho, 0.3) if is_held_back else rho
     if hoped < _FAST and _add_neurons(tiling, patch, residual, hoped, excess):
         return True
 
@@ -71,8 +78,8 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
     if at_corner is not None and len(axes) > 1:
         axes = tiling.longest_axes(patch)
     parts = tiling.split(patch, axes)
-    if len(parts) > 1 and rho > 0.3 and (at_corner is not None or not layout.has_ring):
-        _zoom(tiling, patch, parts, points[:, squares.argmax()] if at_corner is None else at_corner, axes, excess)
+    if len(parts) > 1 and rho > 0.3 and not is_held_back:
+        _zoom(tiling, patch, parts, worst if at_corner is None else at_corner, axes, excess)
     return len(parts) > 1
 
 
