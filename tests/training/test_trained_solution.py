@@ -1,5 +1,7 @@
 """The options of `train`, what it returns, and what it refuses."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from training_cases import case, inner_points, true_error
@@ -22,6 +24,7 @@ def test_the_network_is_a_sum_of_gaussians_in_the_problems_coordinates(name):
     expected = np.exp(-squares / network.widths**2) @ network.weights
     assert trained.evaluate("u", points) == pytest.approx(expected, abs=1e-7)
     assert network(points) == pytest.approx(expected, abs=1e-7)
+    assert network(points[0]) == pytest.approx(expected[:1], abs=1e-7)
 
 
 def test_the_papers_start_points_and_loss():
@@ -199,3 +202,11 @@ def test_it_refuses_a_point_source():
     problem.equations = [Equation(problem.equations[0].residual - source, "equations", "laplace(u) = delta(0.5, 0.5)")]
     with pytest.raises(radialis.ProblemError, match="point sources"):
         radialis.train(problem)
+
+
+def test_the_manuals_example():
+    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["middle"] == pytest.approx([-1 / (2 * np.pi**2)], rel=1e-7)
+    assert names["error"] < 1e-7

@@ -27,6 +27,10 @@ class Perceptron(Trainable):
         return sum(map(len, self.layers))
 
     @property
+    def dimension(self) -> int:
+        return len(self.origin)
+
+    @property
     def shapes(self) -> Array:
         return np.concatenate([layer.ravel() for layer in self.layers])
 

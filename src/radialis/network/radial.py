@@ -28,6 +28,10 @@ class RadialNetwork(Trainable):
         return len(self.widths)
 
     @property
+    def dimension(self) -> int:
+        return self.centres.shape[1]
+
+    @property
     def shapes(self) -> Array:
         return np.concatenate([self.centres.T.ravel() / self.unit, np.log(self.widths / self.unit)])
 

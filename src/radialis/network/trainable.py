@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from radialis.arrays import Array, Operator, Orders
+from radialis.errors import ProblemError
 from radialis.network.family import Family
 
 _BLOCK = 2048  # points at a time, which bounds the memory
@@ -49,9 +50,16 @@ class Trainable(ABC):
     @abstractmethod
     def neuron_count(self) -> int: ...
 
+    @property
+    @abstractmethod
+    def dimension(self) -> int: ...
+
     def __call__(self, points: ArrayLike, derivative: Sequence[int] | None = None) -> Array:
         """The values at points of shape (n, d). `derivative` says how often to differentiate along each axis."""
-        columns = np.asarray(points, dtype=float).T
+        array = np.asarray(points, dtype=float)
+        columns = (array.reshape(-1, 1) if array.ndim < 2 and self.dimension == 1 else np.atleast_2d(array)).T
+        if columns.ndim != 2 or len(columns) != self.dimension:
+            raise ProblemError(f"points must have shape (n, {self.dimension}), not {array.shape}")
         orders = (0,) * len(columns) if derivative is None else tuple(derivative)
         blocks = (columns[:, start : start + _BLOCK] for start in range(0, max(columns.shape[1], 1), _BLOCK))
         return np.concatenate([self.trace(block, [orders]).features[orders].T @ self.weights for block in blocks])

@@ -44,6 +44,7 @@ def reproduction_figure(
     _draw_surface(top.add_subplot(1, 3, 1, projection="3d"), misses)
     _draw_bars(top.add_subplot(1, 3, 2), ratios, target)
     _draw_curves(top.add_subplot(1, 3, 3), curves, target)
+    bottom.suptitle("Where the neurons moved")
     for axes, (name, pair) in zip(bottom.subplots(1, len(networks)), networks.items(), strict=True):
         _draw_moves(axes, name, *pair)
     return figure
@@ -67,6 +68,7 @@ def _draw_bars(axes: Any, ratios: Mapping[str, tuple[float, float]], target: flo
         axes.bar_label(bars, [f"{height:.0f}" if np.isfinite(height) else "never" for height in heights], fontsize=8)
     axes.set_xticks(places, list(ratios), fontsize=9)
     axes.set_title(f"Time to {target:.0e}, relative to cg")
+    axes.margins(y=0.1)
     axes.legend(fontsize=8)
 
 
@@ -85,5 +87,5 @@ def _draw_moves(axes: Any, name: str, before: RadialNetwork, after: RadialNetwor
     axes.plot(*np.stack([before.centres, after.centres]).transpose(2, 0, 1), color="0.5", linewidth=0.7, zorder=1)
     axes.scatter(*before.centres.T, s=4, color="0.5")
     dots = axes.scatter(*after.centres.T, c=after.widths, s=18, zorder=2)
-    axes.figure.colorbar(dots, ax=axes, label="width", shrink=0.75)
-    axes.set(aspect="equal", title=f"Where the neurons moved: {name}")
+    axes.figure.colorbar(dots, ax=axes, label="width", shrink=0.8)
+    axes.set(aspect="equal", title=name)

@@ -22,11 +22,11 @@ STATED = {"neurons": 64, "shapes": "gd", "interior_points": 100, "boundary_point
 
 # What the paper leaves open, from the same search for every method: benchmarks/training.py --tune
 TUNED = {
-    "gd": {"width": 0.3, "penalty": 1e2, "shape_rate": 0.3},
-    "steepest": {"width": 0.3, "penalty": 1e2, "shape_rate": 0.3},
-    "cg-fr": {"width": 0.3, "penalty": 1e2, "shape_rate": 0.3},
-    "cg-pr": {"width": 0.3, "penalty": 1e2, "shape_rate": 0.3},
-    "cg": {"width": 0.8, "penalty": 1e3, "shape_rate": 3e-3},
+    "gd": {"width": 0.3, "penalty": 3300.0, "shape_rate": 0.09},
+    "steepest": {"width": 0.3, "penalty": 1e4, "shape_rate": 0.03},
+    "cg-fr": {"width": 0.3, "penalty": 3300.0, "shape_rate": 0.03},
+    "cg-pr": {"width": 0.3, "penalty": 3300.0, "shape_rate": 0.03},
+    "cg": {"width": 0.8, "penalty": 1e3, "shape_rate": 0.017},
 }
 SIDE = 41  # points along each side of the grid on which errors are measured
 _GRID = np.indices((SIDE, SIDE)).reshape(2, -1).T / (SIDE - 1)
