@@ -131,7 +131,8 @@ def integrate(
         tails = _tails(terms / weights, cells.dimension)
         doubted = np.flatnonzero(tails.sum(axis=0) > 0.1 * room / len(sums))
         if tails.sum() > room and len(doubted):  # a poorer rule's miss is a closer bound, but costs samples
-            poorer = cells.sample(*(part[..., doubted] for part in tiles), *tensor_gauss((_FEWER,) * cells.dimension))
+            rule = tensor_gauss((_FEWER,) * cells.dimension)
+            poorer = cells.sample(tiles[0][doubted], tiles[1][:, doubted], tiles[2][:, doubted], *rule)
             misses = (_finite(formula(poorer))[0] * poorer.weights).reshape(len(doubted), -1).sum(axis=1) - sums[
                 doubted
             ]

@@ -45,7 +45,7 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
 def parted(edges: list[Edge], outline: list[Edge]) -> tuple[list[Edge], list[Edge]]:
     """The boundaries of what lies inside an outline and outside it. Where the two meet, both have its edges."""
     own, others = _compare_edges(edges, outline)
-    placed = [(edge, place in (INSIDE, ALONG)) for edge, place, _ in own]
+    placed: list[tuple[Edge, bool | None]] = [(edge, place in (INSIDE, ALONG)) for edge, place, _ in own]
     placed += [(edge, None) for edge, place, _ in others if place == INSIDE]
     marked = welded([edge.relabelled((edge.label, side)) for edge, side in placed], slack_of(edges))
     inside, outside, shared = (

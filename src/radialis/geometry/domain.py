@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.arrays import Array
 from radialis.geometry.boundary import find_part
 from radialis.geometry.contacts import parameter_on
 from radialis.geometry.curves import Line

@@ -1,6 +1,7 @@
 """What a formula itself says about where it jumps, kinks or peaks."""
 
 from collections.abc import Container, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -96,7 +97,7 @@ class Lookout:
         ]
         self.has_breaks = bool(self._poles or self._levels)
         if self.has_breaks:
-            self._breaks = Bounds(self._poles + self._levels, axes)
+            self._pole_bounds, self._level_bounds = Bounds(self._poles, axes), Bounds(self._levels, axes)
         if self._heights:
             self._sample, self._bound = Program(list(self._heights)), Bounds(list(self._heights), axes)
 
@@ -119,12 +120,16 @@ class Lookout:
                 missed |= hidden & (change > 0.2 * change.max(axis=0))
         return missed
 
-    def rough(self, centres: Array, halves: Array) -> Array:
-        """Whether each box may hold a pole or a switch, which quadrature integrates badly."""
-        poles = self._breaks(centres, 1.02 * halves)[: len(self._poles)]
-        levels = self._breaks(centres, (1 - 1e-9) * halves)[len(self._poles) :] if self._levels else []
-        flags = [high == np.inf for _, high in poles] + [(low < 0) & (high > 0) for low, high in levels]
-        return np.any([np.broadcast_to(flag, centres.shape[1]) for flag in flags], axis=0)
+    def has_poles(self, centres: Array, halves: Array) -> Array:
+        """Whether each box may hold, or just miss, a point where a formula is infinite."""
+        ranges = self._pole_bounds(centres, 1.02 * halves) if self._poles else []
+        return reduce(np.logical_or, [high == np.inf for _, high in ranges], np.zeros(centres.shape[1], dtype=bool))
+
+    def has_switches(self, centres: Array, halves: Array) -> Array:
+        ranges = self._level_bounds(centres, (1 - 1e-9) * halves) if self._levels else []
+        return reduce(
+            np.logical_or, [(low < 0) & (high > 0) for low, high in ranges], np.zeros(centres.shape[1], dtype=bool)
+        )
 
     def spread(self, centres: Array, halves: Array) -> list[Array]:
         """How much each formula can vary in each box."""

@@ -18,7 +18,7 @@ from radialis.solver.failure import Progress, explain
 from radialis.solver.jumps import check_jumps
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Tiling
-from radialis.solver.planning import cut_at_layers, cut_at_switches
+from radialis.solver.planning import cut_at_layers, cut_at_switches, enrich_lone_patch
 from radialis.solver.posedness import Anchors, check_scope, check_type, resonance_shares
 from radialis.solver.refine import deepen, excesses, refine
 from radialis.solver.survey import survey
@@ -49,6 +49,7 @@ def _adapt(linear: LinearProblem, tol: float) -> Solution:
     cut_at_switches(tiling)
     cut_at_layers(tiling, tol)
     anchors = Anchors(tiling)
+    enrich_lone_patch(tiling)
     survey(tiling, tol, None)
     level: complex = 0.0
     while True:

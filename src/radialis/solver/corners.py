@@ -81,6 +81,16 @@ class Singularity:
         near, far = np.abs(limits[0] - limits[1])
         return bool(near > 0.5 * far and near > 1e-14 * np.abs(limits).max())
 
+    @cached_property
+    def has_infinite_flux(self) -> bool:
+        """Whether the data of a condition on a derivative may be infinite at the corner."""
+        frame, walls = (
+            self.linear.frame,
+            (self.linear.walls[self.corner.leaving], self.linear.walls[self.corner.arriving]),
+        )
+        box = frame.to_user(self.point[:, None]), np.full((2, 1), 10 * frame.precision)
+        return any(wall.lookout.has_poles(*box)[0] for wall in walls if wall is not None and wall.equation.order)
+
     @property
     def is_exact(self) -> bool:
         """Whether the neurons solve the equation without its source."""

@@ -84,7 +84,7 @@ class Estimate:
             defect[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
             is_rough = np.array([patch.is_rough for patch in batch.patches])
             if (doubts := np.where(is_rough, _ROUGH * residual, _source_doubts(batch, rho, size))).any():
-                signs = noise((DEVIATIONS, len(load), 1), number + 3)
+                signs = np.sign(noise((DEVIATIONS, len(load), 1), number + 3))
                 signs[1, is_rough] += 0.03  # along a jump, the errors of neighbours may well have one sign
                 sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]
                 defect += sources * doubts[:, None] * signs

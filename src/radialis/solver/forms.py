@@ -65,7 +65,7 @@ class Form:
         return values
 
     def _small_steps(self, points: Array, normals: Array | None) -> Iterator[Array]:
-        """Steps of a few roundings. They leave a lone bad point, as in sin(x)/x, or the wrong side of a slanted wall."""
+        """Steps of a few roundings, off a lone bad point as in sin(x)/x, or off the wrong side of a slanted wall."""
         rounding = 2e-16 * (np.abs(points).max(axis=0) + 1e-3 * self.frame.size)
         slant = np.sqrt(1.0 + np.arange(len(points)))[:, None]
         for count in (1, 4, 16, 256):

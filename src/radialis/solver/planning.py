@@ -26,6 +26,14 @@ def cut_at_switches(tiling: Tiling) -> None:
                 tiling.cut(patch, axis, position)
 
 
+def enrich_lone_patch(tiling: Tiling) -> None:
+    """One shaped patch costs less than a second round, and no survey of its source says what degree it needs."""
+    if len(tiling.patches) == 1:
+        (patch,) = tiling.patches.values()
+        if not isinstance(patch.piece, Box) and not uses_ring(tiling.linear, patch.piece, patch.corners):
+            patch.enrich(patch.degree + 4)
+
+
 def cut_at_layers(tiling: Tiling, tol: float) -> None:
     """Grade boxes toward each wall at which wind or reaction makes a layer, exp(-distance/thickness)."""
     linear = tiling.linear
@@ -42,9 +50,9 @@ def cut_at_layers(tiling: Tiling, tol: float) -> None:
             ):
                 continue
             thickness = _layer_thickness(tiling, piece, face)
-            depths = [0.5 * tiling.degree * thickness]
+            depths = [0.7 * tiling.degree**2 / math.log(3 / tol) * thickness]  # as deep as one lattice resolves
             while depths[-1] < 1.5 * thickness * math.log(3 / tol) < math.inf:
-                depths.append(2.6 * depths[-1])
+                depths.append(3 * depths[-1])
             wall, inward = (piece.high[axis], -1) if is_high else (piece.low[axis], 1)
             for depth in reversed(depths):
                 if 1e-12 * abs(wall) < depth < 0.4 * patch.widths[axis]:

@@ -75,7 +75,8 @@ def _check_face(linear: LinearProblem, face: Face, typical_diffusion: float) -> 
     if wrong.any():
         place = format_point(linear.frame.to_user(points)[:, wrong.argmax()])
         cause = (
-            f"the wind carries the field out at {place}, so there is no solution for most conditions there; give that part []"
+            f"the wind carries the field out at {place}, so there is no solution for most conditions there; "
+            "give that part []"
             if has_condition
             else f"the solution is not unique, because the equation needs a condition at {place}"
         )

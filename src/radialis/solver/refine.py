@@ -86,12 +86,20 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
 def _add_neurons(tiling: Tiling, patch: Patch, residual: float, rho: float, excess: float) -> bool:
     """Raise the degree, if that should do within the highest that pays, and did not disappoint before."""
     assert patch.fit is not None
-    layout, steps = patch.fit.layout, max(math.ceil(math.log(excess) / -math.log(rho) - 0.1), 1)
-    spare = 16 if layout.has_ring or len(patch.widths) == 1 else 6 if layout.is_unit and len(tiling.patches) > 4 else 10
+    bias = 0.3 if len(tiling.patches) == 1 else -0.1  # among many patches, a miss on one is made up by others
+    layout, steps = patch.fit.layout, max(math.ceil(math.log(excess) / -math.log(rho) + bias), 1)
+    if layout.has_ring or len(patch.widths) == 1:
+        spare = 16
+    elif len(tiling.patches) > 4:
+        spare = 6 if layout.is_unit else 10
+    else:
+        spare = 12
     if layout.has_ring:
         steps = min(steps, 4)
-    if patch.degree + 2 * steps > tiling.degree + spare or residual > patch.promised:
+    room = (tiling.degree + spare - patch.degree) // 2
+    if not 0 < room >= 0.7 * steps or residual > patch.promised:  # a smooth solution's rate improves with the degree
         return False
+    steps = min(steps, room)
     patch.enrich(patch.degree + 2 * steps)
     patch.promised = residual * 0.55**steps
     return True

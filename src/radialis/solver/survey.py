@@ -14,7 +14,7 @@ from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
 from radialis.language.graph import POSITION
 from radialis.network.lattice import index_lengths
 from radialis.solver.forms import Form, operator_size
-from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
+from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling, distance
 from radialis.solver.planning import simplified
 
 _CAUTION = 4.5  # the error of a fit, and its estimate, exceed the tail of the best approximation
@@ -112,15 +112,18 @@ def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
     by_degree, form = defaultdict(list), tiling.linear.interior
     if patches and form.equation.residual.uses & POSITION and form.lookout.has_breaks:
         lows, highs, _ = _grids(patches, 1)
-        rough = form.lookout.rough(form.frame.to_user((lows + highs) / 2), (highs - lows) / 2)
+        boxes = form.frame.to_user((lows + highs) / 2), (highs - lows) / 2
+        rough = form.lookout.has_poles(*boxes) | form.lookout.has_switches(*boxes)
         for patch, is_rough in zip(patches, rough.tolist(), strict=True):
             patch.is_rough = is_rough
     for patch in patches:
         patch.tail = _SMOOTH
+        for corner in patch.corners:
+            patch.is_rough |= corner.has_infinite_flux and distance(corner.corner.point, patch.piece) == 0
         if isinstance(patch.piece, Box) and form.equation.source.uses:
             by_degree[patch.degree].append(patch)
-    for degree, boxes in by_degree.items():
-        _find_tails(tiling, boxes, degree)
+    for degree, alike in by_degree.items():
+        _find_tails(tiling, alike, degree)
 
 
 def _find_tails(tiling: Tiling, boxes: list[Patch], degree: int) -> None:
