@@ -13,8 +13,9 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, located, unknown
+from radialis.files import read_text
 
-SIZE_LIMIT = 200_000_000  # bytes
+SIZE_LIMIT = 200_000_000  # characters
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma is late, because it may be a decimal mark
 _PROBED_LINES = 200
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -94,14 +95,7 @@ class Table:
 def read_table(path: str | Path) -> Table:
     """A table has a line of column names, perhaps below a title, and then a row of cells on each line."""
     with located(str(path)):
-        try:
-            if Path(path).stat().st_size > SIZE_LIMIT:
-                raise ProblemError(f"the file is larger than {SIZE_LIMIT:,} bytes, which is the limit")
-            text = Path(path).read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise ProblemError(f"the file cannot be read: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise ProblemError("the file is not UTF-8 text; save it as CSV with that encoding") from None
+        text = read_text(path, SIZE_LIMIT)
         text = text.replace("\N{MINUS SIGN}", "-")
         separator = _separator(text)
         header, rows = _header_and_body(_rows(text, separator))

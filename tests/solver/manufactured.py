@@ -155,7 +155,7 @@ def draw_operator(rng, scale, dimension, is_laplace):
     return "-laplace({0})" + extra, "dn({0})", kind in ("laplace", "wind")
 
 
-def draw_case(seed):
+def draw_case(seed, is_nonlinear=False):
     rng = np.random.default_rng(seed)
     kind = (
         ["corner", "layer", "source"][seed // 3 % 3]
@@ -190,9 +190,13 @@ def draw_case(seed):
         focus = complex(rng.uniform(-0.3, 0.3), rng.uniform(-0.3, 0.3) * (dimension - 1)), 10 ** rng.uniform(-3.5, -1.5)
         answer += f" + {10 ** rng.uniform(0, 1.5):.3f}*exp(-{squared_distance(focus[0])}/{focus[1]}**2)"
         focus = focus[0], 6 * focus[1]
-    answer = f"{10 ** rng.choice([0, rng.uniform(-9, 9)])}*({answer} + {rng.choice([0, 0, 50])})"
+    size, level = 10 ** rng.choice([0, rng.uniform(-9, 9)]), rng.choice([0, 0, 50])
+    answer = f"{size}*({answer} + {level})"
 
     operator, flux, has_constants = draw_operator(rng, scale, dimension, is_harmonic)
+    if is_nonlinear:  # a rising term keeps the answer the only root, if the operator had just one
+        operator += f" + {size / scale**2}*sinh((({{0}})/{size} - {level})/4)"
+        is_harmonic = has_constants = False
     shapes = {"body": outline.shape} | {f"hole{k}": hole for k, (hole, _) in enumerate(outline.holes)}
     keys = {"domain": " - ".join(shapes), "shapes": shapes, "define": define | {"ue": answer}}
     keys["equations"] = f"{operator.format('u')} = {0 if is_harmonic else operator.format('ue')}"
@@ -242,8 +246,8 @@ def true_error(case, solution, count=20_000):
     return math.sqrt(np.average((values - truth) ** 2, weights=weights) / variance)
 
 
-def attempt(seed):
-    case = draw_case(seed)
+def attempt(seed, is_nonlinear=False):
+    case = draw_case(seed, is_nonlinear)
     try:
         solution = radialis.solve(radialis.Problem(**case.keys))
     except radialis.ConvergenceError as error:

@@ -64,7 +64,7 @@ class Patchwork:
     def owners(self, points: Array) -> Array:
         """The number of each point's patch, or -1 outside the domain."""
         owners = np.full(points.shape[1], -1)
-        for leaf, indices in sort_points(self.roots, points, self.domain.frame.precision):
+        for leaf, indices in sort_points(self.roots, self._numbers, points, self.domain.frame.precision):
             owners[indices] = self._numbers[leaf]
         return owners
 

@@ -1,6 +1,6 @@
 """The tree of cuts whose leaves are the patches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +34,10 @@ class Node:
         return below + above
 
 
-def sort_points(nodes: Sequence[Node], points: Array, slack: float) -> Iterator[tuple[Node, Array]]:
-    """Each leaf with the indices of its points. Points further than `slack` from the domain are in none."""
+def sort_points(
+    nodes: Sequence[Node], leaves: Container[Node], points: Array, slack: float
+) -> Iterator[tuple[Node, Array]]:
+    """Each of `leaves`, which may have been cut since, with the indices of its points within `slack`."""
     waiting = [(nodes, np.arange(points.shape[1]), False)]
     while waiting:
         siblings, indices, known_inside = waiting.pop()
@@ -43,16 +45,15 @@ def sort_points(nodes: Sequence[Node], points: Array, slack: float) -> Iterator[
             if not len(indices):
                 break
             own, inside = indices, known_inside and len(siblings) == 1
-            if not inside and (len(siblings) > 1 or node.cut is None or len(node.piece.labels) < _FEW_FACES):
+            if not inside and (len(siblings) > 1 or node in leaves or len(node.piece.labels) < _FEW_FACES):
                 held = node.piece.contains(points.take(indices, axis=1), slack)
                 own, indices, inside = indices[held], indices[~held], True
-            if node.cut is not None:
+            if node.cut is not None and node not in leaves:
                 axis, position, _, below, above = node.cut
                 along = points[axis][own]
                 is_above = along > position
-                if not isinstance(
-                    node.piece, Box
-                ):  # a cut may run along the boundary, with the domain on one side only
+                # A cut may run along the boundary, with the domain on one side only.
+                if not isinstance(node.piece, Box):
                     near = np.flatnonzero(np.abs(along - position) <= slack)
                     if len(near):
                         on_cut = points[:, own[near]]

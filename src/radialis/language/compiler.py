@@ -42,9 +42,9 @@ class Program:
                     values[index] = None
         return [values[index] for index in self._outputs]
 
-    def culprit(self, point: Array | None, normal: Array | None = None) -> str:
+    def culprit(self, point: Array | None, normal: Array | None = None, known: Mapping[Expr, Any] | None = None) -> str:
         """Words for the operation that makes an output undefined at one point."""
-        values = self._load(point, normal, None)
+        values = self._load(point, normal, known)
         blame: dict[int, str] = {}
         with np.errstate(all="ignore"):
             for function, target, arguments, _ in self._steps:

@@ -29,9 +29,11 @@ class Equation:
 
     @cached_property
     def source(self) -> Expr:
-        """The right side of a linear equation once every term with a field is on the left."""
+        """The right side once every linear term in the jets is on the left. If nonlinear, it depends on them."""
         jets = graph.leaves([self.residual], graph.FIELD)
-        return -graph.substitute(self.residual, dict.fromkeys(jets, graph.ZERO))
+        if self.is_linear:
+            return -graph.substitute(self.residual, dict.fromkeys(jets, graph.ZERO))
+        return sum((self.coefficients.get(jet.value, graph.ZERO) * jet for jet in jets), -self.residual)
 
     @property
     def order(self) -> int:

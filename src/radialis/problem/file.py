@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from radialis.errors import ProblemError, located, printable
+from radialis.files import read_text
 from radialis.problem.statement import Problem
 
 SIZE_LIMIT = 5_000_000  # characters
@@ -18,15 +19,7 @@ def load_problem(path: str | Path) -> Problem:
 
 def read_keys(path: str | Path) -> dict[str, Any]:
     with located(str(path)):
-        try:
-            with open(path, encoding="utf-8-sig") as file:
-                text = file.read(SIZE_LIMIT + 1)
-        except OSError as error:
-            raise ProblemError(f"the file cannot be read: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise ProblemError("the file is not UTF-8 text; save it with that encoding") from None
-        if len(text) > SIZE_LIMIT:
-            raise ProblemError(f"the file is longer than {SIZE_LIMIT:,} characters, which is the limit")
+        text = read_text(path, SIZE_LIMIT)
         try:
             return tomllib.loads(text)
         except ValueError as error:  # also for a whole number with thousands of digits

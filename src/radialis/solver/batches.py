@@ -1,7 +1,7 @@
 """Giving patches their factorisations, and grouping them so that arrays span many patches."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,12 @@ from radialis.geometry.curves import Traced
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
 from radialis.solver.fit import Fit
+from radialis.solver.forms import Form
 from radialis.solver.layout import Layout, ShapedLayout, unit_layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.neurons import Neurons, uses_ring
 from radialis.solver.patches import Patch
-from radialis.solver.pointwise import PointwiseRows
+from radialis.solver.pointwise import PointwiseRows, Source
 
 _MOST = 400  # patches whose rows are built at a time
 
@@ -62,6 +63,15 @@ def _placements(layout: Layout, patches: list[Patch]) -> tuple[Array, Array]:
     return (low + high) / 2, (high - low) / 2 if layout.is_unit else np.ones(low.shape)
 
 
+def _rotated(patches: list[Patch], sides: Array) -> Iterator[tuple[Patch, Array, Array]]:
+    """Each patch with the load and the misfit of its right side."""
+    sharing: dict[Any, list[int]] = defaultdict(list)
+    for index, patch in enumerate(patches):
+        sharing[patch.fit].append(index)
+    for fit, members in sharing.items():
+        yield from zip((patches[index] for index in members), *fit.rotate(sides[members]), strict=True)
+
+
 class Fitter:
     """Keeps what one round of refinement can hand to the next."""
 
@@ -69,20 +79,28 @@ class Fitter:
         self._linear = linear
         self._layouts: dict[Any, Layout] = {}
         self._fits: dict[Any, Fit] = {}
+        self._rows: list[tuple[PointwiseRows, list[Patch]]] = []  # of the patches that were last built
         self.is_definite = True
 
     def batches(self, patches: Iterable[Patch], level: complex) -> list[Batch]:
         """Factorise and load the patches that are new. The load is for the field less `level`."""
         fresh, every = defaultdict(list), defaultdict(list)
+        self._rows.clear()
         for patch in patches:
-            layout = self._layout(patch) if patch.fit is None else patch.fit.layout
-            every[layout, any(isinstance(label, Seam) for label in patch.piece.labels)].append(patch)
+            patch.layout = patch.layout or self._layout(patch)
+            key = patch.layout, any(isinstance(label, Seam) for label in patch.piece.labels)
+            every[key].append(patch)
             if patch.fit is None:
-                fresh[layout, any(isinstance(label, Seam) for label in patch.piece.labels)].append(patch)
+                fresh[key].append(patch)
         for (layout, _), members in fresh.items():
             for start in range(0, len(members), _MOST):
                 self._prepare(layout, members[start : start + _MOST], level)
         return [Batch(layout, members) for (layout, _), members in every.items()]
+
+    def loads(self, batches: list[Batch], source: Source) -> list[Array]:
+        """The loads of other right sides, when all the patches were built in the last round."""
+        found = {patch: load for rows, own in self._rows for patch, load, _ in _rotated(own, rows.right_sides(source))}
+        return [np.array([[found[patch] for patch in batch.patches]]) for batch in batches]
 
     def _prepare(self, layout: Layout, patches: list[Patch], level: complex) -> None:
         rows = PointwiseRows(
@@ -90,13 +108,11 @@ class Fitter:
         )
         self.is_definite &= rows.is_definite
         fits, factors = rows.fits(self._fits)
-        sides, sharing = rows.right_sides(level), defaultdict(list)
-        for index, fit in enumerate(fits):
-            sharing[fit].append(index)
-        for fit, members in sharing.items():
-            for index, load, misfit in zip(members, *fit.rotate(sides[members]), strict=True):
-                patch = patches[index]
-                patch.fit, patch.factor, patch.load, patch.misfit = fit, factors[index], load, misfit
+        for patch, fit, factor in zip(patches, fits, factors, strict=True):
+            patch.fit, patch.factor = fit, factor
+        for patch, load, misfit in _rotated(patches, rows.right_sides(Form.source, level)):
+            patch.load, patch.misfit = load, misfit
+        self._rows.append((rows, patches))
 
     def _layout(self, patch: Patch) -> Layout:
         linear, piece = self._linear, patch.piece

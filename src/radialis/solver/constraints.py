@@ -7,7 +7,7 @@ import numpy as np
 from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
-from radialis.errors import ProblemError
+from radialis.errors import ConvergenceError, ProblemError
 from radialis.language.calculus import is_linear, partial
 from radialis.language.graph import MEASURE, Expr, leaves
 from radialis.solver.system import Loads, State, System
@@ -30,27 +30,48 @@ class Constrained:
         if not count:
             return state
         self._pulled = system.solve([np.zeros((count, *load.shape[1:]), load.dtype) for load in loads], np.eye(count))
-        first = None
+        accuracy, last_doubt = self._tol, np.inf
         for _ in range(_STEPS):
-            approximation = Approximation(system.patchwork, system.weights(state.loads), [self._level], [0.0])
-            spread = max(float(np.abs(load).max()) for load in state.loads)
-            accuracy = self._tol * (spread / (spread + abs(self._level)) if spread else 1)
+            weights = system.weights(state.loads)
+            approximation = Approximation(system.patchwork, weights, [self._level], [0.0])
             quantities = [Quantity(approximation, residual, accuracy) for residual in self._residuals]
-            misses = np.array([quantity.versions[0] for quantity in quantities])
-            rows = [system.load_rows(quantity.row()) for quantity in quantities]
-            self._rows = [np.concatenate(parts) for parts in zip(*rows, strict=True)]
-            response = _contract(self._pulled.loads, self._rows)  # (spring, constraint)
-            reach = np.sqrt(sum((np.abs(row) ** 2).sum(axis=(1, 2)) for row in self._rows))
-            if not np.isfinite(misses).all() or not np.linalg.svd(response / (reach + 1e-300))[1][-1] > 1e-12:
-                raise ProblemError("constraints: the solution is not unique, because they do not fix its level")
-            self._inverse = np.linalg.inv(response)
-            step = -misses[None] @ self._inverse
-            state, first = state.plus(self._pulled, step), np.abs(step).max() if first is None else first
-            if self._takes_one_step or np.abs(step).max() <= 1e-3 * self._tol * spread + 1e-14 * max(
-                first, abs(self._level)
-            ):
+            step = self._step(quantities)
+            state = state.plus(self._pulled, step)
+            # The constraints' own quadrature must be good beside the field's spread, not beside its level.
+            self._doubts = np.array([quantity.taking_error for quantity in quantities])
+            mean, spread = system.mean_and_spread(system.sample(system.weights(state.loads)))
+            allowed, doubt = (
+                0.02 * self._tol * spread + 1e-14 * abs(mean + self._level),
+                np.abs(self._doubts @ self._inverse).max(),
+            )
+            allowed += 0.02 * max(np.linalg.norm(misfit, axis=1).max() for misfit in system.misfits(state))
+            if allowed < doubt < 0.3 * last_doubt:
+                accuracy, last_doubt = accuracy * min(0.3, max(allowed / doubt, 1e-6)), doubt
+            elif self._takes_one_step or np.abs(step).max() <= 0.1 * allowed + doubt:
                 break
+        else:
+            raise ConvergenceError("the constraints could not be met: Newton's method on them does not settle")
         return state
+
+    def _step(self, quantities: list[Quantity]) -> Array:
+        """How far to pull each spring, shape (1, spring)."""
+        misses = np.array([quantity.versions[0] for quantity in quantities])
+        rows = [self.system.load_rows(quantity.row()) for quantity in quantities]
+        self._rows = [np.concatenate(parts) for parts in zip(*rows, strict=True)]
+        response = _contract(self._pulled.loads, self._rows)  # (spring, constraint)
+        reach = np.sqrt(sum((np.abs(row) ** 2).sum(axis=(1, 2)) for row in self._rows))
+        if not np.isfinite(misses).all() or not np.linalg.svd(response / (reach + 1e-300))[1][-1] > 1e-12:
+            raise ProblemError("constraints: the solution is not unique, because they do not fix its level")
+        self._inverse = np.linalg.inv(response)
+        return -misses[None] @ self._inverse
+
+    def solve_defects(self, loads: Loads) -> State:
+        """`solve`, with the constraints missed by their quadrature's error, in turn too high and too low."""
+        state = self.solve(loads)
+        if not self._rows:
+            return state
+        signs = (-1.0) ** np.arange(len(loads[0]))
+        return state.plus(self._pulled, np.outer(signs, self._doubts) @ self._inverse)
 
     def solve(self, loads: Loads) -> State:
         """A change of the solution that leaves the constraints as they are."""

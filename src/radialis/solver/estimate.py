@@ -7,6 +7,7 @@ so that no reported number escapes by lying where one of them happens to vanish.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,88 +51,77 @@ def _source_doubts(batch: Batch, rho: Array, size: Array) -> Array:
     return 0.5 * decays**4 * np.minimum(size, 30 * tails) + slips * sources
 
 
+class Defects(NamedTuple):
+    """For the patches of one batch; lengths are in units of the field."""
+
+    loads: Array  # shape (deviation, patch, neuron): what stands for the error that each patch makes
+    residuals: Array
+    gains: Array  # what the finest neurons took off the residual
+    roundings: Array
+
+
+def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int) -> Defects:
+    scaled = weights * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
+    rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.layout.network.damping)
+    residual, coarse = np.sqrt(np.maximum(_lengths(misfit) ** 2 - penalty**2, 0)), batch.layout.coarse
+    gain = _lengths(load[:, coarse:])
+    # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
+    rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
+    size = residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
+    size *= _BOX_SAFETY if batch.layout.is_unit else _SAFETY
+
+    defects = noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)
+    finest = defects[..., coarse:].copy()
+    finest[0] = np.where(gain[:, None] > 0, load[:, coarse:], finest[0])
+    # What the samples cannot tell from a smooth residual acts on the coarse neurons too.
+    defects *= ((rounding + _ALIASING * rho * size) / load.shape[1] ** 0.5)[:, None]
+    defects[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
+    is_rough = np.array([patch.is_rough for patch in batch.patches])
+    if (doubts := np.where(is_rough, _ROUGH * residual, _source_doubts(batch, rho, size))).any():
+        signs = np.sign(noise((DEVIATIONS, len(load), 1), seed + 3))
+        signs[1, is_rough] += 0.03  # along a jump, the errors of neighbours may well have one sign
+        sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]
+        defects += sources * doubts[:, None] * signs
+    return Defects(defects, residual, gain, rounding + 10 * _ROUNDING * _lengths(load))
+
+
 class Estimate:
-    """Arrays over patches follow the order of `system.patches`."""
+    """Arrays over patches follow the order of `system.patches`. The patches fit the field less `level`."""
 
     def __init__(self, constrained: Constrained, level: complex, tol: float) -> None:
-        self.constrained, self.system = constrained, constrained.system
-        system, self.level = self.system, level
+        self.constrained, self.system, self.level = constrained, constrained.system, level
+        system = self.system
         self.data = system.data()
-        self.state = state = constrained.solve_data(self.data)
-        weights = system.weights(state.loads)
-        self.misfits, self.defects, measures = [], [], []
-        for number, batch in enumerate(system.batches):
-            misfit = np.array([patch.misfit for patch in batch.patches])
-            if batch.has_ports:
-                misfit += batch.each(lambda fit, g: g @ fit.misfit_of_entry, state.entries[number])[0]
-            load, coarse = state.loads[number][0], batch.layout.coarse
-            scaled = weights[number][0] * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
-            rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.layout.network.damping)
-            residual = np.sqrt(np.maximum(_lengths(misfit) ** 2 - penalty**2, 0))
-            gain = _lengths(load[:, coarse:])
-            # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
-            rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
-            size = (
-                (_BOX_SAFETY if batch.layout.is_unit else _SAFETY)
-                * residual
-                * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
-            )
-            defect = noise((DEVIATIONS, *load.shape), number).astype(load.dtype)
-            finest = defect[..., coarse:].copy()
-            finest[0] = np.where(gain[:, None] > 0, load[:, coarse:], finest[0])
-            # What the samples cannot tell from a smooth residual acts on the coarse neurons too.
-            defect *= ((rounding + _ALIASING * rho * size) / load.shape[1] ** 0.5)[:, None]
-            defect[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
-            is_rough = np.array([patch.is_rough for patch in batch.patches])
-            if (doubts := np.where(is_rough, _ROUGH * residual, _source_doubts(batch, rho, size))).any():
-                signs = np.sign(noise((DEVIATIONS, len(load), 1), number + 3))
-                signs[1, is_rough] += 0.03  # along a jump, the errors of neighbours may well have one sign
-                sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]
-                defect += sources * doubts[:, None] * signs
-            self.misfits.append(misfit)
-            self.defects.append(defect)
-            measures.append((residual, gain, rounding + 10 * _ROUNDING * _lengths(load), batch.areas.sum(axis=1)))
-        self.residuals, self.gains, self.roundings, self.areas = np.concatenate(measures, axis=1)
-        self.deviation = constrained.solve(self.defects)
+        self.state = constrained.solve_data(self.data)
+        weights, self._misfits = system.weights(self.state.loads), system.misfits(self.state)
+        found = [
+            _defects(batch, self.state.loads[k][0], weights[k][0], self._misfits[k], k)
+            for k, batch in enumerate(system.batches)
+        ]
+        self.defects = [own.loads for own in found]
+        self.residuals, self.gains, self.roundings = np.concatenate([own[1:] for own in found], axis=1)
+        self.areas = np.concatenate([batch.areas.sum(axis=1) for batch in system.batches])
+        self.deviation = constrained.solve_defects(self.defects)
         weights = [np.concatenate(pair) for pair in zip(weights, system.weights(self.deviation.loads), strict=True)]
 
-        self._values = self.sample(weights)
-        self.mean = self._average([values[:1] for values in self._values])[0]
-        squares = self._average(
-            [np.abs(values - self.mean * (np.arange(len(values)) == 0)[:, None, None]) ** 2 for values in self._values]
-        )
-        self.spread, magnitude = float(squares[0] ** 0.5), abs(self.mean + level)
-        self.size = max(self.spread, magnitude * min(_LEVEL_ROUNDING / tol, 1))
-        self._worst = 1 + int(squares[1:].argmax())
-        self.absolute_error = float(squares[self._worst] ** 0.5) + 1e-16 * magnitude
+        self.values = system.sample(weights)
+        self.mean, self.spread = system.mean_and_spread(self.values)
+        self.magnitude = abs(self.mean + level) + self.spread
+        self.size = max(self.spread, abs(self.mean + level) * min(_LEVEL_ROUNDING / tol, 1))
+        errors = system.average([np.abs(values[1:]) ** 2 for values in self.values]) ** 0.5
+        self._worst = 1 + int(errors.argmax())
+        self.absolute_error = float(errors.max()) + 1e-16 * self.magnitude
         self.error = float(self.absolute_error / self.size if self.size else self.absolute_error > 0)
         self.is_faint = abs(self.mean) > max(100 * self.spread, 1e-15 * abs(level), self.absolute_error)
-        self.approximation = Approximation(system.patchwork, weights, [level], [self.size + 1e-4 * magnitude])
+        self.approximation = Approximation(system.patchwork, weights, [level], [self.size + 1e-4 * self.magnitude])
 
     def residual_map(self, number: int) -> tuple[Array, Array]:
         """The points of a patch's rows, and each one's share of its squared residual."""
         index, member = self.system.patchwork.place(number)
         batch = self.system.batches[index]
-        squares = np.abs(batch.fits[batch.fit_numbers[member]].residuals(self.misfits[index][member])) ** 2
+        squares = np.abs(batch.fits[batch.fit_numbers[member]].residuals(self._misfits[index][member])) ** 2
         offsets = np.hstack([batch.layout.inner, batch.layout.nodes]) * batch.stretches[:, member, None]
         return batch.centres[:, member, None] + offsets, squares / max(squares.sum(), 1e-300)
-
-    def sample(self, weights: list[Array]) -> list[Array]:
-        """The networks at each patch's own quadrature points."""
-        return [own @ batch.layout.values for own, batch in zip(weights, self.system.batches, strict=True)]
-
-    def _average(self, values: list[Array]) -> Array:
-        return (
-            sum(
-                v.reshape(len(v), -1) @ batch.areas.ravel()
-                for v, batch in zip(values, self.system.batches, strict=True)
-            )
-            / self.areas.sum()
-        )
-
-    def norms(self, loads: Loads) -> Array:
-        """The root mean square of each side."""
-        return self._average([np.abs(values) ** 2 for values in self.sample(self.system.weights(loads))]) ** 0.5
 
     def shares(self, rows: list[Array], defects: Loads | None = None) -> Array:
         """How much each patch's error changes the number that `rows` (patch, neuron) take from the weights."""
@@ -143,7 +133,7 @@ class Estimate:
 
     def overlap_rows(self, values: list[Array]) -> list[Array]:
         """Rows of the mean product with a function that is given at the quadrature points, and scaled to size 1."""
-        size = self._average([np.abs(own[None]) ** 2 for own in values])[0] ** 0.5 * self.areas.sum()
+        size = self.system.average([np.abs(own[None]) ** 2 for own in values])[0] ** 0.5 * self.areas.sum()
         return [
             (own.conj() * batch.areas) @ batch.layout.values.T / max(size, 1e-300)
             for own, batch in zip(values, self.system.batches, strict=True)
@@ -154,4 +144,4 @@ class Estimate:
         own = self.residuals * np.sqrt(self.areas / self.areas.sum())
         if len(own) == 1:
             return np.array([self.absolute_error])
-        return np.maximum(self.shares(self.overlap_rows([values[self._worst] for values in self._values])), own)
+        return np.maximum(self.shares(self.overlap_rows([values[self._worst] for values in self.values])), own)

@@ -22,23 +22,25 @@ class Progress:
     def __init__(self) -> None:
         self._shortfalls: list[float] = []  # each round's least error so far, over the tolerance
         self._counts: list[int] = []
-        self._shifts = 0
-        self.reason_to_stop = ""
+        self._shifts = self._hopeless_rounds = 0
 
     def may_shift_level(self) -> bool:
         self._shifts += 1
         return self._shifts <= 3
 
-    def record(self, tiling: Tiling, shortfall: float) -> None:
+    def record(self, tiling: Tiling, shortfall: float) -> str:
+        """Returns the reason to stop, if there is one."""
         shortfalls, count = self._shortfalls, len(tiling.patches)
         shortfalls.append(min([max(shortfall, 1.0), *(shortfalls[-1:] or [1e300])]))
         self._counts.append(count)
+        self._hopeless_rounds = self._hopeless_rounds + 1 if self._is_hopeless() else 0  # one setback proves little
         if count >= PATCH_LIMIT:
-            self.reason_to_stop = f"it needs more than {PATCH_LIMIT:,} patches, which is the limit"
-        elif len(shortfalls) >= _ROUNDS or self._is_hopeless():
-            self.reason_to_stop = "refining lowers it too slowly"
-        elif len(shortfalls) > _PATIENCE and not shortfalls[-1] <= 0.5 * shortfalls[-1 - _PATIENCE]:
-            self.reason_to_stop = "refining no longer lowers it"
+            return f"it needs more than {PATCH_LIMIT:,} patches, which is the limit"
+        if len(shortfalls) >= _ROUNDS or self._hopeless_rounds > (count < PATCH_LIMIT / 5):
+            return "refining lowers it too slowly"
+        if len(shortfalls) > _PATIENCE and not shortfalls[-1] <= 0.5 * shortfalls[-1 - _PATIENCE]:
+            return "refining no longer lowers it"
+        return ""
 
     def _is_hopeless(self) -> bool:
         """Whether twice the rate of the last fourfold growth would still take more patches than the limit."""

@@ -8,25 +8,30 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array, Operator, unit_orders
-from radialis.errors import ProblemError, format_point, located
+from radialis.errors import ConvergenceError, at_place, format_point
 from radialis.geometry.domain import Domain
 from radialis.language.compiler import Program
 from radialis.language.features import Lookout
-from radialis.language.graph import POSITION, Expr
+from radialis.language.graph import FIELD, POSITION, Expr, leaves
 from radialis.problem.equations import Equation
+from radialis.solver.iterates import Iterate, Jets
 
 _BLOCK = 8192  # points at a time; larger arrays fall out of the cache
 
 
 class Form:
-    """operator(u) = source"""
+    """operator(u) = source. A nonlinear equation is linearised about `iterate`."""
+
+    iterate: Iterate
+    is_first = True  # whether the iterate is the first guess
 
     def __init__(self, equation: Equation, domain: Domain, settled: Container[Expr] = ()) -> None:
         self.equation, self._domain, self.frame, self._settled = equation, domain, domain.frame, settled
         self.orders = [jet.orders for jet in equation.coefficients]
         self.coefficients = list(equation.coefficients.values())
         self.is_constant = all(coefficient.op == "constant" for coefficient in self.coefficients)
-        self.varies_in_space = any(coefficient.uses & POSITION for coefficient in self.coefficients)
+        self.varies_in_space = any(coefficient.uses & (POSITION | FIELD) for coefficient in self.coefficients)
+        self._jets = [] if equation.is_linear else leaves([equation.residual], FIELD)
         self._coefficients, self._source = Program(self.coefficients), Program([equation.source])
 
     @cached_property
@@ -43,26 +48,59 @@ class Form:
         blocks = [np.s_[:, start : start + _BLOCK] for start in range(0, points.shape[1], _BLOCK)]
         return np.concatenate([self.source(points[b], None if normals is None else normals[b]) for b in blocks])
 
+    def residual(self, points: Array, normals: Array | None) -> Array:
+        """Of the iterate."""
+        return self._applied(points, normals, self.iterate)[0] - self.source(points, normals)
+
+    def remainder(self, points: Array, normals: Array | None, other: Iterate) -> Array:
+        """What the linearisation leaves out of another field's residual."""
+        if self.equation.is_linear:
+            return np.zeros(points.shape[1])
+        linear_part, jets = self._applied(points, normals, other)
+        (residual,) = Program([self.equation.residual])(
+            self.frame.to_user(points), self.frame.vectors_to_user(normals), jets
+        )
+        return residual - linear_part + self.source(points, normals)
+
+    def _applied(self, points: Array, normals: Array | None, field: Iterate) -> tuple[Any, Jets]:
+        """The operator on a field, and that field's jets."""
+        jets = field(leaves([self.equation.residual], FIELD), self.frame.to_user(points))
+        slopes = dict(zip(self.equation.coefficients, self._run(self._coefficients, points, normals), strict=True))
+        return sum(slopes.get(leaf.value, 0.0) * own for leaf, own in jets.items()), jets
+
     def _run(self, program: Program, local: Array, normals: Array | None) -> list[Any]:
         points, normals = self.frame.to_user(local), self.frame.vectors_to_user(normals)
-        values = program(points, normals)
+        jets = self.iterate(self._jets, points) if self._jets else {}
+        values = program(points, normals, jets)
         for index, value in enumerate(values):
-            if (isinstance(value, float) and math.isfinite(value)) or np.isfinite(value).all():
-                continue
-            values[index] = value = value + np.zeros(points.shape[1])
-            if np.isinf(value).mean() < 0.3 or len(value) < 4:
-                for step in self._small_steps(points, normals):
-                    if not len(bad := np.flatnonzero(~np.isfinite(value))):
-                        break
-                    value[bad] = program(points[:, bad] + step[:, bad], None if normals is None else normals[:, bad])[
-                        index
-                    ]
-            if not np.isfinite(value).all():
-                first = np.isfinite(value).argmin()
-                cause = program.culprit(points[:, first], None if normals is None else normals[:, first])
-                with located(self.equation.place, self.equation.text):
-                    raise ProblemError(f"it is undefined at {format_point(points[:, first])}: {cause}")
+            if not (math.isfinite(value) if isinstance(value, float) else np.isfinite(value).all()):
+                values[index] = self._mended(program, index, value + np.zeros(points.shape[1]), points, normals, jets)
         return values
+
+    def refusal(self, fault: str) -> Exception:
+        """The error for a fault that this equation has at some point."""
+        if self._jets and not self.is_first:
+            return ConvergenceError(
+                f"Newton's method found no root; for its last step, in {self.equation.place}, {fault}"
+            )
+        advice = " for the first guess; give another in [guess]" * bool(self._jets)
+        return at_place(self.equation.place, fault + advice, self.equation.text)
+
+    def _mended(self, program: Program, index: int, values: Array, points: Array, normals: Any, jets: Jets) -> Array:
+        """One output, with its values that are not finite taken from just beside; else the error that says why."""
+
+        def at(chosen: Any) -> tuple[Any, Jets]:
+            return None if normals is None else normals[:, chosen], {leaf: own[chosen] for leaf, own in jets.items()}
+
+        if np.isinf(values).mean() < 0.3 or len(values) < 4:
+            for step in self._small_steps(points, normals):
+                bad = np.flatnonzero(~np.isfinite(values))
+                values[bad] = program(points[:, bad] + step[:, bad], *at(bad))[index]
+                if np.isfinite(values).all():
+                    return values
+        first = np.isfinite(values).argmin()
+        cause = program.culprit(points[:, first], *at(first))
+        raise self.refusal(f"it is undefined at {format_point(points[:, first])}: {cause}")
 
     def _small_steps(self, points: Array, normals: Array | None) -> Iterator[Array]:
         """Steps of a few roundings, off a lone bad point as in sin(x)/x, or off the wrong side of a slanted wall."""

@@ -1,22 +1,24 @@
-"""A linear scalar problem, and what its coefficients say about it."""
+"""A scalar problem, linearised if it is not linear, and what its coefficients say about it."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array, Operator
 from radialis.language.features import markers
 from radialis.network.sources import Kernel
 from radialis.problem.statement import Problem
 from radialis.solver.forms import Form, split_operator
+from radialis.solver.iterates import Iterate, first_iterate
 from radialis.solver.jumps import Switches
 
 
 class LinearProblem:
     """`walls` has the condition of each boundary face, or None where it has none."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, guess: Approximation | None) -> None:
         self.problem, self.domain = problem, problem.domain
         self.frame, self.dimension = self.domain.frame, self.domain.dimension
         self.dtype = complex if problem.is_complex else float
@@ -29,6 +31,14 @@ class LinearProblem:
         }
         self.walls = [forms.get(entry) for entry in problem.conditions]
         self.forms = [self.interior, *forms.values()]
+        self.is_linear = all(form.equation.is_linear for form in self.forms)
+        if not self.is_linear:
+            self.move_to(first_iterate(problem, guess), is_first=True)
+
+    def move_to(self, iterate: Iterate, is_first: bool) -> None:
+        """Linearise about another field. What was learnt from the first one's coefficients stays."""
+        for form in self.forms:
+            form.iterate, form.is_first = iterate, is_first
 
     @cached_property
     def probes(self) -> Array:
@@ -56,6 +66,8 @@ class LinearProblem:
         """Equal at the probes, and with no narrow feature that they could miss."""
         if values.shape[-1] == 1:
             return True
+        if not self.interior.equation.is_linear:
+            return False
         return bool(np.abs(values - values[..., :1]).max() <= 1e-14 * scale) and not markers(self.interior.coefficients)
 
     @cached_property
@@ -66,7 +78,12 @@ class LinearProblem:
     @cached_property
     def kernel(self) -> Kernel | None:
         """The operator's fundamental solution, if it has one that the neurons know."""
-        if self.dimension != 2 or self._scaled is None or not self.has_uniform_diffusion:
+        if (
+            self.dimension != 2
+            or not self.interior.equation.is_linear
+            or self._scaled is None
+            or not self.has_uniform_diffusion
+        ):
             return None
         diffusion, wind, reaction = self._scaled
         if not all(self._is_uniform(part, np.abs(part).max()) for part in (wind, reaction)):

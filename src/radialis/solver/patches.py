@@ -13,6 +13,7 @@ from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box, Piece
 from radialis.solver.corners import Singularity, singularities
 from radialis.solver.fit import Fit
+from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.neurons import round_holes
 
@@ -44,6 +45,7 @@ class Patch:
     def enrich(self, degree: int) -> None:
         """Start afresh with this degree, and with the corners that are active by now."""
         self.degree, self.corners = degree, [corner for corner in self.nearby if corner.is_active]
+        self.layout: Layout | None = None
         self.fit: Fit | None = None
         self.hidden: Any = None  # the survey's finding holds only for this degree's points
 
@@ -63,6 +65,10 @@ class Tiling:
         corners = singularities(linear)
         holes = list(round_holes([face for root in self.roots for face in root.piece.faces])) if linear.kernel else []
         self.patches = {root: Patch(root, degree, corners, holes) for root in self.roots}
+
+    def drop_fits(self) -> None:
+        for patch in self.patches.values():
+            patch.fit = None
 
     def longest_axes(self, patch: Patch) -> list[int]:
         """The axes along which the patch is about as long as it gets, the longest first."""

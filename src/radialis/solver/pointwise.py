@@ -1,12 +1,13 @@
 """Rows as residuals at points, each scaled to the units of the field. Patches with one layout are built together."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from radialis.arrays import Array, Operator, unit_orders
+from radialis.errors import format_point
 from radialis.geometry.faces import Seam
 from radialis.solver.fit import Fit
 from radialis.solver.forms import Form, operator_size, split_operator
@@ -14,6 +15,7 @@ from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 
 _SEAM, _FREE = -1, -2  # what a face has in place of a condition's number
+Source = Callable[[Form, Array, Any], Array]  # an equation's right side at points, with their normals on a wall
 
 
 class PointwiseRows:
@@ -59,6 +61,24 @@ class PointwiseRows:
         )
         for coefficient in self._outer.values():
             coefficient *= self._outer_weights
+        if not (self._inner_weights.all() and self._outer_weights.all()):
+            self._refuse_empty_rows()
+
+    def _refuse_empty_rows(self) -> None:
+        """An equation may lose its field at a point or along a line, but no more widely."""
+        is_empty = self._inner_weights == 0
+        if (shares := is_empty.mean(axis=1)).max() > 0.3:
+            k = shares.argmax()
+            form, point = (
+                self._linear.interior,
+                (self._centres + self._stretches * self.layout.inner[:, None])[:, k, is_empty[k].argmax()],
+            )
+            raise form.refusal(f"the field drops out of it near {format_point(self._linear.frame.to_user(point))}")
+        for form, where in self._walls:
+            is_empty = self._outer_weights[where] == 0
+            if np.bincount(where[0], is_empty).max() > 2 * (self._linear.dimension - 1):
+                point = self._on_wall(where)[0][:, is_empty.argmax()]
+                raise form.refusal(f"the field drops out of it near {format_point(self._linear.frame.to_user(point))}")
 
     def fits(self, shared: dict[Any, Fit]) -> tuple[list[Fit], Array]:
         """Each patch's factorisation, and the factor on its conductances. `shared` keeps those that may recur."""
@@ -70,9 +90,8 @@ class PointwiseRows:
             shared[layout] = shared.get(layout) or self._fit(0, factors[0])
             return [shared[layout]] * count, factors
         ends = np.s_[:, :: layout.panels[0].count]
-        marks = [c[:, :1] / layout.volumes[0] ** 0.5 for c in self._inner.values()] + [
-            c[ends] for c in self._outer.values()
-        ]
+        marks = [c[:, :1] / layout.volumes[0] ** 0.5 for c in self._inner.values()]
+        marks += [c[ends] for c in self._outer.values()]
         marks += [self._inward[ends], self._conductance[ends] / factors[:, None]] if self._has_seams else []
         found = []
         for k, mark in enumerate(np.round(np.concatenate([*marks, self._kinds[ends]], axis=1), 14) + 0):
@@ -80,14 +99,15 @@ class PointwiseRows:
             found.append(shared.get(key) or shared.setdefault(key, self._fit(k, factors[k])))
         return found, factors
 
-    def right_sides(self, level: complex) -> Array:
+    def right_sides(self, source: Source, level: complex = 0.0) -> Array:
         """Shape (patch, row), for the field less `level`."""
         layout, linear = self.layout, self._linear
         points = self._centres + self._stretches * layout.inner[:, None]
-        inner = linear.interior.source(points.reshape(len(points), -1)).reshape(points.shape[1:]) * self._inner_weights
+        inner = source(linear.interior, points.reshape(len(points), -1), None)
+        inner = inner.reshape(points.shape[1:]) * self._inner_weights
         outer = np.zeros(self._kinds.shape, dtype=linear.dtype)
         for form, where in self._walls:
-            outer[where] = form.source(*self._on_wall(where)) * self._outer_weights[where]
+            outer[where] = source(form, *self._on_wall(where)) * self._outer_weights[where]
         if level:
             inner = inner - level * self._inner.get(self._zero, 0.0)
             outer -= level * self._outer.get(self._zero, 0.0) * (self._kinds >= 0)
@@ -136,9 +156,8 @@ class PointwiseRows:
 
     def _on_wall(self, where: tuple[Array, ...]) -> tuple[Array, Array]:
         patches, nodes = where
-        return self._centres[:, patches, 0] + self._stretches[:, patches, 0] * self.layout.nodes[
-            :, nodes
-        ], self.layout.normals[:, nodes]
+        points = self._centres[:, patches, 0] + self._stretches[:, patches, 0] * self.layout.nodes[:, nodes]
+        return points, self.layout.normals[:, nodes]
 
     def _add_wall(self, form: Form, where: tuple[Array, ...]) -> None:
         points, normals = self._on_wall(where)
@@ -165,6 +184,12 @@ class PointwiseRows:
         diffusion, wind, reaction = split_operator(self._interior_operator(offsets), dimension)
         conormal = [sum(a * n for a, n in zip(row, normals, strict=True)) for row in diffusion]
         across = np.abs(sum(c * n for c, n in zip(conormal, normals, strict=True)))
+        if not self._linear.interior.equation.is_linear and self._linear.interior.equation.order == 2:
+            # The iterate's coefficients differ across a seam, so the flux is the plain normal derivative.
+            scale = 1 / (np.abs(normals[:, None]) * self._stretches**2).sum(axis=0) if layout.is_unit else 1.0
+            ratio = scale / np.maximum(across, 1e-9 * across.max() or 1.0)
+            conormal, across = [scale * n for n in normals], scale + 0 * across
+            wind, reaction = [b * ratio for b in wind], reaction * ratio
         outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
         diffusive = 4 * across * layout.nearness[ports[1]]
         total = np.sqrt(outflow**2 + diffusive**2 + 4 * across * abs(reaction) + 1e-3 * sum(abs(b) ** 2 for b in wind))

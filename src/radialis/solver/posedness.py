@@ -20,13 +20,13 @@ _SINGULAR = 3e10
 
 
 def check_scope(problem: Problem) -> None:
-    """`solve` takes one linear scalar equation of first or second order."""
+    """`solve` takes one scalar equation of first or second order."""
     if problem.component_count > 1:
         raise ProblemError("fields: several fields, and vector fields, are not supported yet")
     for equation in problem.all_equations():
         with located(equation.place, equation.text):
-            if not equation.is_linear:
-                raise ProblemError("it is nonlinear in the field, which is not supported yet")
+            if _switches_on_field(equation.residual):
+                raise ProblemError("it jumps with the field, which makes a free boundary; that is not supported yet")
             if not equation.coefficients:
                 raise ProblemError("the field cancels out of it")
             if equation.order > 2:
@@ -41,12 +41,19 @@ def check_scope(problem: Problem) -> None:
             )
 
 
+def _switches_on_field(residual: Expr) -> bool:
+    nodes = graph.ordered([residual], graph.FIELD) if residual.has_switch else []
+    return any(node.op in ("where", "sign") and node.args[0].uses & graph.FIELD for node in nodes)
+
+
 def check_type(linear: LinearProblem) -> None:
     """The equation must not be hyperbolic, and a part has a condition just where something can come in."""
     equation = linear.interior.equation
     diffusion = split_operator(linear.operator, linear.dimension)[0]
     is_elliptic = equation.order == 2
-    if linear.dimension == 2:
+    if not equation.is_linear:  # its type is that of its solution, which is not known yet
+        is_elliptic = True
+    elif linear.dimension == 2:
         (xx, xy), (_, yy) = diffusion
         determinant, slack = xx * yy - xy * xy, 1e-15 * np.abs(xx + yy) ** 2
         is_elliptic = bool(np.any(np.abs(determinant) > slack))
@@ -158,14 +165,14 @@ def resonance_shares(estimate: Estimate) -> Array | None:
         for k, load in enumerate(estimate.data)
     ]
     response = estimate.constrained.solve(probe).loads
-    gain = estimate.norms(response)[0]
+    gain = system.norms(response)[0]
     if gain < _SUSPECT:
         return None
     defects = [
         load * (np.arange(load.shape[2]) >= batch.layout.coarse)
         for load, batch in zip(response, system.batches, strict=True)
     ]
-    change = estimate.norms(estimate.constrained.solve(defects).loads)[0]
+    change = system.norms(estimate.constrained.solve(defects).loads)[0]
     if gain > 30 * _SINGULAR or (gain > _SINGULAR and change > 0.05 * gain):
         data = max(float(np.abs(load).max()) for load in estimate.data)
         cause = (
@@ -179,5 +186,5 @@ def resonance_shares(estimate: Estimate) -> Array | None:
         )
     if change < max(0.05 * gain, 0.3 * _SUSPECT):
         return None
-    values = [own[0] for own in estimate.sample(system.weights(response))]
+    values = [own[0] for own in system.sample(system.weights(response))]
     return estimate.shares(estimate.overlap_rows(values), defects)

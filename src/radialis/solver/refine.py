@@ -1,6 +1,7 @@
 """Choosing, for each patch whose error is too large, between more neurons and a cut."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -33,9 +34,9 @@ def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
     return sum(_improve(tiling, estimate, number, float(excess[number])) for number in marked) > 0
 
 
-def deepen(tiling: Tiling, patches: list[Patch]) -> None:
-    """Refine without a residual to go by."""
-    for patch in patches:
+def deepen(tiling: Tiling, estimate: Estimate, shares: Array) -> None:
+    """Refine the patches with the largest shares, without a residual to go by."""
+    for patch in compress(estimate.system.patches, shares > 0.1 * shares.max()):
         if patch.degree <= tiling.degree + 12 and not patch.corners:
             patch.enrich(patch.degree + 6)
         else:

@@ -40,6 +40,7 @@ class System:
         self.coupled = [batch for batch in self.batches if batch.has_ports]
         self.patches = [patch for batch in self.batches for patch in batch.patches]
         self.patchwork = Patchwork(tiling.linear.domain, tiling.roots, [batch.group for batch in self.batches])
+        self.volume = sum(batch.areas.sum() for batch in self.batches)
         coupled = [patch for batch in self.coupled for patch in batch.patches]
         self.join = Join(tiling.roots, coupled, anchors, tiling.linear.dtype) if coupled else None
 
@@ -83,8 +84,32 @@ class System:
             pulled[number] = rows[number] + batch.each(lambda fit, row: row @ fit.entry_of_load.T, on_own)
         return pulled
 
+    def misfits(self, state: State) -> list[Array]:
+        """For each batch, shape (patch, row): what no neuron fits of the data's solution."""
+        misfits = [np.array([patch.misfit for patch in batch.patches]) for batch in self.batches]
+        for misfit, batch, entries in zip(misfits, self.coupled, state.entries, strict=False):
+            misfit += batch.each(lambda fit, g: g @ fit.misfit_of_entry, entries)[0]
+        return misfits
+
     def weights(self, loads: Loads) -> list[Array]:
         return [batch.each(Fit.weights, load) for batch, load in zip(self.batches, loads, strict=True)]
+
+    def sample(self, weights: list[Array]) -> list[Array]:
+        """The networks at each patch's own quadrature points."""
+        return [own @ batch.layout.values for own, batch in zip(weights, self.batches, strict=True)]
+
+    def average(self, values: list[Array]) -> Array:
+        pairs = zip(values, self.batches, strict=True)
+        return np.sum([own.reshape(len(own), -1) @ batch.areas.ravel() for own, batch in pairs], axis=0) / self.volume
+
+    def norms(self, loads: Loads) -> Array:
+        """The root mean square of each side."""
+        return self.average([np.abs(values) ** 2 for values in self.sample(self.weights(loads))]) ** 0.5
+
+    def mean_and_spread(self, values: list[Array]) -> tuple[complex, float]:
+        """Of the first side of sampled values."""
+        mean = self.average([own[:1] for own in values])[0]
+        return mean, float(self.average([np.abs(own[:1] - mean) ** 2 for own in values])[0] ** 0.5)
 
     def load_rows(self, rows: Sequence[Array]) -> Loads:
         """Rows (patch, neuron) that act on weights, as one side of rows that act on joined loads."""

@@ -86,7 +86,7 @@ class Trained(Solution):
         """A solution well beyond the network's accuracy, if one can be had, and each field's error against it."""
         tol = _FIRST_TOL
         while True:
-            reference = _reference(self.problem, tol)
+            reference = _reference(self, tol)
             errors = {name: self._field_error(reference, name) for name in self.problem.fields}
             if max(errors.values()) >= _MARGIN * reference.error or reference.error > tol or tol <= _LAST_TOL:
                 return reference, {name: max(error, reference.errors[name]) for name, error in errors.items()}
@@ -119,10 +119,11 @@ def _approximation(problem: Problem, network: Trainable) -> Approximation:
     return Approximation(patchwork, [weights], [0.0] * count, sizes.tolist())
 
 
-def _reference(problem: Problem, tol: float) -> Solution:
+def _reference(trained: Solution, tol: float) -> Solution:
+    """The network is the first guess, so that a nonlinear problem keeps to its branch."""
     lead = "the error of a trained network is measured against solve, which"
     try:
-        return solve(problem, tol)
+        return solve(trained.problem, tol, guess=trained)
     except ProblemError as error:
         raise ProblemError(f"{lead} refuses this problem: {error}") from None
     except ConvergenceError as error:
