@@ -28,3 +28,14 @@ def test_the_python_example():
     found = [names["centre"], names["flux"], names["doubled"].report["centre"]]
     assert found == pytest.approx([1, -4 * math.pi, 2])
     np.testing.assert_allclose(names["slopes"], [[-1, 0], [0, -0.5]], atol=1e-7)
+
+
+def test_the_readme_example(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    problem, program = (page.split(f"```{language}")[1].split("```")[0] for language in ("toml", "python"))
+    (tmp_path / "plate.toml").write_text(problem)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(program, names)
+    assert names["solution"].report["T_edge"] == pytest.approx(18.2537565, abs=2e-7)  # NAFEMS T4, from its series
+    assert names["flux"].shape == (1, 2)

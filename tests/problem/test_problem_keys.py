@@ -150,8 +150,8 @@ def test_with_values_changes_a_copy():
         ({"report": {"r": "integral(dn(u))"}}, ["need a boundary part"]),
         ({"report": {"r": "integral(u, tpo)"}}, ["did you mean 'top'"]),
         (PAIR | {"report": {"r": "mean(u, a.inside)"}}, ["not supported yet"]),
-        ({"coordinates": "axisymmetric"}, ["not supported yet"]),
-        *(({key: {}}, [key, "not supported yet"]) for key in ("time", "eigen", "regions", "interfaces", "data")),
+        ({"coordinates": "spherical"}, ["coordinates", "interval"]),
+        *(({key: {}}, [key, "not supported yet"]) for key in ("time", "eigen", "interfaces", "data")),
     ],
 )
 def test_mistakes_are_named(keys, words):

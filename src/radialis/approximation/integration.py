@@ -36,7 +36,8 @@ Formula = Callable[[Points], Array]  # to shape (version, point)
 class Cells:
     """The cells of every patch, or the faces of a boundary part. A tile is a box in a cell's own coordinates."""
 
-    def __init__(self, patchwork: Patchwork, part: set[Any] | None) -> None:
+    def __init__(self, patchwork: Patchwork, part: set[Any] | None, is_revolved: bool = True) -> None:
+        self._hoops = patchwork.domain.hoops * is_revolved
         self.frame = patchwork.domain.frame
         self.dimension = self.frame.dimension - (part is not None)
         self._holders: list[Any] = []  # pieces or faces
@@ -75,6 +76,8 @@ class Cells:
             if normals is not None:
                 normals[:, tiles] = sample.normals
         density *= widths.prod(axis=0)[:, None] * weights
+        if self._hoops:  # a circle's length, or a sphere's area
+            density *= 2 * self._hoops * np.pi * np.abs(self.frame.to_user(points)[0]) ** self._hoops
         flat = (self.frame.dimension, density.size)
         owners = np.repeat(self.owners[numbers], nodes.shape[1])
         return Points(

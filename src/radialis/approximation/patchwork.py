@@ -1,6 +1,6 @@
 """A function on the domain as one small network on each patch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +46,10 @@ class Block(NamedTuple):
 class Patchwork:
     """The patches, numbered group by group. Points are in the domain's frame."""
 
-    def __init__(self, domain: Domain, roots: Sequence[Node], groups: Sequence[Group]) -> None:
+    def __init__(
+        self, domain: Domain, roots: Sequence[Node], groups: Sequence[Group], settled: Container[Expr] = ()
+    ) -> None:
+        self.settled = settled  # the switches that run along seams only
         self.domain, self.roots, self.groups = domain, roots, groups
         self.leaves = [leaf for group in groups for leaf in group.leaves]
         self.starts = np.cumsum([0, *(len(group.leaves) for group in groups)])

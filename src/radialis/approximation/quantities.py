@@ -114,7 +114,7 @@ class Quantity:
             at = Points(point, patchwork.owners(point), normal, np.ones(1))
             return self._at_point(integrand, formula(at)[:, 0], at)
         cells = Cells(patchwork, None if place is None else patchwork.domain.part(place.removesuffix(".boundary")))
-        lookout = patchwork.domain.lookout([integrand])
+        lookout = patchwork.domain.lookout([integrand], patchwork.settled)
         if kind in ("maximum", "argmax"):
             heights, tops = summit(cells, formula, lookout)
             at = tops.taken([0])._replace(weights=np.ones(1))

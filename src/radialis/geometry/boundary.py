@@ -9,11 +9,10 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point, unknown
 from radialis.geometry.contacts import welded
-from radialis.geometry.curves import Line
-from radialis.geometry.faces import Edge, End, Face, Seam, segment
+from radialis.geometry.faces import Edge, End, Face, Seam
 from radialis.geometry.frame import Frame
 from radialis.geometry.roots import zeros
-from radialis.geometry.shapes import Name, Shape, Tag, moved
+from radialis.geometry.shapes import Name, Shape, Tag
 from radialis.language import graph
 from radialis.language.calculus import partial
 from radialis.language.compiler import Program
@@ -30,15 +29,8 @@ class Boundary:
     def __init__(self, shape: Shape) -> None:
         if not shape.faces:
             raise ProblemError("the domain is empty: nothing is left of the shape")
-        self.frame = frame = Frame(shape)
-        if frame.origin.any():
-            shape = moved(shape, 1, -complex(*frame.origin))
-        if frame.is_turned:
-            shape = moved(shape, frame.turn.conjugate(), 0)
-        self.faces: list[Any] = shape.faces
-        if frame.dimension == 2:
-            edges = welded(shape.faces, frame.precision)
-            self.faces = [segment(e.start, e.end, e.label) if isinstance(e.curve, Line) else e for e in edges]
+        self.frame = Frame(shape)
+        self.faces: list[Any] = self.frame.placed(shape)
         if not self.faces:
             raise ProblemError("the domain is empty: it is thinner than the precision of its coordinates")
         self.picked: list[str] = []

@@ -34,7 +34,8 @@ class Corner(NamedTuple):
 class Domain:
     """`faces` are labelled with their numbers, or with a Seam where they are periodic."""
 
-    def __init__(self, frame: Frame, faces: list[Any], parts: dict[str, set[Any] | None]) -> None:
+    def __init__(self, frame: Frame, faces: list[Any], parts: dict[str, set[Any] | None], hoops: int = 0) -> None:
+        self.hoops = hoops  # how many directions go round the radius, which is then the first coordinate
         self.frame, self.faces, self.parts = frame, faces, parts
         self.dimension = frame.dimension
         self.pieces = connected_pieces(faces)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array, Operator, Orders
+from radialis.geometry.contacts import welded
 from radialis.geometry.curves import Ellipse, Line
-from radialis.geometry.faces import extents, precision
-from radialis.geometry.shapes import Shape
+from radialis.geometry.faces import extents, precision, segment
+from radialis.geometry.shapes import Shape, moved
 
 _FAR = 20  # domain sizes from the origin
 
@@ -27,6 +28,7 @@ class Frame:
         self.dimension = shape.dimension
         self.size = float((high - low).max())
         self.precision = precision(low, high)
+        self.rounding = 1e-13 * self.size + 1e-15 * float(np.abs([low, high]).max())  # of a computed point
         self.origin = np.where(np.abs(low) > _FAR * self.size, (low + high) / 2, 0.0)
         self.turn = _main_direction(shape.faces) if shape.dimension == 2 else 1
         self.is_turned = self.turn != 1
@@ -34,6 +36,17 @@ class Frame:
         if self.is_turned:
             self.axes = np.array([[self.turn.real, -self.turn.imag], [self.turn.imag, self.turn.real]])
         self.offset = float(np.abs(self.origin).max())
+
+    def placed(self, shape: Shape) -> list[Any]:
+        """A shape's faces in this frame."""
+        if self.origin.any():
+            shape = moved(shape, 1, -complex(*self.origin))
+        if self.is_turned:
+            shape = moved(shape, self.turn.conjugate(), 0)
+        if self.dimension == 1:
+            return shape.faces
+        edges = welded(shape.faces, self.precision)
+        return [segment(e.start, e.end, e.label) if isinstance(e.curve, Line) else e for e in edges]
 
     def vectors_to_user(self, vectors: Any) -> Any:
         return np.tensordot(self.axes, vectors, 1) if self.is_turned and vectors is not None else vectors

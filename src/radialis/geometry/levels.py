@@ -8,7 +8,9 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.curves import Ellipse
 from radialis.geometry.domain import Domain
+from radialis.geometry.quadrature import gauss
 from radialis.language import graph
+from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr
 from radialis.language.intervals import Bounds
@@ -54,6 +56,19 @@ def straddling(level: Expr, domain: Domain) -> tuple[Array, Array]:
         is_positive = program(frame.to_user(middle))[0] > 0
         first, second = np.where(is_positive, middle, first), np.where(is_positive, second, middle)
     return first, second
+
+
+def on_zero(level: Expr, domain: Domain) -> tuple[Array, Array]:
+    """Points of the frame where `level` changes sign, and a unit normal at each."""
+    if level.op == "region":
+        samples = [face.locate(gauss(3)[0][None]) for face in level.value.faces]
+        return np.hstack([sample.points for sample in samples]), np.hstack([sample.normals for sample in samples])
+    points, frame = straddling(level, domain)[0], domain.frame
+    slopes = Program([derivative(level, axis) for axis in range(domain.dimension)])(frame.to_user(points))
+    normals = frame.axes.T @ np.array([slope + np.zeros(points.shape[1]) for slope in slopes])
+    lengths = np.linalg.norm(normals, axis=0)
+    is_clear = np.isfinite(lengths) & (lengths > 0)
+    return points, np.where(is_clear, normals / np.where(is_clear, lengths, 1), domain.dimension**-0.5)
 
 
 def zero_set(level: Expr, domain: Domain) -> list[Plane | Ellipse] | None:

@@ -78,7 +78,7 @@ def derivative(root: Expr, axis: int) -> Expr:
     def change_of_leaf(leaf: Expr) -> Expr:
         if leaf.op == "normal":
             raise ProblemError("the normal exists only on the boundary, so a formula with it has no derivative")
-        if leaf.op == "coordinate":
+        if leaf.op != "jet":
             return ONE if leaf.value == axis else ZERO
         orders = tuple(order + (k == axis) for k, order in enumerate(leaf.value.orders))
         return jet(leaf.value.component, orders, bool(leaf.uses & COMPLEX))

@@ -60,5 +60,8 @@ class Program:
         values = self._constants.copy()
         for index, leaf in self._inputs:
             source = points if leaf.op == "coordinate" else normals if leaf.op == "normal" else None
-            values[index] = known[leaf] if source is None else source[leaf.value]
+            if source is None:
+                values[index] = leaf.value(points) if leaf.op == "region" else known[leaf]
+            else:
+                values[index] = source[leaf.value]
         return values

@@ -70,11 +70,15 @@ def _real_part(root: Expr) -> Expr:
     return parts[root][0] if parts else root
 
 
+def _is_pole(marker: Expr, settled: Container[Expr]) -> bool:
+    return marker.op == "/" and marker.args[1].args[0] not in settled
+
+
 class Lookout:
     """Finds the boxes in which samples have missed a narrow feature of some formulas.
 
     Boxes lie along the columns of `axes`, within `whole`: a centre and half-widths, each of shape (axis, 1).
-    `settled` has the switches that run inside no piece, and so hide nothing.
+    `settled` has the switches that run inside no piece, and the radius, whose pole on the axis is harmless.
     """
 
     def __init__(
@@ -93,7 +97,9 @@ class Lookout:
             marker: high for marker, (low, high) in zip(found, ranges, strict=True) if 100 * low < high < np.inf
         }
         self._poles = [
-            marker for marker, (_, high) in zip(found, ranges, strict=True) if high == np.inf and marker.op == "/"
+            marker
+            for marker, (_, high) in zip(found, ranges, strict=True)
+            if high == np.inf and _is_pole(marker, settled)
         ]
         self.has_breaks = bool(self._poles or self._levels)
         if self.has_breaks:
@@ -143,4 +149,5 @@ class Lookout:
         nodes = ordered([marker], None)
         forms = affine_forms(nodes, len(self._axes))
         bases = [forms[a][:-1] for node in nodes if node not in forms for a in node.args if a in forms and a.uses]
-        return np.max([np.abs(base @ self._axes) / (np.abs(base).max() or 1) for base in bases], axis=0)
+        slopes = [np.abs(base @ self._axes) / (np.abs(base).max() or 1) for base in bases]
+        return np.max(slopes, axis=0) if slopes else np.ones(len(self._axes))

@@ -103,6 +103,11 @@ def coordinate(axis: int) -> Expr:
     return _intern("coordinate", (), axis, POSITION)
 
 
+def region(sign: Callable[[Any], Any]) -> Expr:
+    """A leaf that is negative inside a region; `sign` takes the points."""
+    return _intern("region", (), sign, POSITION)
+
+
 def normal(axis: int) -> Expr:
     return _intern("normal", (), axis, NORMAL)
 

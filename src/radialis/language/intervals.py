@@ -27,7 +27,7 @@ def affine_forms(nodes: Sequence[Expr], dimension: int) -> dict[Expr, Array]:
             forms[node] = node.value * units[-1]
         elif node.op == "coordinate":
             forms[node] = units[node.value]
-        elif all(argument in forms for argument in node.args):
+        elif node.args and all(argument in forms for argument in node.args):
             first, last = node.args[0], node.args[-1]
             if node.op in ("+", "-", "neg"):
                 forms[node] = PRIMITIVES[node.op](*(forms[argument] for argument in node.args))
@@ -66,7 +66,7 @@ class Bounds:
                 if node.uses & COMPLEX or any(argument.uses & COMPLEX for argument in node.args):
                     ranges[node] = _ANYTHING
                 elif not node.args:
-                    ranges[node] = (-1.0, 1.0) if node.op == "normal" else _ANYTHING
+                    ranges[node] = (-1.0, 1.0) if node.op in ("normal", "region") else _ANYTHING
                 else:
                     ranges[node] = _step(node, *(ranges[argument] for argument in node.args))
         return [ranges[node] for node in self._outputs]

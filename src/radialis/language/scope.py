@@ -2,14 +2,15 @@
 
 import ast
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from radialis.errors import ProblemError, located, unknown
-from radialis.language import graph, syntax, tensors
+from radialis.language import graph, operators, syntax, tensors
+from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr, Measure, apply, constant
 from radialis.language.primitives import CONDITIONS, FUNCTIONS, TWO_ARGUMENTS
@@ -23,30 +24,66 @@ _CALLABLE = {
     *FUNCTIONS,
     *tensors.ALGEBRA_OF_ONE,
     *tensors.ALGEBRA_OF_TWO,
-    *tensors.DIFFERENTIAL,
+    *operators.NAMES,
     *MEASURES,
     *("where", "diff", "dn"),
 }
+
+
+class RegionValues(NamedTuple):
+    """Other values of defined names, where `inside` holds."""
+
+    name: str
+    inside: Expr
+    values: Mapping[str, Any]
 
 
 class Scope:
     """The names that formulas may use: coordinates, fields and the user's definitions."""
 
     def __init__(
-        self, definitions: Mapping[str, Any], axes: Sequence[str] = (), fields: Mapping[str, Value] | None = None
+        self,
+        definitions: Mapping[str, Any],
+        axes: Sequence[str] = (),
+        fields: Mapping[str, Value] | None = None,
+        hoops: int = 0,
+        regions: Sequence[RegionValues] = (),
     ) -> None:
         self.definitions, self.axes = definitions, tuple(axes)
+        self._fields, self._hoops, self._regions = fields, hoops, regions
+        self._operators = operators.Operators(len(axes), hoops, self._differentiate)
         self._pending: list[str] = []
-        self.differentiated: list[Expr] = []  # the formulas with a switch in them whose derivative was taken
+        self.has_differentiated_switch = False
         self._values: dict[str, Value] = {name: graph.coordinate(axis) for axis, name in enumerate(axes)}
         self._values |= fields or {}
         built_in: dict[str, Value] = {"pi": constant(math.pi)}
         if axes:
             self._normal = tensors.stack([graph.normal(axis) for axis in range(len(axes))])
-            built_in |= {"normal": self._normal, "identity": tensors.identity(len(axes))}
+            built_in |= {"normal": self._normal, "identity": tensors.identity(self._operators.tensor_size)}
         if len(axes) == 2:
             built_in["tangent"] = tensors.stack([-graph.normal(1), graph.normal(0)])
         self._values |= {name: v for name, v in built_in.items() if name not in definitions.keys() | self._values}
+
+    def rebuilt(self, differentiate: Callable[[Expr, int], Expr]) -> "Scope":
+        """The same names, with another way to take a derivative."""
+        scope = Scope(self.definitions, self.axes, self._fields, self._hoops, self._regions)
+        scope._operators = operators.Operators(len(self.axes), self._hoops, differentiate)
+        return scope
+
+    def _differentiate(self, formula: Expr, axis: int) -> Expr:
+        self.has_differentiated_switch |= formula.has_switch
+        return derivative(formula, axis)
+
+    def _defined(self, name: str) -> Value:
+        value = self.formula(self.definitions[name])
+        for region in self._regions:
+            if name in region.values:
+                with located(f"[regions.{region.name}] {name}", region.values[name]):
+                    own = self.formula(region.values[name])
+                    if own is not graph.ZERO and value is not graph.ZERO:
+                        tensors.require_alike(own, value, "switch between")
+                    value = tensors.each(partial(apply, "where"), region.inside, _numeric(own), _numeric(value))
+        return value
 
     def formula(self, text: Any) -> Value:
         """The value of a formula, a number, or a list of those."""
@@ -86,8 +123,8 @@ class Scope:
                 raise ProblemError(f"definitions refer to each other in a circle: {circle}")
             self._pending.append(name)
             try:
-                with located(f"[define] {name}", self.definitions[name], unless="[define]"):
-                    self._values[name] = self.formula(self.definitions[name])
+                with located(f"[define] {name}", self.definitions[name], unless="["):
+                    self._values[name] = self._defined(name)
             finally:
                 self._pending.pop()
         return self._values[name]
@@ -157,7 +194,7 @@ class Scope:
             raise ProblemError(f"{name} takes no argument named '{syntax.plain(keywords[0].arg or '**')}'")
         if not nodes:
             raise ProblemError(f"{name} needs an argument")
-        if not self.axes and (name in tensors.DIFFERENTIAL or name in (*MEASURES, "diff", "dn")):
+        if not self.axes and (name in operators.NAMES or name in (*MEASURES, "diff", "dn")):
             raise ProblemError(f"a constant is needed here, so {name} cannot be used")
         if name == "diff":
             return self._diff(self.build(nodes[0]), nodes[1:])
@@ -179,10 +216,11 @@ class Scope:
         if name in FUNCTIONS:
             return tensors.each(partial(apply, name), *values)
         if name == "dn":
-            return tensors.dot(tensors.grad(values[0], len(self.axes)), self._normal)
-        if name in tensors.DIFFERENTIAL:
-            self._note(values[0], *(self._slopes_of_switching(values[0]) if name == "laplace" else ()))
-            return tensors.DIFFERENTIAL[name](values[0], len(self.axes))
+            return tensors.dot(self._operators.cropped(self._operators.grad(values[0])), self._normal)
+        if name in operators.NAMES:
+            return getattr(self._operators, name)(values[0])
+        if name == "dot" and any(len(tensors.shape_of(value)) == 1 for value in values):
+            values = [self._operators.cropped(value) for value in values]
         if name in tensors.ALGEBRA_OF_ONE:
             return tensors.ALGEBRA_OF_ONE[name](*values)
         return tensors.ALGEBRA_OF_TWO[name](*values)
@@ -200,17 +238,7 @@ class Scope:
                 raise ProblemError(f"the order of diff must be a whole number from 1 to {ORDER_LIMIT}")
         if not axes:
             raise ProblemError(f"diff needs a coordinate, as in diff(u, {self.axes[0]})")
-        value = _numeric(value)
-        for axis in axes:
-            self._note(value)
-            value = tensors.diff(value, axis)
-        return value
-
-    def _note(self, *values: Value) -> None:
-        self.differentiated += [part for value in values for part in tensors.components(value) if part.has_switch]
-
-    def _slopes_of_switching(self, value: Value) -> list[Value]:
-        return [tensors.grad(part, len(self.axes)) for part in tensors.components(value) if part.has_switch]
+        return reduce(self._operators.diff, axes, _numeric(value))
 
     def _measure(self, kind: str, value: Value, nodes: list[ast.expr]) -> Value:
         value = _numeric(value)

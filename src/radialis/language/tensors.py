@@ -10,7 +10,6 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError
-from radialis.language.calculus import derivative
 from radialis.language.graph import COMPLEX, ONE, ZERO, Expr, apply
 
 Value = Any  # an Expr, or an array of them
@@ -107,10 +106,10 @@ def outer(left: Value, right: Value) -> Value:
 def cross(left: Value, right: Value) -> Value:
     if shape_of(left) != shape_of(right) or shape_of(left) not in ((2,), (3,)):
         raise ProblemError(f"two vectors of 2 or 3 are needed, not {describe(left)} and {describe(right)}")
-    return _axial(outer(left, right))
+    return axial(outer(left, right))
 
 
-def _axial(tensor: Array) -> Value:
+def axial(tensor: Array) -> Value:
     skew = tensor - tensor.T
     return skew[0, 1] if len(tensor) == 2 else stack([skew[1, 2], skew[2, 0], skew[0, 1]])
 
@@ -171,32 +170,5 @@ def principal(tensor: Value) -> Array:
     return stack([mean + radius * apply("cos", angle - 2 * np.pi * k / 3) for k in range(3)])
 
 
-def diff(value: Value, axis: int) -> Value:
-    return each(lambda component: derivative(component, axis), value)
-
-
-def grad(value: Value, dimension: int) -> Array:
-    return stack([diff(value, axis) for axis in range(dimension)], axis=-1)
-
-
-def div(value: Value, dimension: int) -> Value:
-    if shape_of(value)[-1:] != (dimension,):
-        raise ProblemError(f"a vector or tensor of {dimension} is needed, not {describe(value)}")
-    return _total([diff(value[..., axis][()], axis) for axis in range(dimension)])
-
-
-def laplace(value: Value, dimension: int) -> Value:
-    return _total([diff(diff(value, axis), axis) for axis in range(dimension)])
-
-
-def curl(value: Value, dimension: int) -> Value:
-    if dimension == 2 and not shape_of(value):
-        return stack([diff(value, 1), -diff(value, 0)])
-    if dimension not in (2, 3) or shape_of(value) != (dimension,):
-        raise ProblemError(f"there is no curl of {describe(value)} in {dimension}D")
-    return _axial(grad(value, dimension).T)
-
-
 ALGEBRA_OF_ONE = {f.__name__: f for f in (norm, transpose, sym, trace, det, inv, mises, principal)}
 ALGEBRA_OF_TWO = {f.__name__: f for f in (dot, inner, outer, cross)}
-DIFFERENTIAL = {f.__name__: f for f in (grad, div, laplace, curl)}

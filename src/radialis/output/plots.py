@@ -30,6 +30,7 @@ def field_figure(approximation: Approximation, fields: Mapping[str, Value], titl
         else:
             panels[name] = field
     cells, frame = Cells(approximation.patchwork, None), approximation.frame
+    hoops = approximation.patchwork.domain.hoops
     count = int(np.clip((_POINTS / len(cells.owners)) ** 0.5, 5, 150))
     grid = np.indices((count,) * frame.dimension).reshape(frame.dimension, -1) / (count - 1)
     sample = cells.sample(*cells.whole(), grid)
@@ -44,7 +45,7 @@ def field_figure(approximation: Approximation, fields: Mapping[str, Value], titl
         else:
             contours = _draw_contours(axes, approximation, points, own, count)
             figure.colorbar(contours, ax=axes).set_label(label, parse_math=False)
-        axes.set_xlabel("x")
+        axes.set_xlabel("r" if hoops else "x")
     figure.suptitle(title, parse_math=False)
     return figure
 
@@ -62,7 +63,10 @@ def _draw_contours(axes: Any, approximation: Approximation, points: Array, value
             *approximation.frame.to_user(face.locate(np.linspace(0, 1, 40)[None]).points), color="black", linewidth=0.8
         )
     spans = np.ptp(points, axis=1)
-    axes.set(ylabel="y", aspect="equal" if spans.max() < _TRUE_SHAPE * spans.min() else "auto")
+    axes.set(
+        ylabel="z" if approximation.patchwork.domain.hoops else "y",
+        aspect="equal" if spans.max() < _TRUE_SHAPE * spans.min() else "auto",
+    )
     return contours
 
 

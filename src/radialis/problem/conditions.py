@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from radialis.errors import ProblemError, located
 from radialis.geometry.boundary import Boundary, find_part, periodic_pairs
 from radialis.geometry.contacts import welded
 from radialis.geometry.domain import Domain
 from radialis.geometry.shapes import Tag
 from radialis.language.features import switches
+from radialis.language.graph import ZERO
 from radialis.language.syntax import canonical
 from radialis.problem.equations import Equation
 from radialis.problem.keys import as_list
@@ -22,14 +25,22 @@ class Conditions(NamedTuple):
 
 
 def bounded_domain(
-    boundary: Boundary, table: Mapping[str, Any], periodic: Any, read: Callable[[str, Any], list[Equation]]
+    boundary: Boundary,
+    table: Mapping[str, Any],
+    periodic: Any,
+    read: Callable[[str, Any], list[Equation]],
+    hoops: int,
+    axis: Conditions,
 ) -> tuple[Domain, list[Conditions]]:
-    """The domain with its faces numbered, and the conditions of each face."""
+    """The domain with its faces numbered, and the conditions of each face. Those on an axis of symmetry get `axis`."""
     parts = boundary.parts()
     with located("periodic"):
         pairs = _periodic_parts(periodic, parts)
     is_periodic = {tag for pair in pairs for _, tags in pair for tag in tags}
-    assigned = _assign(boundary, parts, list(_flattened(table)), is_periodic, read)
+    on_axis = _on_axis(boundary) if hoops else set()
+    assigned = _assign(boundary, parts, list(_flattened(table)), is_periodic, on_axis, read) | dict.fromkeys(
+        on_axis, axis
+    )
 
     # Where a condition's data jump or kink, the solution has a corner.
     for entry in dict.fromkeys(assigned.values()):
@@ -51,10 +62,18 @@ def bounded_domain(
     if pairs and boundary.frame.dimension == 2:
         faces = welded(faces, boundary.frame.precision)
     named: dict[str, Any] = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}
-    named["all"] = set(range(len(tags)))
+    named["all"] = {number for number, tag in enumerate(tags) if tag not in on_axis}
     beside = [name for key, _ in _flattened(table) for name in _names(key) if name != "rest"]
     named["rest"] = named["all"].difference(*(named[name] for name in beside))
-    return Domain(boundary.frame, faces, named), [assigned[tag] for tag in tags]
+    return Domain(boundary.frame, faces, named, hoops), [assigned[tag] for tag in tags]
+
+
+def _on_axis(boundary: Boundary) -> set[Tag]:
+    frame, along = boundary.frame, np.array([[0.0, 0.5, 1.0]])
+    radii = [(face.label, frame.to_user(face.locate(along).points)[0]) for face in boundary.faces]
+    if (least := min(own.min() for _, own in radii)) < -frame.precision:
+        raise ProblemError(f"domain: the radius r is its first coordinate, which may not be negative, as {least:g} is")
+    return {tag for tag, _ in radii} - {tag for tag, own in radii if own.max() > frame.precision}
 
 
 def _names(key: str) -> list[str]:
@@ -90,9 +109,10 @@ def _assign(
     parts: dict[str, Any],
     table: list[tuple[str, Any]],
     is_periodic: set[Tag],
+    on_axis: set[Tag],
     read: Callable[[str, Any], list[Equation]],
 ) -> dict[Tag, Conditions]:
-    free = [tag for tag in boundary.tags() if tag not in is_periodic]
+    free = [tag for tag in boundary.tags() if tag not in is_periodic and tag not in on_axis]
     in_named_pick = {tag for key, _ in table for name in _names(key) if name in boundary.picked for tag in parts[name]}
     assigned: dict[Tag, Conditions] = {}
     rest = None
@@ -108,6 +128,13 @@ def _assign(
                 tags = set(free) if name == "all" else find_part({"rest": (), "all": ()} | parts, name) - is_periodic
                 if not tags and name != "all":
                     raise ProblemError(f"'{name}' is periodic, so it takes no condition")
+                if (
+                    tags
+                    and tags <= on_axis
+                    and any(not equation.order or equation.source is not ZERO for equation in entry.equations)
+                ):
+                    raise ProblemError(f"'{name}' is the axis, which needs no condition and can take only symmetry")
+                tags = tags - on_axis
                 if name != "all" and name not in boundary.picked:
                     tags = tags - in_named_pick
                 for tag in tags:

@@ -9,8 +9,9 @@ from radialis.errors import ProblemError, located, unknown
 from radialis.language.syntax import canonical
 
 TOP_KEYS = ("domain", "equations", "fields", "tol", "title", "coordinates", "time", "periodic", "constraints", "eigen")
-TABLES = ("define", "shapes", "parts", "boundary", "report", "guess")
-_NOT_YET = ("time", "eigen", "regions", "interfaces", "initial", "unknowns", "data")
+TABLES = ("define", "shapes", "parts", "boundary", "report", "guess", "regions")
+HOOPS = {"cartesian": 0, "axisymmetric": 1, "spherical": 2}  # the directions that go round the radius
+_NOT_YET = ("time", "eigen", "interfaces", "initial", "unknowns", "data")
 
 
 def check_keys(keys: Mapping[str, Any]) -> None:
@@ -30,11 +31,9 @@ def check_keys(keys: Mapping[str, Any]) -> None:
     for key in ("domain", "equations"):
         if key not in keys:
             raise ProblemError(f"the key '{key}' is missing")
-    if keys.get("coordinates", "cartesian") != "cartesian":
+    if (coordinates := str(keys.get("coordinates", "cartesian"))) not in HOOPS:
         with located("coordinates"):
-            if keys["coordinates"] in ("axisymmetric", "spherical"):
-                raise ProblemError(f"{keys['coordinates']} coordinates are not supported yet")
-            raise unknown("coordinates", str(keys["coordinates"]), ("cartesian", "axisymmetric", "spherical"))
+            raise unknown("coordinates", coordinates, HOOPS)
     if not isinstance(keys.get("title", ""), str):
         raise ProblemError("title: this must be text in quotes")
 

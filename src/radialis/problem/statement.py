@@ -10,14 +10,16 @@ from radialis.errors import ProblemError, format_point, located, unknown
 from radialis.geometry.booleans import combine
 from radialis.geometry.boundary import Boundary
 from radialis.geometry.reading import ShapeReader
+from radialis.geometry.regions import Region
 from radialis.language import graph, tensors
+from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr
-from radialis.language.scope import Scope, as_condition
+from radialis.language.scope import RegionValues, Scope, as_condition
 from radialis.language.tensors import Value
-from radialis.problem.conditions import bounded_domain
+from radialis.problem.conditions import Conditions, bounded_domain
 from radialis.problem.equations import Equation
-from radialis.problem.keys import as_list, check_keys, checked_tol, named, redefined
+from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, named, redefined
 
 DEFAULT_TOL = 1e-6
 
@@ -63,6 +65,7 @@ class Problem:
             self.title: str = keys.get("title", "")
             self.tol = checked_tol(keys.get("tol", DEFAULT_TOL))
             definitions = named(keys, "define")
+            self._hoops = HOOPS[keys.get("coordinates", "cartesian")]
             boundary = self._read_shape(definitions)
             self._read_fields(definitions, boundary.frame.dimension, is_complex=False)
             self._read_formulas(copy.copy(boundary))
@@ -84,10 +87,25 @@ class Problem:
             if (other := reader.lookup(name)).dimension == shape.dimension:
                 shape = combine("name", shape, other)
         with located("domain", self.keys["domain"]):
-            return Boundary(shape)
+            boundary = Boundary(shape)
+        self._regions = []
+        for name, values in named(self.keys, "regions").items():
+            with located(f"[regions.{name}]"):
+                if not isinstance(values, Mapping):
+                    raise ProblemError("this must be a table that gives defined names other values")
+                values = named({"regions": values}, "regions")
+                for key in values.keys() - definitions.keys():
+                    raise unknown("defined name", key, definitions)
+                if not (within := combine("&", shape, reader.lookup(name))).faces:
+                    raise ProblemError("this shape has nothing of the domain in it")
+                inside = graph.apply("<", graph.region(Region(within, boundary.frame)), graph.ZERO)
+                self._regions.append(RegionValues(name, inside, values))
+        return boundary
 
     def _read_fields(self, definitions: dict[str, Any], dimension: int, is_complex: bool) -> None:
-        axes = ("x", "y", "z")[:dimension]
+        axes = (("r", "z") if self._hoops else ("x", "y", "z"))[:dimension]
+        if self._hoops + dimension > 3:
+            raise ProblemError("coordinates: spherical coordinates need an interval of r as the domain")
         self.is_complex = is_complex
         self.fields: dict[str, Value] = {}
         self.component_count = 0
@@ -104,13 +122,21 @@ class Problem:
                     raise ProblemError(
                         f"{table} {name}: this is already the name of a {'coordinate' if name in axes else 'field'}"
                     )
-        self.scope = Scope(definitions, axes, self.fields)
+        self.scope = Scope(definitions, axes, self.fields, self._hoops, self._regions)
         for name in definitions:
             self.scope.lookup(name)
 
     def _read_equation(self, place: str, text: Any) -> list[Equation]:
         with located(place, text):
             return [Equation(residual, place, text) for residual in self.scope.residuals(text)]
+
+    def _symmetry(self) -> Conditions:
+        """What holds on an axis: a vector has no radial part, and nothing else has a radial slope."""
+        residuals = []
+        for field in self.fields.values() if self._hoops else ():
+            parts = tensors.components(field)
+            residuals += [p if tensors.shape_of(field) and k == 0 else derivative(p, 0) for k, p in enumerate(parts)]
+        return Conditions("the axis", tuple(Equation(residual, "the axis", "") for residual in residuals))
 
     def _read_formulas(self, boundary: Boundary) -> None:
         self.equations = [e for text in as_list(self.keys["equations"]) for e in self._read_equation("equations", text)]
@@ -133,7 +159,9 @@ class Problem:
                     raise ProblemError("a part is picked by coordinates and the normal, not by a field")
                 boundary.pick(name, condition)
         table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
-        self.domain, self.conditions = bounded_domain(boundary, table, periodic, self._read_equation)
+        self.domain, self.conditions = bounded_domain(
+            boundary, table, periodic, self._read_equation, self._hoops, self._symmetry()
+        )
         self.constraints: list[tuple[str, Expr]] = []
         for text in as_list(self.keys.get("constraints", [])):
             with located("constraints", text):
@@ -179,7 +207,9 @@ class Problem:
             elif place is not None:
                 shape = place.removesuffix(".inside")
                 if place not in domain.parts and shape in named(self.keys, "shapes"):
-                    raise ProblemError(f"'{place}' is no part of the boundary, and regions are not supported yet")
+                    raise ProblemError(
+                        f"'{place}' is no part of the boundary, and reports over a region are not supported yet"
+                    )
                 if not domain.part(place.removesuffix(".boundary")):
                     raise ProblemError(f"'{place}' is empty")
             elif integrand.uses & graph.NORMAL:

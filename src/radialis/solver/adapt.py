@@ -18,7 +18,6 @@ from radialis.solver.constraints import Constrained
 from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress, explain
 from radialis.solver.iterates import smoothing_problem
-from radialis.solver.jumps import check_jumps
 from radialis.solver.linear import LinearProblem
 from radialis.solver.newton import Newton, NoRootError
 from radialis.solver.patches import Tiling
@@ -44,7 +43,6 @@ def solve(problem: Problem, tol: float | None = None, guess: Solution | None = N
         if not isinstance(guess, Solution | None):
             raise ProblemError("guess: this must be an earlier solution; a formula goes in [guess]")
         check_scope(problem)
-        check_jumps(problem)
         try:
             if guess is None and (smooth := _smooth_start(problem)):
                 with suppress(NoRootError):  # the constant start is then tried too

@@ -68,7 +68,7 @@ def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int
     # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
     rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
     size = residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
-    size *= _BOX_SAFETY if batch.layout.is_unit else _SAFETY
+    size *= (_BOX_SAFETY if batch.layout.is_unit else _SAFETY) * np.array([patch.doubt for patch in batch.patches])
 
     defects = noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)
     finest = defects[..., coarse:].copy()

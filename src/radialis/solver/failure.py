@@ -43,12 +43,12 @@ class Progress:
         return ""
 
     def _is_hopeless(self) -> bool:
-        """Whether twice the rate of the last fourfold growth would still take more patches than the limit."""
+        """Whether twice the best recent rate would still take more patches than the limit."""
         count, shortfall = self._counts[-1], self._shortfalls[-1]
-        earlier = [pair for pair in zip(self._counts, self._shortfalls, strict=True) if 4 * pair[0] <= count]
-        if count < _MANY or not earlier or earlier[-1][0] < _MANY / 4:
+        earlier = [pair for pair in zip(self._counts, self._shortfalls, strict=True) if 4 <= count / pair[0] <= 30]
+        if count < _MANY or not earlier:
             return False
-        rate = math.log(earlier[-1][1] / shortfall) / math.log(count / earlier[-1][0])
+        rate = max(math.log(old / shortfall) / math.log(count / fewer) for fewer, old in earlier)
         return shortfall > (PATCH_LIMIT / count) ** (2 * rate + 0.5)
 
 

@@ -11,8 +11,9 @@ from radialis.language.features import markers
 from radialis.network.sources import Kernel
 from radialis.problem.statement import Problem
 from radialis.solver.forms import Form, split_operator
+from radialis.solver.interfaces import check_interfaces
 from radialis.solver.iterates import Iterate, first_iterate
-from radialis.solver.jumps import Switches
+from radialis.solver.switches import Switches
 
 
 class LinearProblem:
@@ -23,9 +24,10 @@ class LinearProblem:
         self.frame, self.dimension = self.domain.frame, self.domain.dimension
         self.dtype = complex if problem.is_complex else float
         self.switches = Switches(problem.equations[0].residual, self.domain)
+        self.has_interfaces = check_interfaces(problem, self.switches.settled)
         self.interior = Form(problem.equations[0], self.domain, self.switches.settled)
         forms = {
-            entry: Form(entry.equations[0], self.domain)
+            entry: Form(entry.equations[0], self.domain, self.switches.settled)
             for entry in dict.fromkeys(problem.conditions)
             if entry.equations
         }

@@ -38,6 +38,7 @@ class Patch:
         self.nearby = [corner for corner in corners if distance(corner.corner.point, node.piece) < reach]
         own = round_holes(node.piece.faces) if holes and not isinstance(node.piece, Box) else {}
         self.holes = [hole for hole in holes if hole in own or distance(hole.centre, node.piece) < reach]
+        self.doubt = 1.0  # how many times larger than it looks its error may be
         self.is_rough = False  # whether the equation's data may jump or be infinite in it
         self.tail: Any = None  # what the survey found
         self.enrich(degree)
@@ -79,6 +80,8 @@ class Tiling:
         """Whether the patch is still far wider than the rounding of its coordinates."""
         low, high, frame = patch.piece.low[axis], patch.piece.high[axis], self.linear.frame
         magnitude = max(map(abs, patch.piece.low + patch.piece.high)) if frame.is_turned else max(abs(low), abs(high))
+        if self.linear.has_interfaces and high - low < 1e4 * frame.rounding:  # or a point's material is in doubt
+            return False
         return high - low > 2e-13 * magnitude + 1e-14 * frame.offset + 1e-30 * frame.size
 
     def split(self, patch: Patch, axes: Sequence[int]) -> list[Patch]:

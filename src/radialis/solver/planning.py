@@ -43,20 +43,19 @@ def cut_at_layers(tiling: Tiling, tol: float) -> None:
         axis, is_high = divmod(face, 2)
         for patch in list(tiling.patches.values()):
             piece = patch.piece
-            if (
-                not isinstance(piece, Box)
-                or isinstance(piece.labels[face], Seam)
-                or linear.walls[piece.labels[face]] is None
-            ):
+            if not isinstance(piece, Box) or isinstance(piece.labels[face], Seam):
+                continue
+            wall = linear.walls[piece.labels[face]]
+            if wall is None or (0,) * linear.dimension not in wall.orders:  # a layer in the slope alone is faint
                 continue
             thickness = _layer_thickness(tiling, piece, face)
             depths = [0.7 * tiling.degree**2 / math.log(3 / tol) * thickness]  # as deep as one lattice resolves
             while depths[-1] < 1.5 * thickness * math.log(3 / tol) < math.inf:
                 depths.append(3 * depths[-1])
-            wall, inward = (piece.high[axis], -1) if is_high else (piece.low[axis], 1)
+            start, inward = (piece.high[axis], -1) if is_high else (piece.low[axis], 1)
             for depth in reversed(depths):
-                if 1e-12 * abs(wall) < depth < 0.4 * patch.widths[axis]:
-                    patch = tiling.cut(patch, axis, wall + inward * depth)[is_high]
+                if 1e-12 * abs(start) < depth < 0.4 * patch.widths[axis]:
+                    patch = tiling.cut(patch, axis, start + inward * depth)[is_high]
 
 
 def _layer_thickness(tiling: Tiling, box: Box, face: int) -> float:

@@ -32,7 +32,7 @@ class PointwiseRows:
         self._zero = (0,) * linear.dimension
         self.is_definite = True  # whether the maximum principle rules out a resonance
 
-        inner = self._interior_operator(layout.inner)
+        inner = self._interior_operator(layout.inner[:, None])
         self._inner_weights = self._weights(inner, layout.inner, layout.volumes)
         self._inner = {orders: coefficient * self._inner_weights for orders, coefficient in inner.items()}
         if self._zero in inner:
@@ -149,7 +149,7 @@ class PointwiseRows:
     def _interior_operator(self, offsets: Array) -> Operator:
         if self._linear.interior.is_constant:
             return self._stretched(self._linear.operator, self._stretches)
-        points = self._centres + self._stretches * offsets[:, None]
+        points = self._centres + self._stretches * offsets
         operator = self._linear.interior.operator(points.reshape(len(points), -1))
         shaped = {orders: c.reshape(points.shape[1:]) if np.ndim(c) else c for orders, c in operator.items()}
         return self._stretched(shaped, self._stretches)
@@ -178,9 +178,10 @@ class PointwiseRows:
         layout, dimension = self.layout, self._linear.dimension
         ports, own = np.s_[:, -layout.seam_nodes :], np.s_[..., -layout.port_nodes :]
         normals, on_seam = layout.normals[ports], self._kinds[ports] == _SEAM
-        offsets = layout.nodes[ports]
-        if not self._linear.interior.is_constant and layout.is_unit:  # coefficients may be infinite on a wall
-            offsets = offsets * (1 - 1e-13)
+        offsets = layout.nodes[ports][:, None]
+        if not self._linear.interior.is_constant:  # coefficients may jump across a seam, or be infinite on a wall
+            inward = np.minimum(8 * self._linear.frame.rounding / self._stretches, 0.01 * layout.halves[:, None, None])
+            offsets = offsets - inward * normals[:, None]
         diffusion, wind, reaction = split_operator(self._interior_operator(offsets), dimension)
         conormal = [sum(a * n for a, n in zip(row, normals, strict=True)) for row in diffusion]
         across = np.abs(sum(c * n for c, n in zip(conormal, normals, strict=True)))

@@ -14,6 +14,7 @@ from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
 from radialis.language.graph import POSITION
 from radialis.network.lattice import index_lengths
 from radialis.solver.forms import Form, operator_size
+from radialis.solver.interfaces import junction_doubt
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling, distance
 from radialis.solver.planning import simplified
 
@@ -118,6 +119,8 @@ def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
             patch.is_rough = is_rough
     for patch in patches:
         patch.tail = _SMOOTH
+        if tiling.linear.has_interfaces and tiling.linear.dimension == 2:
+            patch.doubt = junction_doubt(form, tiling.linear.domain, patch.piece)
         for corner in patch.corners:
             patch.is_rough |= corner.has_infinite_flux and distance(corner.corner.point, patch.piece) == 0
         if isinstance(patch.piece, Box) and form.equation.source.uses:

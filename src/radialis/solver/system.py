@@ -39,7 +39,9 @@ class System:
         self.batches = sorted(batches, key=lambda batch: not batch.has_ports)
         self.coupled = [batch for batch in self.batches if batch.has_ports]
         self.patches = [patch for batch in self.batches for patch in batch.patches]
-        self.patchwork = Patchwork(tiling.linear.domain, tiling.roots, [batch.group for batch in self.batches])
+        self.patchwork = Patchwork(
+            tiling.linear.domain, tiling.roots, [batch.group for batch in self.batches], tiling.linear.switches.settled
+        )
         self.volume = sum(batch.areas.sum() for batch in self.batches)
         coupled = [patch for batch in self.coupled for patch in batch.patches]
         self.join = Join(tiling.roots, coupled, anchors, tiling.linear.dtype) if coupled else None

@@ -1,0 +1,70 @@
+"""Where the equation's formulas switch from one branch to another, and the seams there."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from radialis.geometry.booleans import parted
+from radialis.geometry.curves import Ellipse
+from radialis.geometry.domain import Domain
+from radialis.geometry.faces import Edge, Seam, arcs, segment
+from radialis.geometry.levels import Plane, zero_set
+from radialis.geometry.pieces import Piece, connected_pieces
+from radialis.language import graph
+from radialis.language.features import switches
+from radialis.language.graph import Expr
+
+_MOST_LEVELS = 60
+
+
+class Switches:
+    """The domain's `pieces`, parted along the slanted lines and the ellipses where a formula switches.
+
+    `planes` has the (axis, position) of the switches that lie along the frame, and `settled` the levels that
+    these cuts account for.
+    """
+
+    def __init__(self, formula: Expr, domain: Domain) -> None:
+        self._domain, self.pieces = domain, domain.pieces
+        self.planes: list[tuple[int, float]] = []
+        self.settled: set[Expr] = {graph.coordinate(0)} if domain.hoops else set()
+        for number, level in enumerate(switches([formula])):
+            if level.op == "region":
+                self.settled.add(level)
+                self._add_outline([face.relabelled(Seam()) for face in level.value.faces])
+            elif number < _MOST_LEVELS and (curves := zero_set(level, domain)) is not None:
+                self.settled.add(level)
+                for curve in curves:
+                    self._add(curve)
+
+    def _add(self, curve: Plane | Ellipse) -> None:
+        if isinstance(curve, Ellipse):
+            outline = arcs(curve, 0.0, math.tau, Seam())
+            outline[-1] = outline[-1]._replace(end=outline[0].start)
+        elif np.abs(curve.normal).sum() < 1 + 1e-12:
+            axis = int(np.abs(curve.normal).argmax())
+            self.planes.append((axis, curve.offset / float(curve.normal[axis])))
+            return
+        else:
+            outline = self._half_plane(curve)
+        self._add_outline(outline)
+
+    def _add_outline(self, faces: list[Any]) -> None:
+        if self._domain.dimension == 1:
+            self.planes += [(0, end.position) for end in faces]
+        else:
+            self.pieces = [part for piece in self.pieces for part in _parted_piece(piece, faces)]
+
+    def _half_plane(self, plane: Plane) -> list[Edge]:
+        """A triangle with one side on the plane, which holds all of the domain behind that."""
+        centre, halves = self._domain.extent
+        normal, reach = complex(*plane.normal), 3 * float(np.hypot(*halves[:, 0]))
+        foot = complex(*centre[:, 0]) + normal * (plane.offset - float(plane.normal @ centre[:, 0]))
+        corners = [foot - 1j * normal * reach, foot + 1j * normal * reach, foot - 2 * normal * reach]
+        return [segment(start, end, Seam()) for start, end in zip(corners, corners[1:] + corners[:1], strict=True)]
+
+
+def _parted_piece(piece: Piece, outline: list[Edge]) -> list[Piece]:
+    inside, outside = parted(piece.faces, outline)  # type: ignore[arg-type]
+    return connected_pieces(inside) + connected_pieces(outside) if inside and outside else [piece]
