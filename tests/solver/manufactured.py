@@ -3,7 +3,7 @@
 Each is drawn in coordinates X, Y of size about 1, then turned, scaled and shifted. The answer is evaluated by
 NumPy alone. Run this file to solve many and print the spread of estimate over true error:
 
-    uv run python tests/solver/manufactured.py 1000
+    uv run python tests/solver/manufactured.py COUNT FIRST_SEED
 """
 
 import math
@@ -258,9 +258,9 @@ def attempt(seed, is_nonlinear=False):
     )
 
 
-def main(count):
+def main(count, first=0):
     start = time.perf_counter()
-    outcomes = [attempt(seed) for seed in range(count)]
+    outcomes = [attempt(seed) for seed in range(first, first + count)]
     solved = [outcome for outcome in outcomes if not outcome.message]
     wrong = sum(not max(outcome.error, outcome.probe_error) <= outcome.tol for outcome in solved)
     print(f"{len(solved)} of {count} solved, {wrong} above tol, in {time.perf_counter() - start:.0f} s")
@@ -276,4 +276,4 @@ def main(count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(*map(int, sys.argv[1:]))

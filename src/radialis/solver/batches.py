@@ -110,8 +110,11 @@ class Fitter:
         fits, factors = rows.fits(self._fits)
         for patch, fit, factor in zip(patches, fits, factors, strict=True):
             patch.fit, patch.factor = fit, factor
-        for patch, load, misfit in _rotated(patches, rows.right_sides(Form.source, level)):
+        sides = rows.right_sides(Form.source, level)
+        for patch, load, misfit in _rotated(patches, sides):
             patch.load, patch.misfit = load, misfit
+            if patch.is_rough and patch.corners:
+                patch.unseen = sum(rows.unseen_flux(sides, corner.point) for corner in patch.infinite_corners)
         self._rows.append((rows, patches))
 
     def _layout(self, patch: Patch) -> Layout:

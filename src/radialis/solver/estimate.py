@@ -21,6 +21,7 @@ DEVIATIONS = 4
 _SAFETY = 4.0
 _BOX_SAFETY = 1.7  # a box's samples are an exact quadrature, so its residual is known better
 _ROUGH = 3.0  # the net source of data with a jump or a pole may be wrong by this many residuals
+_UNSEEN = 0.45  # the share of an unsampled flux that the corner neurons may get wrong
 _ALIASING = 0.15
 _ROUNDING = 3e-16
 _LEVEL_ROUNDING = 1e-14  # of the field's magnitude: an error below this always passes
@@ -76,10 +77,10 @@ def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int
     # What the samples cannot tell from a smooth residual acts on the coarse neurons too.
     defects *= ((rounding + _ALIASING * rho * size) / load.shape[1] ** 0.5)[:, None]
     defects[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
-    is_rough = np.array([patch.is_rough for patch in batch.patches])
-    if (doubts := np.where(is_rough, _ROUGH * residual, _source_doubts(batch, rho, size))).any():
+    is_rough, unseen = np.array([(patch.is_rough, patch.unseen) for patch in batch.patches]).T
+    if (doubts := np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(batch, rho, size))).any():
         signs = np.sign(noise((DEVIATIONS, len(load), 1), seed + 3))
-        signs[1, is_rough] += 0.03  # along a jump, the errors of neighbours may well have one sign
+        signs[1] += 0.03 * is_rough[:, None]  # along a jump, the errors of neighbours may well have one sign
         sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]
         defects += sources * doubts[:, None] * signs
     return Defects(defects, residual, gain, rounding + 10 * _ROUNDING * _lengths(load))

@@ -38,6 +38,7 @@ class Patch:
         self.nearby = [corner for corner in corners if distance(corner.corner.point, node.piece) < reach]
         own = round_holes(node.piece.faces) if holes and not isinstance(node.piece, Box) else {}
         self.holes = [hole for hole in holes if hole in own or distance(hole.centre, node.piece) < reach]
+        self.unseen = 0.0  # how much infinite flux lies too near a corner to be sampled
         self.doubt = 1.0  # how many times larger than it looks its error may be
         self.is_rough = False  # whether the equation's data may jump or be infinite in it
         self.tail: Any = None  # what the survey found
@@ -49,6 +50,11 @@ class Patch:
         self.layout: Layout | None = None
         self.fit: Fit | None = None
         self.hidden: Any = None  # the survey's finding holds only for this degree's points
+
+    @property
+    def infinite_corners(self) -> list[Singularity]:
+        """Its own corners at which a condition's flux may be infinite."""
+        return [c for c in self.corners if distance(c.corner.point, self.piece) == 0 and c.has_infinite_flux]
 
 
 def distance(point: complex, piece: Piece) -> float:

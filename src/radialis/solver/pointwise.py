@@ -113,6 +113,13 @@ class PointwiseRows:
             outer -= level * self._outer.get(self._zero, 0.0) * (self._kinds >= 0)
         return np.concatenate([inner, outer], axis=1)
 
+    def unseen_flux(self, sides: Array, corner: Array) -> float:
+        """For a lone patch, the flux between a corner and its nearest nodes, as an even source with the same sum."""
+        nodes = np.concatenate([where[1] for form, where in self._walls if form.equation.order] or [np.arange(0)])
+        distances = np.hypot(*self.layout.nodes[:, nodes] - (corner - self.layout.centre)[:, None])
+        nearest = nodes[distances <= 10 * distances.min(initial=np.inf)]
+        return float(np.abs(sides[0, self.layout.inner.shape[1] + nearest]).max(initial=0)) / self.layout.degree
+
     def _fit(self, k: int, factor: float) -> Fit:
         layout = self.layout
         inner = layout.inner_rows({orders: c[k] for orders, c in self._inner.items()})

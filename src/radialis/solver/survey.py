@@ -15,7 +15,7 @@ from radialis.language.graph import POSITION
 from radialis.network.lattice import index_lengths
 from radialis.solver.forms import Form, operator_size
 from radialis.solver.interfaces import junction_doubt
-from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling, distance
+from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 from radialis.solver.planning import simplified
 
 _CAUTION = 4.5  # the error of a fit, and its estimate, exceed the tail of the best approximation
@@ -121,8 +121,7 @@ def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
         patch.tail = _SMOOTH
         if tiling.linear.has_interfaces and tiling.linear.dimension == 2:
             patch.doubt = junction_doubt(form, tiling.linear.domain, patch.piece)
-        for corner in patch.corners:
-            patch.is_rough |= corner.has_infinite_flux and distance(corner.corner.point, patch.piece) == 0
+        patch.is_rough |= bool(patch.corners and patch.infinite_corners)
         if isinstance(patch.piece, Box) and form.equation.source.uses:
             by_degree[patch.degree].append(patch)
     for degree, alike in by_degree.items():
