@@ -81,3 +81,10 @@ def test_the_bracket_example_balances_its_heat():
     solution = radialis.solve(radialis.load_problem(Path(__file__).parents[2] / "examples" / "bracket.toml"))
     to_foot, _ = solution.compute("integral(-k*dn(T), foot)")
     assert solution.report["to_vents"] + to_foot == pytest.approx(solution.report["heat_in"], rel=2e-6)
+
+
+@pytest.mark.parametrize(("width", "tol"), [(1e-6, 1e-9), (1e-9, 1e-6)])
+def test_the_wall_slope_of_a_thin_layer_keeps_its_digits(width, tol):
+    equation, ends = f"-{width}*diff(u, x, 2) + diff(u, x) = 0", {"left": "u = 0", "right": "u = 1"}
+    solution = solve(LINE, equation, ends, tol=tol, report={"slope": "at(diff(u, x), 1)"})
+    assert abs(solution.report["slope"] * width - 1) <= solution.errors["slope"] <= tol

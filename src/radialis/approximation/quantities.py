@@ -154,6 +154,8 @@ class Quantity:
             )[0].T
             with np.errstate(invalid="ignore"):
                 error = float(abs(near[0] - values[0]))
+                if abs(far[0] - values[0]) > 5e3 * error:  # smooth here, so it scales down to the true rounding
+                    error *= 0.02
                 growth = abs(near[0]) - abs(far[0])
                 is_resolved = np.abs(near - near[0]).max() < 0.1 * growth
                 has_limit = not (
