@@ -88,3 +88,11 @@ def test_the_wall_slope_of_a_thin_layer_keeps_its_digits(width, tol):
     equation, ends = f"-{width}*diff(u, x, 2) + diff(u, x) = 0", {"left": "u = 0", "right": "u = 1"}
     solution = solve(LINE, equation, ends, tol=tol, report={"slope": "at(diff(u, x), 1)"})
     assert abs(solution.report["slope"] * width - 1) <= solution.errors["slope"] <= tol
+
+
+@pytest.mark.parametrize(("sign", "turn"), [("+", 0), ("-", 0), ("+", 0.7)])
+def test_a_cusp_that_points_inward_is_solved_as_a_crack(sign, turn):
+    cardioid = f"curve(((1 {sign} cos(s))*cos(s), (1 {sign} cos(s))*sin(s)), s, 0, 2*pi)"
+    solution = solve(f"rotate({cardioid}, {turn})", "-laplace(u) = 4", "u = 0", tol=1e-8, report={"J": "integral(u)"})
+    assert abs(solution.report["J"] / (17 * math.pi / 16) - 1) <= solution.errors["J"] <= 1e-8
+    assert solution.neuron_count < 1000

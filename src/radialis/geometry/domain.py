@@ -12,7 +12,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.boundary import find_part
 from radialis.geometry.contacts import parameter_on
-from radialis.geometry.curves import Line
+from radialis.geometry.curves import Line, Traced
 from radialis.geometry.faces import Edge, Seam
 from radialis.geometry.frame import Frame
 from radialis.geometry.pieces import connected_pieces
@@ -71,6 +71,14 @@ def _heading_near(edge: Edge, fraction: float) -> complex:
     return complex(edge.heading(edge.t0 + (edge.t1 - edge.t0) * fraction))
 
 
+def _crack_direction(before: Edge, edge: Edge) -> complex | None:
+    """The way out of a cusp that points into the domain. A traced curve stops there, so look from nearby."""
+    if not (isinstance(before.curve, Traced) or isinstance(edge.curve, Traced)):
+        return None
+    away, back = _heading_near(edge, 1e-6), -_heading_near(before, 1 - 1e-6)
+    return (away + back) / abs(away + back) if -1e-5 < cmath.phase(back / away) < 0 else None
+
+
 def _corners(edges: list[Edge]) -> list[Corner]:
     arriving_at = defaultdict(list)
     for edge in edges:
@@ -84,12 +92,15 @@ def _corners(edges: list[Edge]) -> list[Corner]:
             before = min(candidates, key=lambda other: cmath.phase(-_heading_near(other, 1 - 1e-4) / away) % math.tau)
         if isinstance(edge.label, Seam) or isinstance(before.label, Seam):
             continue
+        if (direction := _crack_direction(before, edge)) is not None:
+            corners.append(Corner(edge.start, direction, math.tau - 1e-9, edge.label, before.label, True))
+            continue
         if (before.curve, before.label, before.t1) == (edge.curve, edge.label, edge.t0):
             continue
         direction = _heading_near(edge, 1e-13)
         angle = cmath.phase(-_heading_near(before, 1 - 1e-13) / direction) % math.tau
         if not 1e-5 < angle < math.tau - 1e-5:
-            continue  # a cusp has no singular functions of this kind
+            continue  # a cusp that points outward has no singular functions of this kind
         if before.label != edge.label or abs(angle - math.pi) > 1e-9:
             is_curved = not (isinstance(edge.curve, Line) and isinstance(before.curve, Line))
             corners.append(Corner(edge.start, direction, angle, edge.label, before.label, is_curved))
