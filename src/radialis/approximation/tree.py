@@ -7,7 +7,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box, Piece
+from radialis.geometry.pieces import Box, Piece, any_contains
 
 _FEW_FACES = 500  # a piece with more is cheaper to test once it is cut
 
@@ -57,12 +57,10 @@ def sort_points(
                     near = np.flatnonzero(np.abs(along - position) <= slack)
                     if len(near):
                         on_cut = points[:, own[near]]
-                        in_below, in_above = (any_contains(side, on_cut, slack) for side in (below, above))
+                        in_below, in_above = (
+                            any_contains((child.piece for child in side), on_cut, slack) for side in (below, above)
+                        )
                         is_above[near] = np.where(in_below & in_above, is_above[near], in_above)
                 waiting += [(below, own[~is_above], inside), (above, own[is_above], inside)]
             elif len(own):
                 yield node, own
-
-
-def any_contains(nodes: Sequence[Node], points: Array, slack: float) -> Array:
-    return np.any([node.piece.contains(points, slack) for node in nodes], axis=0)

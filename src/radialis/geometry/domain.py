@@ -15,7 +15,7 @@ from radialis.geometry.contacts import parameter_on
 from radialis.geometry.curves import Line, Traced
 from radialis.geometry.faces import Edge, Seam
 from radialis.geometry.frame import Frame
-from radialis.geometry.pieces import connected_pieces
+from radialis.geometry.pieces import any_contains, connected_pieces
 from radialis.language.features import Lookout
 from radialis.language.graph import Expr
 
@@ -49,7 +49,7 @@ class Domain:
         return (low + high) / 2, (high - low) / 2
 
     def contains(self, points: Array) -> Array:
-        return np.any([piece.contains(points, self.frame.precision) for piece in self.pieces], axis=0)
+        return any_contains(self.pieces, points, self.frame.precision)
 
     def lookout(self, formulas: Sequence[Expr], settled: Container[Expr] = ()) -> Lookout:
         centre, halves = self.extent

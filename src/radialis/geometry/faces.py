@@ -135,6 +135,12 @@ def arcs(curve: Curve, t0: float, t1: float, label: Any) -> list[Edge]:
     return whole.divided((t, complex(curve.at(t))) for t in turns)
 
 
+def closed_arcs(curve: Curve, label: Any) -> list[Edge]:
+    """One turn of an ellipse, which ends exactly where it starts."""
+    edges = arcs(curve, 0.0, 2 * np.pi, label)
+    return [*edges[:-1], edges[-1]._replace(end=edges[0].start)]
+
+
 def extents(edges: list[Edge]) -> tuple[Array, Array]:
     """The corners (axis, edge) of each edge's bounding box."""
     ends = as_pairs(np.array([(edge.start, edge.end) for edge in edges]).reshape(-1, 2))

@@ -1,6 +1,7 @@
 """Connected pieces of the domain, and cutting them. A face's label is a boundary face's number, or a Seam."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -189,3 +190,7 @@ def _simplest(outline: Outline) -> Piece:
             return outline
         labels[(run.imag > 0) if along else 2 + (run.real < 0)] = edge.label
     return Box(outline.low, outline.high, tuple(labels))
+
+
+def any_contains(pieces: Iterable[Piece], points: Array, slack: float) -> Array:
+    return np.any([piece.contains(points, slack) for piece in pieces], axis=0)

@@ -5,7 +5,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.faces import Face
 from radialis.geometry.frame import Frame
-from radialis.geometry.pieces import connected_pieces
+from radialis.geometry.pieces import any_contains, connected_pieces
 from radialis.geometry.shapes import Shape
 
 
@@ -19,5 +19,5 @@ class Region:
 
     def __call__(self, points: Array) -> Array:
         local = self._frame.to_local(np.reshape(points, (len(points), -1)))
-        inside = np.any([piece.contains(local, self._frame.rounding) for piece in self._pieces], axis=0)
+        inside = any_contains(self._pieces, local, self._frame.rounding)
         return np.where(inside, -1.0, 1.0).reshape(np.shape(points)[1:])

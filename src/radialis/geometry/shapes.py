@@ -1,6 +1,5 @@
 """Primitive shapes and their transforms. A shape is the list of its faces, each labelled with its names."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.contacts import contacts, near_pairs, welded
 from radialis.geometry.curves import Ellipse, Line, Traced
-from radialis.geometry.faces import Edge, End, arcs, extents, precision, segment
+from radialis.geometry.faces import Edge, End, arcs, closed_arcs, extents, precision, segment
 from radialis.geometry.quadrature import gauss
 
 
@@ -55,8 +54,7 @@ def rectangle(low: complex, high: complex) -> Shape:
 
 
 def ellipse(centre: complex, width: float, height: float) -> Shape:
-    edges = arcs(Ellipse(centre, width, 1j * height), 0.0, math.tau, _tag())
-    return Shape(2, [*edges[:-1], edges[-1]._replace(end=edges[0].start)])
+    return Shape(2, closed_arcs(Ellipse(centre, width, 1j * height), _tag()))
 
 
 def polygon(points: Sequence[complex], sides: Sequence[str] | None = None) -> Shape:

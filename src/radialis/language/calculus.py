@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from radialis.errors import ProblemError
-from radialis.language.graph import COMPLEX, FIELD, ONE, VARYING, ZERO, Expr, apply, jet, leaves, ordered
+from radialis.language.graph import COMPLEX, FIELD, MEASURE, ONE, VARYING, ZERO, Expr, apply, jet, leaves, ordered
 
 # The derivative of f(a), from a and from f(a) itself.
 _SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
@@ -105,3 +105,13 @@ def is_linear(root: Expr) -> bool:
         if not (scales or node.op in ("jet", "+", "-", "neg") or (node.op == "where" and not with_field[0])):
             return False
     return True
+
+
+def is_linear_quantity(root: Expr) -> bool:
+    """Whether a formula of measures, such as a constraint's residual, is linear in the fields."""
+    return all(
+        leaf.value.kind in ("at", "integral", "mean")
+        and is_linear(leaf.value.integrand)
+        and not (leaf.value.integrand.uses | partial(root, leaf).uses) & MEASURE
+        for leaf in leaves([root], MEASURE)
+    )

@@ -8,8 +8,8 @@ from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError
-from radialis.language.calculus import is_linear, partial
-from radialis.language.graph import MEASURE, Expr, leaves
+from radialis.language.calculus import is_linear_quantity
+from radialis.language.graph import Expr
 from radialis.solver.system import Loads, State, System
 
 _STEPS = 30
@@ -22,7 +22,7 @@ class Constrained:
         """`fix_levels` says that each constraint only adds a constant, which needs no new quadrature."""
         self.system, self._residuals, self._level, self._tol = system, residuals, level, tol
         self._rows: Loads = []
-        self._takes_one_step = fix_levels and all(map(_is_linear, residuals))
+        self._takes_one_step = fix_levels and all(map(is_linear_quantity, residuals))
 
     def solve_data(self, loads: Loads) -> State:
         """Newton's method on the constraints, which need not be linear."""
@@ -83,15 +83,6 @@ class Constrained:
             amounts = _contract(rows, self._pulled.loads) @ self._inverse.T
             rows = [row - np.tensordot(amounts, own, 1) for row, own in zip(rows, self._rows, strict=True)]
         return self.system.pull_back(rows)
-
-
-def _is_linear(residual: Expr) -> bool:
-    return all(
-        leaf.value.kind in ("at", "integral", "mean")
-        and is_linear(leaf.value.integrand)
-        and not (leaf.value.integrand.uses | partial(residual, leaf).uses) & MEASURE
-        for leaf in leaves([residual], MEASURE)
-    )
 
 
 def _contract(first: Loads, second: Loads) -> Array:

@@ -76,8 +76,7 @@ class Singularity:
                 return False
             points = as_pairs(corner.point + direction * self.linear.frame.precision * np.array([1e-2, 1]))
             normals = as_pairs(direction * np.full(2, 1j if turn else -1j))
-            (coefficient,) = form.operator(points, normals).values()
-            limits.append(form.source(points, normals) / np.where(coefficient == 0, np.inf, coefficient))
+            limits.append(form.fixed_values(points, normals))
         near, far = np.abs(limits[0] - limits[1])
         return bool(near > 0.5 * far and near > 1e-14 * np.abs(limits).max())
 

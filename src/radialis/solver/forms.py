@@ -38,6 +38,10 @@ class Form:
     def lookout(self) -> Lookout:
         return self._domain.lookout([self.equation.source, *self.coefficients], self._settled)
 
+    @cached_property
+    def _residual(self) -> Program:
+        return Program([self.equation.residual])
+
     def operator(self, points: Array, normals: Array | None = None) -> Operator:
         values = self._run(self._coefficients, points, normals)
         return self.frame.operator(dict(zip(self.orders, values, strict=True)))
@@ -48,6 +52,11 @@ class Form:
         blocks = [np.s_[:, start : start + _BLOCK] for start in range(0, points.shape[1], _BLOCK)]
         return np.concatenate([self.source(points[b], None if normals is None else normals[b]) for b in blocks])
 
+    def fixed_values(self, points: Array, normals: Array) -> Array:
+        """The field's values under a condition with no derivative; 0 where the field drops out of it."""
+        (coefficient,) = self.operator(points, normals).values()
+        return self.source(points, normals) / np.where(coefficient == 0, np.inf, coefficient)
+
     def residual(self, points: Array, normals: Array | None) -> Array:
         """Of the iterate."""
         return self._applied(points, normals, self.iterate)[0] - self.source(points, normals)
@@ -57,9 +66,7 @@ class Form:
         if self.equation.is_linear:
             return np.zeros(points.shape[1])
         linear_part, jets = self._applied(points, normals, other)
-        (residual,) = Program([self.equation.residual])(
-            self.frame.to_user(points), self.frame.vectors_to_user(normals), jets
-        )
+        (residual,) = self._residual(self.frame.to_user(points), self.frame.vectors_to_user(normals), jets)
         return residual - linear_part + self.source(points, normals)
 
     def _applied(self, points: Array, normals: Array | None, field: Iterate) -> tuple[Any, Jets]:

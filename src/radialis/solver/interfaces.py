@@ -9,7 +9,7 @@ from radialis.errors import ProblemError, format_point, located
 from radialis.geometry.domain import Domain
 from radialis.geometry.faces import as_pairs
 from radialis.geometry.levels import on_zero
-from radialis.geometry.pieces import Piece
+from radialis.geometry.pieces import Piece, any_contains
 from radialis.language import graph
 from radialis.language.calculus import derivative, partial
 from radialis.language.compiler import Program
@@ -69,7 +69,7 @@ def junction_doubt(form: Form, domain: Domain, piece: Piece) -> float:
     vertices = np.array([face.start for face in piece.faces])  # type: ignore[union-attr]
     radius = max(1e-5 * min(np.subtract(piece.high, piece.low)), 30 * domain.frame.rounding)
     around = as_pairs((vertices[:, None] + radius * np.exp(2j * np.pi * (np.arange(24) + 0.37) / 24)).ravel())
-    inside = np.any([root.contains(around, 0.0) for root in domain.pieces], axis=0)
+    inside = any_contains(domain.pieces, around, 0.0)
     (xx, _), (_, yy) = split_operator(form.operator(around[:, inside]), 2)[0]
     strengths: Array = np.full(len(inside), np.nan)
     strengths[inside] = np.log(np.abs(xx * yy) + 1e-300) / 2

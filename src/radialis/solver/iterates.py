@@ -63,8 +63,10 @@ def first_iterate(problem: Problem, guess: Approximation | None) -> Iterate:
     if guess.frame.dimension != problem.domain.dimension or len(guess.levels) != problem.component_count:
         raise ProblemError("guess: this solution has other fields or another dimension")
 
+    network = network_iterate(guess)
+
     def earlier(wanted: Sequence[Expr], points: Array) -> Jets:
-        own, fallback = network_iterate(guess)(wanted, points), start(wanted, points)
+        own, fallback = network(wanted, points), start(wanted, points)
         own = {leaf: values if problem.is_complex else values.real for leaf, values in own.items()}
         return {leaf: np.where(np.isnan(values), fallback[leaf], values) for leaf, values in own.items()}
 

@@ -52,9 +52,14 @@ class Patch:
         self.hidden: Any = None  # the survey's finding holds only for this degree's points
 
     @property
+    def own_corners(self) -> list[Singularity]:
+        """Those of `corners` that lie in its box."""
+        return [corner for corner in self.corners if distance(corner.corner.point, self.piece) == 0]
+
+    @property
     def infinite_corners(self) -> list[Singularity]:
         """Its own corners at which a condition's flux may be infinite."""
-        return [c for c in self.corners if distance(c.corner.point, self.piece) == 0 and c.has_infinite_flux]
+        return [corner for corner in self.own_corners if corner.has_infinite_flux]
 
 
 def distance(point: complex, piece: Piece) -> float:

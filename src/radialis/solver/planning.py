@@ -10,7 +10,7 @@ from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss
 from radialis.solver.forms import split_operator
 from radialis.solver.neurons import outline_points, ray_crosses, round_holes, uses_ring
-from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling, distance
+from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 
 _MOST_CORNERS = 6
 _MOST_HOLES = 4
@@ -93,7 +93,7 @@ def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
         return tiling.longest_axes(patch)[:1]
     if isinstance(piece, Box) and not patch.corners and not patch.holes:
         return []
-    own = [corner for corner in patch.corners if distance(corner.corner.point, piece) == 0]
+    own = patch.own_corners
     faces: list[Any] = piece.faces
     vertices = {face.start for face in faces}
     is_crowded = len(patch.corners) > (_MOST_CORNERS if all(corner.is_exact for corner in own) else 2)

@@ -21,7 +21,7 @@ from radialis.errors import ProblemError, located
 from radialis.geometry.faces import Sample
 from radialis.geometry.quadrature import tensor_gauss
 from radialis.language import graph
-from radialis.language.calculus import is_linear, linearise, partial
+from radialis.language.calculus import is_linear_quantity, linearise, partial
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr, Jet
 from radialis.problem.conditions import Conditions
@@ -169,7 +169,7 @@ class Residuals:
                     Constraint(residual, text, patchwork, is_complex, k) for k in range(1 + is_complex)
                 ]
         self.is_linear = all(equation.is_linear for equation in problem.all_equations()) and all(
-            _is_linear_constraint(residual) for _, residual in problem.constraints
+            is_linear_quantity(residual) for _, residual in problem.constraints
         )
 
     def _compiled(self, equations: Iterable[Equation]) -> list[Formula]:
@@ -186,13 +186,6 @@ class Residuals:
             sites = [Site(points, (jet for formula in formulas for jet in formula.jets), normals) for points in sides]
             rows += [Pointwise(formula, *sites) for formula in formulas]
         return rows + self._constraints
-
-
-def _is_linear_constraint(residual: Expr) -> bool:
-    measures = graph.leaves([residual], graph.MEASURE)
-    return all(
-        is_linear(leaf.value.integrand) and not partial(residual, leaf).uses & graph.MEASURE for leaf in measures
-    )
 
 
 def _matched(problem: Problem) -> list[Equation]:

@@ -220,6 +220,5 @@ def _boundary_spread(tiling: Tiling) -> float:
         points, _, normals = (
             np.concatenate(part, axis=-1) for part in zip(*(f.locate(gauss(6)[0][None]) for f in faces), strict=True)
         )
-        (coefficient,) = wall.operator(points, normals).values()
-        values.append(wall.source(points, normals) / np.where(coefficient == 0, np.inf, coefficient))
+        values.append(wall.fixed_values(points, normals))
     return 0.5 * float(np.concatenate(values).std())

@@ -1,6 +1,5 @@
 """Where the equation's formulas switch from one branch to another, and the seams there."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from radialis.geometry.booleans import parted
 from radialis.geometry.curves import Ellipse
 from radialis.geometry.domain import Domain
-from radialis.geometry.faces import Edge, Seam, arcs, segment
+from radialis.geometry.faces import Edge, Seam, closed_arcs, segment
 from radialis.geometry.levels import Plane, zero_set
 from radialis.geometry.pieces import Piece, connected_pieces
 from radialis.language import graph
@@ -40,8 +39,7 @@ class Switches:
 
     def _add(self, curve: Plane | Ellipse) -> None:
         if isinstance(curve, Ellipse):
-            outline = arcs(curve, 0.0, math.tau, Seam())
-            outline[-1] = outline[-1]._replace(end=outline[0].start)
+            outline = closed_arcs(curve, Seam())
         elif np.abs(curve.normal).sum() < 1 + 1e-12:
             axis = int(np.abs(curve.normal).argmax())
             self.planes.append((axis, curve.offset / float(curve.normal[axis])))

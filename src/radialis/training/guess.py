@@ -6,7 +6,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, located
-from radialis.language import graph, tensors
+from radialis.language import tensors
 from radialis.language.compiler import Program
 from radialis.optimize.loop import iterate
 from radialis.optimize.marquardt import LevenbergMarquardt
@@ -22,9 +22,7 @@ def first_guess(problem: Problem, rows: Sequence[Rows], points: Array) -> Array:
     for name, guess in problem.guess.items():
         with located(f"[guess] {name}", problem.keys["guess"].get(name)):
             jets, formulas = tensors.components(problem.fields[name]), tensors.components(guess)
-            if len(formulas) not in (1, len(jets)) or any(
-                f.uses & (graph.FIELD | graph.NORMAL | graph.MEASURE) for f in formulas
-            ):
+            if len(formulas) not in (1, len(jets)):
                 raise ProblemError(f"this must be {tensors.describe(problem.fields[name])} in the coordinates alone")
             for jet, formula in zip(jets, formulas * len(jets), strict=False):
                 for part, found in enumerate(Program(real_parts(formula, problem.is_complex))(points)):

@@ -9,6 +9,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import ProblemError
 from radialis.geometry.faces import Sample, Seam
+from radialis.geometry.pieces import any_contains
 from radialis.geometry.quadrature import gauss
 from radialis.problem.conditions import Conditions
 from radialis.problem.statement import Problem
@@ -47,7 +48,7 @@ class Sampler:
         tried = int(count / self._fill)
         while True:
             points = self.low[:, None] + (self.high - self.low)[:, None] * self._fractions(len(self.low), tried)
-            points = points[:, np.any([piece.contains(points, 0.0) for piece in self._domain.pieces], axis=0)]
+            points = points[:, any_contains(self._domain.pieces, points, 0.0)]
             if points.shape[1] >= count:
                 return self._domain.frame.to_user(points[:, :count])
             tried = 2 * tried + 10
