@@ -125,7 +125,7 @@ def test_any_word_is_a_name(name):
         ("diff(u, z)", "needs a coordinate"),
         ("diff(u, x, 1.5)", "whole number"),
         ("grad(dn(u))", "only on the boundary"),
-        ("delta(0, 0)", "not supported yet"),
+        ("delta(0)", "2 coordinates"),
         ("at(u, 0, 0, t=1)", "not supported yet"),
         ("__import__('os')", "unknown function"),
         ("x.real", "not part of the formula language"),

@@ -151,7 +151,7 @@ def test_with_values_changes_a_copy():
         ({"report": {"r": "integral(u, tpo)"}}, ["did you mean 'top'"]),
         (PAIR | {"report": {"r": "mean(u, a.inside)"}}, ["not supported yet"]),
         ({"coordinates": "spherical"}, ["coordinates", "interval"]),
-        *(({key: {}}, [key, "not supported yet"]) for key in ("time", "eigen", "interfaces", "data")),
+        *(({key: {}}, [key, "not supported yet"]) for key in ("time", "eigen", "data")),
     ],
 )
 def test_mistakes_are_named(keys, words):

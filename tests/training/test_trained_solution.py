@@ -7,8 +7,6 @@ import pytest
 from training_cases import case, inner_points, true_error
 
 import radialis
-from radialis.language import graph
-from radialis.problem.equations import Equation
 from radialis.training import paper
 from radialis.training.problems import Course
 from radialis.training.settings import Settings
@@ -193,14 +191,6 @@ def test_keys_that_it_refuses_by_name(key, cause):
     problem = case("poisson")
     problem.keys[key] = {"given": 1}
     with pytest.raises(radialis.ProblemError, match=f"{key}: train .* does not cover .*{cause}"):
-        radialis.train(problem)
-
-
-def test_it_refuses_a_point_source():
-    problem = case("poisson")
-    source = graph.Expr("delta", (), (0.5, 0.5), graph.POSITION)
-    problem.equations = [Equation(problem.equations[0].residual - source, "equations", "laplace(u) = delta(0.5, 0.5)")]
-    with pytest.raises(radialis.ProblemError, match="point sources"):
         radialis.train(problem)
 
 

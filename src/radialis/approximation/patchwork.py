@@ -64,10 +64,22 @@ class Patchwork:
         group = int(self.starts.searchsorted(number, side="right")) - 1
         return group, number - int(self.starts[group])
 
-    def owners(self, points: Array) -> Array:
-        """The number of each point's patch, or -1 outside the domain."""
+    def owners(self, points: Array, inward: Array | None = None) -> Array:
+        """The number of each point's patch, or -1 outside the domain.
+
+        A point on a seam belongs to the patch that its unit vector in `inward` (axis, point) leads into.
+        """
+        frame = self.domain.frame
+        if inward is None:
+            return self._holders(points, frame.precision)
+        owners = self._holders(points + 3 * frame.precision * inward, frame.rounding)
+        if (lost := owners < 0).any():  # the step left the domain
+            owners[lost] = self._holders(points[:, lost], frame.precision)
+        return owners
+
+    def _holders(self, points: Array, slack: float) -> Array:
         owners = np.full(points.shape[1], -1)
-        for leaf, indices in sort_points(self.roots, self._numbers, points, self.domain.frame.precision):
+        for leaf, indices in sort_points(self.roots, self._numbers, points, slack):
             owners[indices] = self._numbers[leaf]
         return owners
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from radialis.errors import ProblemError
+from radialis.language import graph
 from radialis.language.graph import COMPLEX, FIELD, MEASURE, ONE, VARYING, ZERO, Expr, apply, jet, leaves, ordered
 
 # The derivative of f(a), from a and from f(a) itself.
@@ -78,6 +79,10 @@ def derivative(root: Expr, axis: int) -> Expr:
     def change_of_leaf(leaf: Expr) -> Expr:
         if leaf.op == "normal":
             raise ProblemError("the normal exists only on the boundary, so a formula with it has no derivative")
+        if leaf.op == "delta":
+            raise ProblemError("delta cannot be differentiated")
+        if leaf.op == "outside":
+            return graph.outside(derivative(leaf.value, axis))
         if leaf.op != "jet":
             return ONE if leaf.value == axis else ZERO
         orders = tuple(order + (k == axis) for k, order in enumerate(leaf.value.orders))
@@ -97,12 +102,12 @@ def linearise(root: Expr) -> dict[Expr, Expr]:
     return {leaf: coefficient for leaf, coefficient in coefficients.items() if coefficient is not ZERO}
 
 
-def is_linear(root: Expr) -> bool:
-    """Whether `root` is a known formula plus known multiples of the jets."""
-    for node in ordered([root], FIELD):
-        with_field = [bool(argument.uses & FIELD) for argument in node.args]
+def is_linear(root: Expr, uses: int = FIELD) -> bool:
+    """Whether `root` is a known formula plus known multiples of the jets, or of the other leaves that `uses` names."""
+    for node in ordered([root], uses):
+        with_field = [bool(argument.uses & uses) for argument in node.args]
         scales = (node.op == "*" and not all(with_field)) or (node.op == "/" and not with_field[1])
-        if not (scales or node.op in ("jet", "+", "-", "neg") or (node.op == "where" and not with_field[0])):
+        if not (scales or not node.args or node.op in ("+", "-", "neg") or (node.op == "where" and not with_field[0])):
             return False
     return True
 

@@ -33,7 +33,7 @@ class Program:
         self._steps.reverse()
 
     def __call__(self, points: Any, normals: Any = None, known: Mapping[Expr, Any] | None = None) -> list[Any]:
-        """`points` and `normals` have the axis first; `known` gives jets and measures. Constants stay scalars."""
+        """`points` and `normals` have the axis first; `known` gives the other leaves. Constants stay scalars."""
         values = self._load(points, normals, known)
         with np.errstate(all="ignore"):
             for function, target, arguments, last_uses in self._steps:

@@ -13,8 +13,8 @@ from radialis.errors import ProblemError
 from radialis.language.primitives import CONDITIONS, PRIMITIVES, REAL_ONLY, SWITCHES
 
 # What an expression depends on, as bits of `Expr.uses`.
-POSITION, FIELD, NORMAL, MEASURE, COMPLEX = 1, 2, 4, 8, 16
-VARYING = POSITION | FIELD | NORMAL
+POSITION, FIELD, NORMAL, MEASURE, COMPLEX, OUTSIDE, DELTA = 1, 2, 4, 8, 16, 32, 64
+VARYING = POSITION | FIELD | NORMAL | OUTSIDE | DELTA
 NODE_LIMIT = 50_000
 
 
@@ -35,7 +35,7 @@ class Measure(NamedTuple):
 
 
 class Expr:
-    """An operation on `args`, or a leaf: a constant, coordinate, normal, jet or measure, told by `value`."""
+    """An operation on `args`, or a leaf, such as a constant, coordinate or jet, told by `value`."""
 
     __slots__ = ("__weakref__", "args", "has_switch", "op", "uses", "value")
 
@@ -114,6 +114,19 @@ def normal(axis: int) -> Expr:
 
 def jet(component: int, orders: Orders, is_complex: bool = False) -> Expr:
     return _intern("jet", (), Jet(component, orders), FIELD | COMPLEX * is_complex)
+
+
+def outside(formula: Expr) -> Expr:
+    """A leaf for the value of `formula` on the far side of an interface."""
+    if formula.uses & OUTSIDE:
+        raise ProblemError("outside and jump cannot be nested")
+    if formula.uses & (MEASURE | DELTA):
+        raise ProblemError("it cannot take delta, at, integral and the like")
+    return _intern("outside", (), formula, OUTSIDE | (formula.uses & COMPLEX)) if formula.uses & VARYING else formula
+
+
+def delta(point: tuple[float, ...]) -> Expr:
+    return _intern("delta", (), point, DELTA)
 
 
 def measure(what: Measure) -> Expr:

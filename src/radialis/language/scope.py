@@ -18,7 +18,7 @@ from radialis.language.tensors import Value
 
 ORDER_LIMIT = 12
 MEASURES = ("at", "integral", "mean", "maximum", "minimum", "argmax", "argmin")
-_NOT_YET = ("table", "delta", "jump", "outside", "eigenvalue", "when", "time_integral")
+_NOT_YET = ("table", "eigenvalue", "when", "time_integral")
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _CALLABLE = {
     *FUNCTIONS,
@@ -26,7 +26,7 @@ _CALLABLE = {
     *tensors.ALGEBRA_OF_TWO,
     *operators.NAMES,
     *MEASURES,
-    *("where", "diff", "dn"),
+    *("where", "diff", "dn", "delta", "jump", "outside"),
 }
 
 
@@ -194,10 +194,12 @@ class Scope:
             raise ProblemError(f"{name} takes no argument named '{syntax.plain(keywords[0].arg or '**')}'")
         if not nodes:
             raise ProblemError(f"{name} needs an argument")
-        if not self.axes and (name in operators.NAMES or name in (*MEASURES, "diff", "dn")):
+        if not self.axes and (name in operators.NAMES or name in (*MEASURES, "diff", "dn", "delta")):
             raise ProblemError(f"a constant is needed here, so {name} cannot be used")
         if name == "diff":
             return self._diff(self.build(nodes[0]), nodes[1:])
+        if name == "delta":
+            return graph.delta(self._point(nodes, "delta needs {} coordinates"))
         if name in MEASURES:
             return self._measure(name, self.build(nodes[0]), nodes[1:])
         values = [self.build(node) for node in nodes]
@@ -215,6 +217,9 @@ class Scope:
         values = [_numeric(value) for value in values]
         if name in FUNCTIONS:
             return tensors.each(partial(apply, name), *values)
+        if name in ("outside", "jump"):
+            beyond = tensors.each(graph.outside, values[0])
+            return beyond if name == "outside" else beyond - values[0]
         if name == "dn":
             return tensors.dot(self._operators.cropped(self._operators.grad(values[0])), self._normal)
         if name in operators.NAMES:
@@ -240,13 +245,17 @@ class Scope:
             raise ProblemError(f"diff needs a coordinate, as in diff(u, {self.axes[0]})")
         return reduce(self._operators.diff, axes, _numeric(value))
 
+    def _point(self, nodes: list[ast.expr], need: str) -> tuple[float, ...]:
+        point = tuple(_real_number(node, part) for node in nodes for part in tensors.components(self.build(node)))
+        if len(point) != len(self.axes):
+            raise ProblemError(f"{need.format(len(self.axes))}, not {len(point)}")
+        return point
+
     def _measure(self, kind: str, value: Value, nodes: list[ast.expr]) -> Value:
         value = _numeric(value)
         place: Any = None
         if kind == "at":
-            place = tuple(_real_number(n, c) for n in nodes for c in tensors.components(self.build(n)))
-            if len(place) != len(self.axes):
-                raise ProblemError(f"at needs {len(self.axes)} coordinates after the formula, not {len(place)}")
+            place = self._point(nodes, "at needs {} coordinates after the formula")
         elif len(nodes) > 1:
             raise ProblemError(f"{kind} takes a formula and at most one boundary part")
         elif nodes:

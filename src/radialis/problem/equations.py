@@ -4,23 +4,46 @@ from functools import cached_property
 
 from radialis.errors import ProblemError
 from radialis.language import graph
-from radialis.language.calculus import is_linear, linearise
+from radialis.language.calculus import is_linear, linearise, partial
 from radialis.language.graph import Expr, Jet
 
 
+def refuse_misplaced(formula: Expr, allowed: int = 0) -> None:
+    """Some leaves have a meaning under one key only. `allowed` has the bits of those that have one here."""
+    if formula.uses & ~allowed & graph.OUTSIDE:
+        raise ProblemError("outside and jump belong in [interfaces] only; in a report, take each side with side=")
+    if formula.uses & ~allowed & graph.DELTA:
+        raise ProblemError("delta belongs in equations only")
+
+
 class Equation:
-    """One scalar equation, `residual` = 0. `place` and `text` say where the user wrote it."""
+    """One scalar equation. `place` and `text` say where the user wrote it.
+
+    `residual`, plus a delta times its strength for each (point, strength) in `point_sources`, is zero.
+    """
 
     def __init__(self, residual: Expr, place: str, text: str) -> None:
-        self.residual, self.place, self.text = residual, place, text
+        self.place, self.text = place, text
         if residual.uses & graph.MEASURE:
             raise ProblemError("at, integral and the like belong in [report] and constraints only")
-        if not residual.uses & graph.FIELD:
-            raise ProblemError("no field appears in it")
+        if not is_linear(residual, graph.DELTA):
+            raise ProblemError("delta can only be multiplied by a strength and added, as in 5*delta(0)")
+        deltas = graph.leaves([residual], graph.DELTA)
+        self.point_sources: list[tuple[tuple[float, ...], Expr]] = [
+            (leaf.value, strength) for leaf in deltas if (strength := partial(residual, leaf)) is not graph.ZERO
+        ]
+        self.is_complex = bool(residual.uses & graph.COMPLEX)
+        self.residual = graph.substitute(residual, dict.fromkeys(deltas, graph.ZERO))
+        self._beyond = [leaf for leaf in graph.leaves([residual], graph.OUTSIDE) if leaf.value.uses & graph.FIELD]
+        if not (self.residual.uses & graph.FIELD or self._beyond):
+            raise ProblemError("no field appears in it" + " but at a point" * bool(residual.uses & graph.FIELD))
 
     @cached_property
     def is_linear(self) -> bool:
-        return is_linear(self.residual)
+        """On an interface, in the fields of both sides together."""
+        stand_ins = {leaf: graph.jet(-1 - number, ()) for number, leaf in enumerate(self._beyond)}
+        formulas = [graph.substitute(self.residual, stand_ins), *(leaf.value for leaf in self._beyond)]
+        return all(map(is_linear, formulas))
 
     @cached_property
     def coefficients(self) -> dict[Jet, Expr]:

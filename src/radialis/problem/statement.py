@@ -2,24 +2,26 @@
 
 import copy
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point, located, unknown
 from radialis.geometry.booleans import combine
 from radialis.geometry.boundary import Boundary
 from radialis.geometry.reading import ShapeReader
-from radialis.geometry.regions import Region
 from radialis.language import graph, tensors
 from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr
-from radialis.language.scope import RegionValues, Scope, as_condition
+from radialis.language.scope import Scope, as_condition
 from radialis.language.tensors import Value
 from radialis.problem.conditions import Conditions, bounded_domain
-from radialis.problem.equations import Equation
+from radialis.problem.equations import Equation, refuse_misplaced
 from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, named, redefined
+from radialis.problem.regions import Interface, Regions
 
 DEFAULT_TOL = 1e-6
 
@@ -69,8 +71,8 @@ class Problem:
             boundary = self._read_shape(definitions)
             self._read_fields(definitions, boundary.frame.dimension, is_complex=False)
             self._read_formulas(copy.copy(boundary))
-            residuals = [e.residual for e in self.all_equations()] + [residual for _, residual in self.constraints]
-            if any(residual.uses & graph.COMPLEX for residual in residuals):
+            equations = self.all_equations() + [e for interface in self.interfaces for e in interface.equations]
+            if any(e.is_complex for e in equations) or any(r.uses & graph.COMPLEX for _, r in self.constraints):
                 self._read_fields(definitions, boundary.frame.dimension, is_complex=True)
                 self._read_formulas(boundary)
             self._read_quantities()
@@ -88,18 +90,8 @@ class Problem:
                 shape = combine("name", shape, other)
         with located("domain", self.keys["domain"]):
             boundary = Boundary(shape)
-        self._regions = []
-        for name, values in named(self.keys, "regions").items():
-            with located(f"[regions.{name}]"):
-                if not isinstance(values, Mapping):
-                    raise ProblemError("this must be a table that gives defined names other values")
-                values = named({"regions": values}, "regions")
-                for key in values.keys() - definitions.keys():
-                    raise unknown("defined name", key, definitions)
-                if not (within := combine("&", shape, reader.lookup(name))).faces:
-                    raise ProblemError("this shape has nothing of the domain in it")
-                inside = graph.apply("<", graph.region(Region(within, boundary.frame)), graph.ZERO)
-                self._regions.append(RegionValues(name, inside, values))
+        self._regions = Regions(reader, shape, boundary.frame)
+        self._materials = self._regions.materials(named(self.keys, "regions"), definitions)
         return boundary
 
     def _read_fields(self, definitions: dict[str, Any], dimension: int, is_complex: bool) -> None:
@@ -122,13 +114,16 @@ class Problem:
                     raise ProblemError(
                         f"{table} {name}: this is already the name of a {'coordinate' if name in axes else 'field'}"
                     )
-        self.scope = Scope(definitions, axes, self.fields, self._hoops, self._regions)
+        self.scope = Scope(definitions, axes, self.fields, self._hoops, self._materials)
         for name in definitions:
             self.scope.lookup(name)
 
-    def _read_equation(self, place: str, text: Any) -> list[Equation]:
+    def _read_equation(self, place: str, text: Any, allowed: int = 0) -> list[Equation]:
         with located(place, text):
-            return [Equation(residual, place, text) for residual in self.scope.residuals(text)]
+            residuals = self.scope.residuals(text)
+            for residual in residuals:
+                refuse_misplaced(residual, allowed)
+            return [Equation(residual, place, text) for residual in residuals]
 
     def _symmetry(self) -> Conditions:
         """What holds on an axis: a vector has no radial part, and nothing else has a radial slope."""
@@ -139,9 +134,10 @@ class Problem:
         return Conditions("the axis", tuple(Equation(residual, "the axis", "") for residual in residuals))
 
     def _read_formulas(self, boundary: Boundary) -> None:
-        self.equations = [e for text in as_list(self.keys["equations"]) for e in self._read_equation("equations", text)]
+        texts = as_list(self.keys["equations"])
+        self.equations = [e for text in texts for e in self._read_equation("equations", text, graph.DELTA)]
         for equation in self.equations:
-            if equation.residual.uses & graph.NORMAL:
+            if any(f.uses & graph.NORMAL for f in (equation.residual, *dict(equation.point_sources).values())):
                 with located("equations", equation.text):
                     raise ProblemError("normal, tangent and dn exist only on the boundary")
         if len(self.equations) != self.component_count:
@@ -155,12 +151,20 @@ class Problem:
                 if name in named(self.keys, "shapes"):
                     raise ProblemError("this is already the name of a shape")
                 condition = as_condition(self.scope.formula(text))
+                refuse_misplaced(condition)
                 if condition.uses & (graph.FIELD | graph.MEASURE):
                     raise ProblemError("a part is picked by coordinates and the normal, not by a field")
                 boundary.pick(name, condition)
         table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
         self.domain, self.conditions = bounded_domain(
             boundary, table, periodic, self._read_equation, self._hoops, self._symmetry()
+        )
+        for equation in self.equations:
+            with located("equations", equation.text):
+                for point, _ in equation.point_sources:
+                    self._local(point)
+        self.interfaces: list[Interface] = self._regions.interfaces(
+            named(self.keys, "interfaces"), self.domain, partial(self._read_equation, allowed=graph.OUTSIDE)
         )
         self.constraints: list[tuple[str, Expr]] = []
         for text in as_list(self.keys.get("constraints", [])):
@@ -189,7 +193,14 @@ class Problem:
                 if tensors.shape_of(value):
                     raise ProblemError(f"a report is one number, not {tensors.describe(value)}; pick one with [0]")
 
+    def _local(self, point: tuple[float, ...]) -> Array:
+        local = self.domain.frame.to_local(np.array(point)[:, None])
+        if not self.domain.contains(local)[0]:
+            raise ProblemError(f"the point {format_point(point)} is outside the domain")
+        return local
+
     def _check_quantity(self, value: Expr, is_integrand: bool = False) -> None:
+        refuse_misplaced(value)
         if value.uses & graph.VARYING and not is_integrand:
             raise ProblemError("this varies from place to place; make it a number with at, integral, mean or maximum")
         if value.args and not value.uses & ~graph.COMPLEX and not np.isfinite((program := Program([value]))(None)[0]):
@@ -197,11 +208,10 @@ class Problem:
         domain, leaves = self.domain, graph.leaves([value], graph.MEASURE)
         for leaf in leaves:  # the list grows by the measures inside each
             kind, integrand, place, _ = leaf.value
+            refuse_misplaced(integrand)
             leaves += [inner for inner in graph.leaves([integrand], graph.MEASURE) if inner not in leaves]
             if kind == "at":
-                point = domain.frame.to_local(np.array(place)[:, None])
-                if not domain.contains(point)[0]:
-                    raise ProblemError(f"the point {format_point(place)} is outside the domain")
+                point = self._local(place)
                 if integrand.uses & graph.NORMAL and not domain.is_on_boundary(point[:, 0]):
                     raise ProblemError(f"the point {format_point(place)} is not on the boundary, so it has no normal")
             elif place is not None:

@@ -34,7 +34,7 @@ def check_scope(problem: Problem, kernel: str) -> None:
                 raise _refusal(what)
     for equation in problem.all_equations():
         with located(equation.place, equation.text):
-            if any(node.op == "delta" for node in graph.ordered([equation.residual])):
+            if equation.point_sources:
                 raise _refusal("point sources (delta)")
             if equation.order >= (smoothness := KERNELS[kernel].smoothness):
                 raise ProblemError(
