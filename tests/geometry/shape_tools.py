@@ -12,6 +12,7 @@ from radialis.geometry.domain import Domain
 from radialis.geometry.faces import Seam
 from radialis.geometry.quadrature import gauss, tensor_gauss
 from radialis.geometry.reading import ShapeReader
+from radialis.geometry.regions import Regions
 
 
 def domain_of(text, **shapes):
@@ -21,7 +22,13 @@ def domain_of(text, **shapes):
         return None
     boundary = Boundary(shape)
     numbers = {tag: number for number, tag in enumerate(boundary.tags())}
-    return Domain(boundary.frame, [face.relabelled(numbers[face.label]) for face in boundary.faces], {})
+    return Domain(
+        boundary.frame,
+        [face.relabelled(numbers[face.label]) for face in boundary.faces],
+        {},
+        0,
+        Regions({}, shape, boundary.frame),
+    )
 
 
 def piece_area(piece):

@@ -149,7 +149,6 @@ def test_with_values_changes_a_copy():
         ({"report": {"r": "mean(grad(u))"}}, ["one number"]),
         ({"report": {"r": "integral(dn(u))"}}, ["need a boundary part"]),
         ({"report": {"r": "integral(u, tpo)"}}, ["did you mean 'top'"]),
-        (PAIR | {"report": {"r": "mean(u, a.inside)"}}, ["not supported yet"]),
         ({"coordinates": "spherical"}, ["coordinates", "interval"]),
         *(({key: {}}, [key, "not supported yet"]) for key in ("time", "eigen", "data")),
     ],

@@ -7,7 +7,7 @@ import numpy as np
 
 from radialis.approximation.patchwork import Patchwork
 from radialis.arrays import Array
-from radialis.geometry.faces import Seam
+from radialis.geometry.faces import Edge, End, Seam
 from radialis.geometry.pieces import Piece
 from radialis.geometry.quadrature import spectrum, tensor_gauss
 from radialis.language.features import Lookout
@@ -33,25 +33,22 @@ class Points(NamedTuple):
 Formula = Callable[[Points], Array]  # to shape (version, point)
 
 
-class Cells:
-    """The cells of every patch, or the faces of a boundary part. A tile is a box in a cell's own coordinates."""
+Held = tuple[Any, int]  # a piece or a face, and the patch whose network holds there
 
-    def __init__(self, patchwork: Patchwork, part: set[Any] | None, is_revolved: bool = True) -> None:
+
+class Cells:
+    """The cells of every patch, the faces of a boundary part, or the listed pieces or faces.
+
+    A tile is a box in a cell's own coordinates.
+    """
+
+    def __init__(self, patchwork: Patchwork, part: set[Any] | list[Held] | None, is_revolved: bool = True) -> None:
         self._hoops = patchwork.domain.hoops * is_revolved
         self.frame = patchwork.domain.frame
-        self.dimension = self.frame.dimension - (part is not None)
-        self._holders: list[Any] = []  # pieces or faces
-        owners = []
-        for owner, leaf in enumerate(patchwork.leaves):
-            piece = leaf.piece
-            own = (
-                [piece]
-                if part is None
-                else [piece.faces[k] for k in range(len(piece.labels)) if _name(piece, k) in part]
-            )
-            self._holders += own
-            owners += [owner] * len(own)
-        counts = [holder.cell_count if part is None else 1 for holder in self._holders]
+        self._holders, owners = zip(*(part if isinstance(part, list) else _held(patchwork, part)), strict=True)
+        are_faces = isinstance(self._holders[0], Edge | End)
+        self.dimension = self.frame.dimension - are_faces
+        counts = [1 if are_faces else holder.cell_count for holder in self._holders]
         self._holder_numbers = np.arange(len(counts)).repeat(counts)
         self._starts, self.owners = np.cumsum([0, *counts]), np.array(owners)[self._holder_numbers]
 
@@ -94,6 +91,13 @@ class Cells:
         centres, halves = self.frame.to_user((low + high) / 2), (high - low) / 2
         missed = lookout.missed(centres, halves, self.frame.to_user(sample.points).reshape(*low.shape, -1)).any(axis=0)
         return np.where(missed, lookout.spread(centres, halves)[0], 0.0) if missed.any() else np.zeros(len(tiles[0]))
+
+
+def _held(patchwork: Patchwork, part: set[Any] | None) -> list[Held]:
+    pieces = [(leaf.piece, owner) for owner, leaf in enumerate(patchwork.leaves)]
+    if part is None:
+        return pieces
+    return [(p.faces[k], owner) for p, owner in pieces for k in range(len(p.labels)) if _name(p, k) in part]
 
 
 def _name(piece: Piece, face: int) -> Any:

@@ -1,6 +1,7 @@
 """A function on the domain as one small network on each patch."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from radialis.arrays import Array, Operator, Orders
 from radialis.geometry.domain import Domain
 from radialis.language import graph
 from radialis.language.compiler import Program
+from radialis.language.features import level_of, steps
 from radialis.language.graph import Expr, Jet
 from radialis.network.family import Network
 
+STEP = 3  # how many times the geometry's precision takes a point clear of a seam
 _BLOCK = 1024  # points at a time, which keeps the tables in the cache
 
 
@@ -47,17 +50,52 @@ class Patchwork:
     """The patches, numbered group by group. Points are in the domain's frame."""
 
     def __init__(
-        self, domain: Domain, roots: Sequence[Node], groups: Sequence[Group], settled: Container[Expr] = ()
+        self, domain: Domain, roots: Sequence[Node], groups: Sequence[Group], settled: Collection[Expr] = ()
     ) -> None:
         self.settled = settled  # the switches that run along seams only
         self.domain, self.roots, self.groups = domain, roots, groups
         self.leaves = [leaf for group in groups for leaf in group.leaves]
         self.starts = np.cumsum([0, *(len(group.leaves) for group in groups)])
         self._numbers = {leaf: number for number, leaf in enumerate(self.leaves)}
+        self._at_middles: dict[Expr, Array] = {}
 
     @property
     def neuron_count(self) -> int:
         return sum(len(group.network) * len(group.leaves) for group in self.groups)
+
+    @cached_property
+    def widths(self) -> Array:
+        """Of the bounding boxes, shape (axis, patch)."""
+        return np.array([np.subtract(leaf.piece.high, leaf.piece.low) for leaf in self.leaves]).T
+
+    @cached_property
+    def middles(self) -> Array:
+        """A point well inside each patch, shape (axis, patch)."""
+        samples = [leaf.piece.interior(2) for leaf in self.leaves]
+        return np.array([points[:, weights.argmax()] for points, weights in samples]).T
+
+    def at_middles(self, formula: Expr) -> Array:
+        if formula not in self._at_middles:
+            self._at_middles[formula] = Program([formula])(self.domain.frame.to_user(self.middles))[0]
+        return self._at_middles[formula]
+
+    def material(self, owner: int) -> tuple[bool, ...]:
+        """The same for patches that no settled switch parts."""
+        return tuple(self.at_middles(level)[owner] < 0 for level in self.settled)
+
+    def branches(
+        self, formulas: Sequence[Expr], points: Array, owners: Array, leaning: Array | None
+    ) -> dict[Expr, Array]:
+        """The switches in `formulas` as each point's own patch has them, since on a seam rounding would decide.
+
+        Those that are not settled are taken a step along the unit vectors `leaning`, if there are any.
+        """
+        frame, nodes = self.domain.frame, steps(formulas)
+        found = {node: self.at_middles(node)[owners] for node in nodes if level_of(node) in self.settled}
+        if leaning is not None and (rest := [node for node in nodes if node not in found]):
+            beside = frame.to_user(points + STEP * frame.precision * leaning)
+            found |= zip(rest, Program(rest, found)(beside, None, found), strict=True)
+        return found
 
     def place(self, number: int) -> tuple[int, int]:
         """A patch's group, and its index there."""
@@ -72,7 +110,9 @@ class Patchwork:
         frame = self.domain.frame
         if inward is None:
             return self._holders(points, frame.precision)
-        owners = self._holders(points + 3 * frame.precision * inward, frame.rounding)
+        owners = self._holders(points + STEP * frame.precision * inward, frame.rounding)
+        if (tiny := self.widths.min(axis=0)[owners] < 10 * STEP * frame.precision).any():  # it may have passed some
+            owners[tiny] = self._holders((points + STEP * frame.rounding * inward)[:, tiny], frame.rounding / 3)
         if (lost := owners < 0).any():  # the step left the domain
             owners[lost] = self._holders(points[:, lost], frame.precision)
         return owners
@@ -155,9 +195,11 @@ class Approximation:
         owners: Array,
         normals: Any = None,
         known: Mapping[Expr, Any] = {},
+        leaning: Array | None = None,
     ) -> list[Array]:
         """Each formula, shape (version, point). `known` has the values, shape (version, 1), of measures in them."""
         with np.errstate(invalid="ignore", over="ignore"):
             jets = self.jets(graph.leaves(formulas, graph.FIELD), points, owners)
-        values = Program(formulas)(self.frame.to_user(points), self.frame.vectors_to_user(normals), {**known, **jets})
+        known = {**self.patchwork.branches(formulas, points, owners, leaning), **known, **jets}
+        values = Program(formulas, known)(self.frame.to_user(points), self.frame.vectors_to_user(normals), known)
         return [np.broadcast_to(value, (len(self.weights[0]), len(owners))) for value in values]

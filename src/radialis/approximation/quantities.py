@@ -5,17 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.integration import Cells, Points, integrate, summit
+from radialis.approximation.integration import Points, integrate, summit
 from radialis.approximation.patchwork import Approximation
+from radialis.approximation.sites import Site, face_normals, find_sites
 from radialis.arrays import Array, Operator
 from radialis.errors import ProblemError, format_point
-from radialis.geometry.faces import Edge, Seam, as_pairs
+from radialis.geometry.domain import Domain
 from radialis.language import graph
 from radialis.language.calculus import linearise, partial
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr
 
 NEGLIGIBLE = 1e-10  # of the field's size: below this, a number may be given as zero
+_CLEAR = 50  # times its error, by which a formula must differ across an interface to be said to jump
 _CANCELLING = 0.1  # an integral is judged against at least this share of the integral of its size
 
 
@@ -27,6 +29,7 @@ class Reading(NamedTuple):
     scale: float  # what its error is judged against, if more than itself
     natural: float  # its size for a field that varies by its own size across the domain
     sample: Points
+    site: Site
     has_limit: bool = True
 
 
@@ -68,7 +71,9 @@ class Quantity:
         for leaf, reading in reversed(self._readings.items()):  # outer measures come before those inside them
             integrand, sample = leaf.value.integrand, reading.sample
             jets, inner = linearise(integrand), graph.leaves([integrand], graph.MEASURE)
-            changes = self._evaluate([*jets.values(), *(partial(integrand, other) for other in inner)], sample)
+            changes = self._evaluate(
+                [*jets.values(), *(partial(integrand, other) for other in inner)], sample, reading.site
+            )
             with np.errstate(invalid="ignore"):
                 changes = [np.nan_to_num(slopes[leaf] * c[0] * sample.weights, posinf=0, neginf=0) for c in changes]
             for other, change in zip(inner, changes[len(jets) :], strict=True):
@@ -89,43 +94,54 @@ class Quantity:
                 self._readings[leaf] = self._read(leaf.value)
         return {leaf: self._readings[leaf].values[:, None] for leaf in leaves}
 
-    def _evaluate(self, formulas: list[Expr], at: Points) -> list[Array]:
-        return self._approximation.evaluate(formulas, at.points, at.owners, at.normals, self._known(*formulas))
+    def _evaluate(self, formulas: list[Expr], at: Points, site: Site) -> list[Array]:
+        leaning = site.leaning(at) if site.leaning and any(formula.has_switch for formula in formulas) else None
+        return self._approximation.evaluate(formulas, at.points, at.owners, at.normals, self._known(*formulas), leaning)
 
-    def _natural(self, integrand: Expr, at: Points) -> float:
+    def _natural(self, integrand: Expr, at: Points, site: Site) -> float:
         jets, sizes, length = linearise(integrand), self._approximation.sizes, self._approximation.frame.size
         return sum(
             float(np.nan_to_num(np.abs(change[0]), posinf=0) @ at.weights)
             * sizes[jet.value.component]
             / length ** sum(jet.value.orders)
-            for jet, change in zip(jets, self._evaluate(list(jets.values()), at), strict=True)
+            for jet, change in zip(jets, self._evaluate(list(jets.values()), at, site), strict=True)
         )
 
     def _read(self, measure: graph.Measure) -> Reading:
-        kind, integrand, place, axis = measure
+        """On an interface, the sides must agree; what they still differ by is part of the error."""
+        readings = [self._read_at(measure, site) for site in find_sites(self._approximation.patchwork, measure)]
+        if limitless := [reading for reading in readings if not reading.has_limit]:
+            return limitless[0]
+        first, gaps = readings[0], [0.0]
+        for other in readings[1:]:
+            gaps.append(float(abs(other.values[0] - first.values[0])))
+            doubt = sum(np.abs(own.values - own.values[0]).max() + own.error for own in (first, other))
+            harmless = self._accuracy * max(abs(first.values[0]), first.scale) + NEGLIGIBLE * first.natural
+            if len(first.values) > 1 and gaps[-1] > _CLEAR * doubt + harmless:
+                raise _jump_error(measure)
+        return first._replace(error=first.error + float(np.max(gaps)))
+
+    def _read_at(self, measure: graph.Measure, site: Site) -> Reading:
+        kind, integrand, cells = measure.kind, measure.integrand, site.where
         patchwork, frame = self._approximation.patchwork, self._approximation.frame
 
         def formula(at: Points) -> Array:
-            return self._evaluate([integrand], at)[0]
+            return self._evaluate([integrand], at, site)[0]
 
         if kind == "at":
-            point = frame.to_local(np.array(place)[:, None])
-            normal = boundary_normals(patchwork.domain, point) if integrand.uses & graph.NORMAL else None
-            at = Points(point, patchwork.owners(point), normal, np.ones(1))
-            return self._at_point(integrand, formula(at)[:, 0], at)
-        cells = Cells(patchwork, None if place is None else patchwork.domain.part(place.removesuffix(".boundary")))
+            return self._at_point(integrand, formula(site.where)[:, 0], site.where, site)
         lookout = patchwork.domain.lookout([integrand], patchwork.settled)
         if kind in ("maximum", "argmax"):
             heights, tops = summit(cells, formula, lookout)
             at = tops.taken([0])._replace(weights=np.ones(1))
             if kind == "maximum":
-                return self._at_point(integrand, heights, at)
+                return self._at_point(integrand, heights, at, site)
             # Rounding hides the place of a smooth summit to about the root of its own size.
             blur = 1e-8 * frame.size * (not self._on_boundary(at))
-            return Reading(frame.to_user(tops.points)[axis], blur, frame.size * 0.1, 0.0, at)
+            return Reading(frame.to_user(tops.points)[measure.axis], blur, frame.size * 0.1, 0.0, at, site)
 
         def floor(at: Points) -> float:
-            return 0.01 * NEGLIGIBLE * self._natural(integrand, at)
+            return 0.01 * NEGLIGIBLE * self._natural(integrand, at, site)
 
         values, error, magnitude, sample, samples = integrate(cells, formula, lookout, 0.03 * self._accuracy, floor)
         if np.isnan(samples[0]).any():
@@ -134,15 +150,15 @@ class Quantity:
         extent = sample.weights.sum() if kind == "mean" else 1.0
         sample = sample._replace(weights=sample.weights / extent)
         few = sample.taken(slice(None, None, max(len(sample.owners) // 2000, 1) | 1))
-        natural = self._natural(integrand, few) * sample.weights.sum() / few.weights.sum()
-        return Reading(values / extent, error / extent, _CANCELLING * magnitude / extent, natural, sample)
+        natural = self._natural(integrand, few, site) * sample.weights.sum() / few.weights.sum()
+        return Reading(values / extent, error / extent, _CANCELLING * magnitude / extent, natural, sample, site)
 
     def _on_boundary(self, at: Points) -> bool:
         patchwork, step = self._approximation.patchwork, 10 * self._approximation.frame.precision
         steps = step * np.hstack([np.eye(len(at.points)), -np.eye(len(at.points))])
         return len(at.points) == 1 and bool((patchwork.owners(at.points + steps) < 0).any())
 
-    def _at_point(self, integrand: Expr, values: Array, at: Points) -> Reading:
+    def _at_point(self, integrand: Expr, values: Array, at: Points, site: Site) -> Reading:
         """A derivative has a value at a point only if it hardly changes when the point moves by rounding."""
         error, has_limit = 0.0, not np.isinf(values[0])
         if any(any(leaf.value.orders) for leaf in graph.leaves([integrand], graph.FIELD)):
@@ -150,7 +166,7 @@ class Quantity:
             inward = piece.interior(2)[0][:, :1] - at.points
             step = 1e-14 * (self._approximation.frame.size + np.abs(at.points).max()) / (np.abs(inward).max() or 1)
             near, far = self._evaluate(
-                [integrand], at.taken([0, 0])._replace(points=at.points + inward * [step, 1e4 * step])
+                [integrand], at.taken([0, 0])._replace(points=at.points + inward * [step, 1e4 * step]), site
             )[0].T
             with np.errstate(invalid="ignore"):
                 error = float(abs(near[0] - values[0]))
@@ -161,18 +177,16 @@ class Quantity:
                 has_limit = not (
                     is_resolved and growth > 1e-3 * abs(near[0]) and not abs(values[0]) < abs(near[0]) + growth
                 )
-        return Reading(values, error, 0.0, self._natural(integrand, at), at, has_limit)
+        return Reading(values, error, 0.0, self._natural(integrand, at, site), at, site, has_limit)
 
 
-def boundary_normals(domain: Any, points: Array) -> Array:
-    """The outward normal at points of the frame that lie on the boundary, and NaN at others."""
-    normals = np.full(points.shape, np.nan)
-    for face in sorted(domain.faces, key=lambda face: not isinstance(face.label, Seam)):
-        if isinstance(face, Edge):
-            z = points[0] + 1j * points[1]
-            t = face.foot(z)
-            on = np.abs(face.curve.at(t) - z) <= domain.frame.precision
-            normals[:, on] = as_pairs(-1j * face.heading(t[on]))
-        else:
-            normals[:, np.abs(points[0] - face.position) <= domain.frame.precision] = face.outward
-    return normals
+def boundary_normals(domain: Domain, points: Array) -> Array:
+    return face_normals(domain.faces, points, domain.frame.precision)
+
+
+def _jump_error(measure: graph.Measure) -> ProblemError:
+    where = f"at {format_point(measure.place)}" if measure.kind == "at" else f"across '{measure.place}'"
+    advice = "give side= with the name of the shape to take it in"
+    if measure.side:
+        advice = f"'{measure.side}' lies on both sides, so give side= a shape that lies on one"
+    return ProblemError(f"the formula jumps {where}, on an interface; {advice}")

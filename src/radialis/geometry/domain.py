@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.errors import ProblemError, format_point
 from radialis.geometry.boundary import find_part
-from radialis.geometry.contacts import parameter_on
 from radialis.geometry.curves import Line, Traced
 from radialis.geometry.faces import Edge, Seam
 from radialis.geometry.frame import Frame
 from radialis.geometry.pieces import any_contains, connected_pieces
+from radialis.geometry.regions import Regions
 from radialis.language.features import Lookout
 from radialis.language.graph import Expr
 
@@ -34,9 +35,11 @@ class Corner(NamedTuple):
 class Domain:
     """`faces` are labelled with their numbers, or with a Seam where they are periodic."""
 
-    def __init__(self, frame: Frame, faces: list[Any], parts: dict[str, set[Any] | None], hoops: int = 0) -> None:
+    def __init__(
+        self, frame: Frame, faces: list[Any], parts: dict[str, set[Any] | None], hoops: int, regions: Regions
+    ) -> None:
         self.hoops = hoops  # how many directions go round the radius, which is then the first coordinate
-        self.frame, self.faces, self.parts = frame, faces, parts
+        self.frame, self.faces, self.parts, self.regions = frame, faces, parts, regions
         self.dimension = frame.dimension
         self.pieces = connected_pieces(faces)
         self.corners = _corners(faces) if self.dimension == 2 else []
@@ -48,8 +51,8 @@ class Domain:
         low, high = spans[:, 0].min(axis=0)[:, None], spans[:, 1].max(axis=0)[:, None]
         return (low + high) / 2, (high - low) / 2
 
-    def contains(self, points: Array) -> Array:
-        return any_contains(self.pieces, points, self.frame.precision)
+    def contains(self, points: Array, slack: float | None = None) -> Array:
+        return any_contains(self.pieces, points, slack or self.frame.precision)
 
     def lookout(self, formulas: Sequence[Expr], settled: Container[Expr] = ()) -> Lookout:
         centre, halves = self.extent
@@ -58,11 +61,12 @@ class Domain:
     def part(self, name: str) -> set[Any]:
         return find_part(self.parts, name)
 
-    def is_on_boundary(self, point: Array) -> bool:
-        slack = self.frame.precision
-        if self.dimension == 1:
-            return any(abs(end.position - point[0]) <= slack for end in self.faces)
-        return any(parameter_on(edge, complex(*point), slack) is not None for edge in self.faces)
+    def local(self, point: Sequence[float]) -> Array:
+        """A point that the user says is in the domain, in the frame and with shape (axis, 1)."""
+        local = self.frame.to_local(np.array(point)[:, None])
+        if not self.contains(local)[0]:
+            raise ProblemError(f"the point {format_point(point)} is outside the domain")
+        return local
 
 
 def _heading_near(edge: Edge, fraction: float) -> complex:

@@ -1,23 +1,85 @@
-"""A part of the domain with its own material."""
+"""The named shapes as parts of the domain."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.faces import Face
+from radialis.errors import ProblemError, unknown
+from radialis.geometry.booleans import combine, parted
+from radialis.geometry.contacts import parameter_on
+from radialis.geometry.faces import End, Face, Seam
 from radialis.geometry.frame import Frame
-from radialis.geometry.pieces import any_contains, connected_pieces
+from radialis.geometry.pieces import Box, Piece, any_contains, connected_pieces
 from radialis.geometry.shapes import Shape
+from radialis.language import graph
+from radialis.language.graph import Expr
+
+MIDDLE = np.array([[0.47]])  # of a face, but clear of what symmetry puts at its very middle
 
 
 class Region:
-    """Called with points in the user's coordinates, it gives -1 inside and 1 outside. `faces` are in the frame."""
+    """Called with points in the user's coordinates, it gives -1 inside and 1 outside.
 
-    def __init__(self, shape: Shape, frame: Frame) -> None:
-        self._frame = frame
+    `faces` are in the frame, as are `walls`, those of the domain.
+    """
+
+    def __init__(self, shape: Shape, frame: Frame, walls: Sequence[Face]) -> None:
+        self._frame, self._walls = frame, walls
         self.faces: list[Face] = frame.placed(shape)
         self._pieces = connected_pieces(self.faces)
 
     def __call__(self, points: Array) -> Array:
-        local = self._frame.to_local(np.reshape(points, (len(points), -1)))
-        inside = any_contains(self._pieces, local, self._frame.rounding)
+        inside = self.holds(self._frame.to_local(np.reshape(points, (len(points), -1))), self._frame.rounding)
         return np.where(inside, -1.0, 1.0).reshape(np.shape(points)[1:])
+
+    def holds(self, points: Array, slack: float) -> Array:
+        """For points of the frame."""
+        return any_contains(self._pieces, points, slack)
+
+    @cached_property
+    def inner_faces(self) -> list[Face]:
+        """Those that have the domain on both sides."""
+        slack = self._frame.precision
+        return [face for face in self.faces if not lies_on(self._walls, face.locate(MIDDLE).points[:, 0], slack)]
+
+    def clipped(self, piece: Piece) -> list[Piece]:
+        """What it has of a piece."""
+        if len(piece.low) == 1:
+            spans = [(max(own.low, piece.low), min(own.high, piece.high)) for own in self._pieces]
+            return [Box(low, high, (None, None)) for low, high in spans if high[0] - low[0] > self._frame.rounding]
+        outline: list[Any] = [face.relabelled(Seam()) for face in self.faces]
+        inside, outside = parted(piece.faces, outline)  # type: ignore[arg-type]
+        return connected_pieces(inside) if outside else [piece]
+
+
+def lies_on(faces: Sequence[Face], point: Array, slack: float) -> bool:
+    return any(
+        abs(face.position - point[0]) <= slack
+        if isinstance(face, End)
+        else parameter_on(face, complex(*point), slack) is not None
+        for face in faces
+    )
+
+
+class Regions:
+    """Gives each named shape one leaf, which is negative in what the shape has of the domain."""
+
+    def __init__(self, shapes: Mapping[str, Shape], whole: Shape, frame: Frame) -> None:
+        self.shapes, self._whole, self._frame = shapes, whole, frame
+        self._levels: dict[str, Expr] = {}
+
+    @cached_property
+    def _walls(self) -> list[Face]:
+        return self._frame.placed(self._whole)
+
+    def level(self, name: str) -> Expr:
+        if name not in self._levels:
+            if name not in self.shapes:
+                raise unknown("shape", name, self.shapes)
+            if not (within := combine("&", self._whole, self.shapes[name])).faces:
+                raise ProblemError(f"the shape '{name}' has nothing of the domain in it")
+            self._levels[name] = graph.region(Region(within, self._frame, self._walls))
+        return self._levels[name]

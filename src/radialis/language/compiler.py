@@ -1,6 +1,6 @@
 """Expressions to array code."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,19 +13,19 @@ _WORDS = {"/": "a division", "**": "a power", "*": "a product", "+": "a sum", "-
 
 
 class Program:
-    """Computes several expressions together, each shared subexpression once."""
+    """Computes several expressions together, each shared subexpression once. Those `given` are taken as known."""
 
-    def __init__(self, outputs: Sequence[Expr]) -> None:
-        self._nodes = ordered(outputs)
+    def __init__(self, outputs: Sequence[Expr], given: Container[Expr] = ()) -> None:
+        self._nodes = ordered(outputs, ends=given)
         slot = {node: index for index, node in enumerate(self._nodes)}
         self._constants = [node.value if node.op == "constant" else None for node in self._nodes]
-        self._inputs = [(slot[node], node) for node in self._nodes if not node.args and node.op != "constant"]
+        self._inputs = [(slot[n], n) for n in self._nodes if (not n.args or n in given) and n.op != "constant"]
         self._outputs = [slot[node] for node in outputs]
         # Each array is dropped after its last use, so that its memory is reused while still in cache.
         self._steps: list[tuple[Callable[..., Any], int, list[int], list[int]]] = []
         needed = set(self._outputs)
         for node in reversed(self._nodes):
-            if node.args:
+            if node.args and node not in given:
                 arguments = [slot[argument] for argument in node.args]
                 last_uses = [index for index in arguments if index not in needed]
                 self._steps.append((PRIMITIVES[node.op], slot[node], arguments, last_uses))

@@ -9,21 +9,27 @@ from radialis.arrays import Array
 from radialis.language.compiler import Program
 from radialis.language.graph import COMPLEX, NORMAL, ONE, POSITION, ZERO, Expr, apply, ordered
 from radialis.language.intervals import Bounds, affine_forms
-from radialis.language.primitives import COMPARISONS
+from radialis.language.primitives import SWITCHES
 
 SEEN = 0.25  # samples that reach this share of a marker's bound have seen its feature
 _FAINT = 1e-17  # of a feature's full height: its tail beyond is below rounding
 _STEEP_POWER = 12
 
 
+def level_of(switch: Expr) -> Expr:
+    """What changes sign where a switch changes branch."""
+    return switch.args[0] - switch.args[1] if len(switch.args) == 2 else switch.args[0]
+
+
+def steps(roots: Sequence[Expr]) -> list[Expr]:
+    """The switches in `roots` that jump at known places."""
+    nodes = ordered([root for root in roots if root.has_switch], POSITION)
+    return [node for node in nodes if node.op in ("<", "<=", "sign") and node.uses == POSITION]
+
+
 def switches(roots: Sequence[Expr]) -> list[Expr]:
     """Known formulas whose zeros are where `roots` may jump or kink."""
-    found = []
-    for node in ordered([root for root in roots if root.has_switch], POSITION):
-        if node.op in COMPARISONS or node.op in ("min", "max"):
-            found.append(node.args[0] - node.args[1])
-        elif node.op in ("abs", "sign"):
-            found.append(node.args[0])
+    found = [level_of(node) for node in ordered([r for r in roots if r.has_switch], POSITION) if node.op in SWITCHES]
     return [level for level in dict.fromkeys(found) if level.uses & ~NORMAL == POSITION]
 
 
@@ -48,7 +54,7 @@ def markers(roots: Sequence[Expr]) -> list[Expr]:
         elif node.op == "where":
             found += [apply("where", first, ONE, ZERO), apply("where", first, ZERO, ONE)]
         elif node.op in ("min", "max", "abs", "sign") and not first.uses & COMPLEX:
-            level = first - last if len(node.args) == 2 else first
+            level = level_of(node)
             found += [apply("where", apply("<", level, ZERO), *sides) for sides in ((ONE, ZERO), (ZERO, ONE))]
     return [marker for marker in dict.fromkeys(found) if marker.uses == POSITION]
 

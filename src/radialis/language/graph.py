@@ -2,7 +2,7 @@
 
 import cmath
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -30,8 +30,9 @@ class Measure(NamedTuple):
 
     kind: str  # at, integral, mean, maximum or argmax
     integrand: "Expr"
-    place: Any  # the point for `at`; else a boundary part's name, or None for the domain
+    place: Any  # the point for `at`; else the name of a boundary part or shape, or None for the domain
     axis: int = 0  # which coordinate argmax gives
+    side: str | None = None  # on an interface, the shape in which it is taken
 
 
 class Expr:
@@ -172,14 +173,14 @@ def _shortcut(op: str, args: tuple[Expr, ...]) -> Expr | None:
     return None
 
 
-def ordered(roots: Iterable[Expr], uses: int | None = None) -> list[Expr]:
-    """Every node below `roots`, arguments first; with `uses`, only the nodes that depend on it."""
+def ordered(roots: Iterable[Expr], uses: int | None = None, ends: Container[Expr] = ()) -> list[Expr]:
+    """Every node below `roots` but none below `ends`, arguments first; with `uses`, only those that depend on it."""
     done: dict[Expr, None] = {}
     stack = [root for root in roots if uses is None or root.uses & uses][::-1]
     while stack:
         node = stack[-1]
         waiting = [a for a in node.args if a not in done and (uses is None or a.uses & uses)]
-        if waiting:
+        if waiting and node not in ends:
             stack += waiting
             continue
         done[stack.pop()] = None
@@ -190,6 +191,14 @@ def ordered(roots: Iterable[Expr], uses: int | None = None) -> list[Expr]:
 
 def leaves(roots: Iterable[Expr], uses: int) -> list[Expr]:
     return [node for node in ordered(roots, uses) if not node.args]
+
+
+def measures(roots: Iterable[Expr]) -> list[Expr]:
+    """The measures in `roots`, and those in their integrands."""
+    found = leaves(roots, MEASURE)
+    for leaf in found:  # the list grows
+        found += [inner for inner in leaves([leaf.value.integrand], MEASURE) if inner not in found]
+    return found
 
 
 def rewrite(root: Expr, rule: Callable[[Expr], Expr], uses: int | None = None) -> Expr:

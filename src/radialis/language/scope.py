@@ -188,7 +188,9 @@ class Scope:
             if name in self._values or name in self.definitions:
                 raise ProblemError(f"'{name}' is not a function; a product needs a '*'")
             raise unknown("function", name, _CALLABLE)
-        if keywords and name in MEASURES and keywords[0].arg in ("t", "side", "mode"):
+        side = next((_name(k.value) for k in keywords if k.arg == "side" and name in MEASURES), None)
+        keywords = [keyword for keyword in keywords if side is None or keyword.arg != "side"]
+        if keywords and name in MEASURES and keywords[0].arg in ("t", "mode"):
             raise ProblemError(f"{name}(..., {keywords[0].arg}=) is not supported yet")
         if keywords:
             raise ProblemError(f"{name} takes no argument named '{syntax.plain(keywords[0].arg or '**')}'")
@@ -201,7 +203,7 @@ class Scope:
         if name == "delta":
             return graph.delta(self._point(nodes, "delta needs {} coordinates"))
         if name in MEASURES:
-            return self._measure(name, self.build(nodes[0]), nodes[1:])
+            return self._measure(name, self.build(nodes[0]), nodes[1:], side)
         values = [self.build(node) for node in nodes]
         with located(name):
             return self._function(name, values)
@@ -251,24 +253,28 @@ class Scope:
             raise ProblemError(f"{need.format(len(self.axes))}, not {len(point)}")
         return point
 
-    def _measure(self, kind: str, value: Value, nodes: list[ast.expr]) -> Value:
+    def _measure(self, kind: str, value: Value, nodes: list[ast.expr], side: str | None) -> Value:
         value = _numeric(value)
         place: Any = None
         if kind == "at":
             place = self._point(nodes, "at needs {} coordinates after the formula")
         elif len(nodes) > 1:
-            raise ProblemError(f"{kind} takes a formula and at most one boundary part")
+            raise ProblemError(f"{kind} takes a formula and at most one boundary part or shape")
         elif nodes:
-            place = syntax.quote(nodes[0]).strip("'")
+            place = _name(nodes[0])
         if kind in ("at", "integral", "mean"):
-            return tensors.each(lambda component: graph.measure(Measure(kind, component, place)), value)
+            return tensors.each(lambda component: graph.measure(Measure(kind, component, place, 0, side)), value)
         if _scalar(value).uses & graph.COMPLEX:
             raise ProblemError(f"{kind} needs a real value; take abs, real or imag first")
         sign = 1 if "max" in kind else -1
         if not kind.startswith("arg"):
-            return sign * graph.measure(Measure("maximum", sign * value, place))
-        position = [graph.measure(Measure("argmax", sign * value, place, axis)) for axis in range(len(self.axes))]
+            return sign * graph.measure(Measure("maximum", sign * value, place, 0, side))
+        position = [graph.measure(Measure("argmax", sign * value, place, k, side)) for k in range(len(self.axes))]
         return tensors.stack(position) if len(position) > 1 else position[0]
+
+
+def _name(node: ast.expr) -> str:
+    return syntax.quote(node).strip("'")
 
 
 def _literal(value: Any) -> Expr:

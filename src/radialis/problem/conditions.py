@@ -9,6 +9,7 @@ from radialis.errors import ProblemError, located
 from radialis.geometry.boundary import Boundary, find_part, periodic_pairs
 from radialis.geometry.contacts import welded
 from radialis.geometry.domain import Domain
+from radialis.geometry.regions import Regions
 from radialis.geometry.shapes import Tag
 from radialis.language.features import switches
 from radialis.language.graph import ZERO
@@ -31,6 +32,7 @@ def bounded_domain(
     read: Callable[[str, Any], list[Equation]],
     hoops: int,
     axis: Conditions,
+    regions: Regions,
 ) -> tuple[Domain, list[Conditions]]:
     """The domain with its faces numbered, and the conditions of each face. Those on an axis of symmetry get `axis`."""
     parts = boundary.parts()
@@ -65,7 +67,7 @@ def bounded_domain(
     named["all"] = {number for number, tag in enumerate(tags) if tag not in on_axis}
     beside = [name for key, _ in _flattened(table) for name in _names(key) if name != "rest"]
     named["rest"] = named["all"].difference(*(named[name] for name in beside))
-    return Domain(boundary.frame, faces, named, hoops), [assigned[tag] for tag in tags]
+    return Domain(boundary.frame, faces, named, hoops, regions), [assigned[tag] for tag in tags]
 
 
 def _on_axis(boundary: Boundary) -> set[Tag]:

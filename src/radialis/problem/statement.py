@@ -2,16 +2,16 @@
 
 import copy
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from radialis.arrays import Array
-from radialis.errors import ProblemError, format_point, located, unknown
+from radialis.errors import ProblemError, located, unknown
 from radialis.geometry.booleans import combine
 from radialis.geometry.boundary import Boundary
 from radialis.geometry.reading import ShapeReader
+from radialis.geometry.regions import Regions
 from radialis.language import graph, tensors
 from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
@@ -21,7 +21,8 @@ from radialis.language.tensors import Value
 from radialis.problem.conditions import Conditions, bounded_domain
 from radialis.problem.equations import Equation, refuse_misplaced
 from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, named, redefined
-from radialis.problem.regions import Interface, Regions
+from radialis.problem.materials import Interface, read_interfaces, read_materials
+from radialis.problem.measures import check_measures
 
 DEFAULT_TOL = 1e-6
 
@@ -81,6 +82,16 @@ class Problem:
         """The equations, then each distinct boundary condition."""
         return [*self.equations, *(e for entry in dict.fromkeys(self.conditions) for e in entry.equations)]
 
+    @cached_property
+    def outlines(self) -> list[Expr]:
+        """The leaves of the regions whose outlines should be seams: materials, interfaces, and those in measures."""
+        quantities = [*self.reports.values(), *(residual for _, residual in self.constraints)]
+        levels = [self._regions.level(entry.name) for entry in self._materials] + [
+            entry.level for entry in self.interfaces
+        ]
+        levels += [level for value in quantities for level in check_measures(value, self.domain)]
+        return list(dict.fromkeys(levels))
+
     def _read_shape(self, definitions: dict[str, Any]) -> Boundary:
         reader = ShapeReader(named(self.keys, "shapes"), definitions)
         with located("domain", self.keys["domain"]):
@@ -90,8 +101,8 @@ class Problem:
                 shape = combine("name", shape, other)
         with located("domain", self.keys["domain"]):
             boundary = Boundary(shape)
-        self._regions = Regions(reader, shape, boundary.frame)
-        self._materials = self._regions.materials(named(self.keys, "regions"), definitions)
+        self._regions = Regions(reader.built, shape, boundary.frame)
+        self._materials = read_materials(named(self.keys, "regions"), self._regions, definitions)
         return boundary
 
     def _read_fields(self, definitions: dict[str, Any], dimension: int, is_complex: bool) -> None:
@@ -157,14 +168,14 @@ class Problem:
                 boundary.pick(name, condition)
         table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
         self.domain, self.conditions = bounded_domain(
-            boundary, table, periodic, self._read_equation, self._hoops, self._symmetry()
+            boundary, table, periodic, self._read_equation, self._hoops, self._symmetry(), self._regions
         )
         for equation in self.equations:
             with located("equations", equation.text):
                 for point, _ in equation.point_sources:
-                    self._local(point)
-        self.interfaces: list[Interface] = self._regions.interfaces(
-            named(self.keys, "interfaces"), self.domain, partial(self._read_equation, allowed=graph.OUTSIDE)
+                    self.domain.local(point)
+        self.interfaces: list[Interface] = read_interfaces(
+            named(self.keys, "interfaces"), self._regions, partial(self._read_equation, allowed=graph.OUTSIDE)
         )
         self.constraints: list[tuple[str, Expr]] = []
         for text in as_list(self.keys.get("constraints", [])):
@@ -193,34 +204,10 @@ class Problem:
                 if tensors.shape_of(value):
                     raise ProblemError(f"a report is one number, not {tensors.describe(value)}; pick one with [0]")
 
-    def _local(self, point: tuple[float, ...]) -> Array:
-        local = self.domain.frame.to_local(np.array(point)[:, None])
-        if not self.domain.contains(local)[0]:
-            raise ProblemError(f"the point {format_point(point)} is outside the domain")
-        return local
-
     def _check_quantity(self, value: Expr, is_integrand: bool = False) -> None:
         refuse_misplaced(value)
         if value.uses & graph.VARYING and not is_integrand:
             raise ProblemError("this varies from place to place; make it a number with at, integral, mean or maximum")
         if value.args and not value.uses & ~graph.COMPLEX and not np.isfinite((program := Program([value]))(None)[0]):
             raise ProblemError(f"this is undefined: {program.culprit(None)}")
-        domain, leaves = self.domain, graph.leaves([value], graph.MEASURE)
-        for leaf in leaves:  # the list grows by the measures inside each
-            kind, integrand, place, _ = leaf.value
-            refuse_misplaced(integrand)
-            leaves += [inner for inner in graph.leaves([integrand], graph.MEASURE) if inner not in leaves]
-            if kind == "at":
-                point = self._local(place)
-                if integrand.uses & graph.NORMAL and not domain.is_on_boundary(point[:, 0]):
-                    raise ProblemError(f"the point {format_point(place)} is not on the boundary, so it has no normal")
-            elif place is not None:
-                shape = place.removesuffix(".inside")
-                if place not in domain.parts and shape in named(self.keys, "shapes"):
-                    raise ProblemError(
-                        f"'{place}' is no part of the boundary, and reports over a region are not supported yet"
-                    )
-                if not domain.part(place.removesuffix(".boundary")):
-                    raise ProblemError(f"'{place}' is empty")
-            elif integrand.uses & graph.NORMAL:
-                raise ProblemError(f"normal, tangent and dn need a boundary part, as in {kind}(dn(u), all)")
+        check_measures(value, self.domain)

@@ -50,7 +50,8 @@ class Solution:
             value = self.problem.formula(expression)
             coordinates = as_points(points, approximation.frame.dimension)
             parts = tensors.components(value)
-            known = {leaf: Quantity(approximation, leaf, self.tol).value for leaf in graph.leaves(parts, graph.MEASURE)}
+            measures = graph.leaves(parts, graph.MEASURE)
+            known = {leaf: Quantity(self.approximation, leaf, self.tol).value for leaf in measures}
         blocks = []
         for start in range(0, max(len(coordinates), 1), _CHUNK):
             local = approximation.frame.to_local(np.ascontiguousarray(coordinates[start : start + _CHUNK].T))

@@ -1,0 +1,151 @@
+"""The points or cells of the patches on which a measure is taken."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from radialis.approximation.integration import Cells, Held, Points
+from radialis.approximation.patchwork import STEP, Patchwork
+from radialis.arrays import Array
+from radialis.errors import ProblemError, format_point
+from radialis.geometry.contacts import contacts, meeting_boxes, near_pairs
+from radialis.geometry.faces import Edge, Face, Seam, as_pairs, extents
+from radialis.geometry.places import find_place
+from radialis.geometry.regions import MIDDLE
+from radialis.language import graph
+from radialis.language.graph import Expr, Measure
+
+_DIRECTIONS = 360  # in which to look round a point for materials
+
+
+class Site(NamedTuple):
+    """`leaning` gives points the unit vectors toward the side on which to take a formula that jumps at them."""
+
+    where: Any  # Points for `at`, else Cells
+    leaning: Callable[[Points], Array] | None = None
+
+
+def find_sites(patchwork: Patchwork, measure: Measure) -> list[Site]:
+    """One site; or on an interface with no side chosen, one for each side."""
+    domain = patchwork.domain
+    side = domain.regions.level(measure.side) if measure.side else None
+    if measure.kind == "at":
+        return _around_point(patchwork, measure, side)
+    place = find_place(domain, measure.place, side is not None)
+    if place.region is not None and place.faces:
+        if not (sites := _along_outline(patchwork, place.region, place.faces, side)):
+            raise ProblemError(f"'{measure.side}' lies on neither side of '{measure.place}'")
+        return sites
+
+    def inward(at: Points) -> Array:
+        offsets = patchwork.middles[:, at.owners] - at.points
+        return offsets / np.maximum(np.linalg.norm(offsets, axis=0), 1e-300)
+
+    cells = Cells(patchwork, place.part if place.region is None else _within(patchwork, place.region))
+    return [Site(cells, inward if "max" in measure.kind else None)]  # only a summit is sought on the cells' edges
+
+
+def _around_point(patchwork: Patchwork, measure: Measure, side: Expr | None) -> list[Site]:
+    domain, frame = patchwork.domain, patchwork.domain.frame
+    point, normal = frame.to_local(np.array(measure.place)[:, None]), None
+    if measure.integrand.uses & graph.NORMAL:
+        faces = domain.faces if side is None else side.value.faces + side.value.inner_faces
+        normal = face_normals(faces, point, frame.precision)
+    own = Points(point, patchwork.owners(point), normal, np.ones(1))
+    if side is None and not patchwork.settled:
+        return [Site(own)]
+
+    turns = np.exp(2j * np.pi * (np.arange(_DIRECTIONS) + 0.37) / _DIRECTIONS)
+    directions = as_pairs(turns) if frame.dimension == 2 else np.array([[-1.0, 1.0]])
+    probes = point + STEP * frame.precision * directions
+    is_kept = domain.contains(probes, frame.rounding) if side is None else side.value.holds(probes, frame.rounding)
+    directions = directions[:, is_kept]
+    if side is not None and not is_kept.any():
+        raise ProblemError(f"'{measure.side}' has no width at {format_point(measure.place)}; move the point into it")
+    owners = patchwork.owners(point.repeat(is_kept.sum(), axis=1), directions)
+    materials: dict[tuple[bool, ...], list[int]] = defaultdict(list)
+    for index, owner in enumerate(owners.tolist()):
+        materials[patchwork.material(owner)].append(index)
+    if side is None and len(materials) < 2:
+        return [Site(own)]
+
+    def site(indices: list[int]) -> Site:
+        near = directions[:, indices]
+        central = indices[int((near.sum(axis=1) @ near).argmax())]
+        owner = own.owners[0] if own.owners[0] in owners[indices] else owners[central]
+        return Site(own._replace(owners=np.array([owner])), lambda _: directions[:, central, None])
+
+    return [site(indices) for indices in materials.values()]
+
+
+def _within(patchwork: Patchwork, level: Expr) -> list[Held]:
+    """The patches in a region. If its outline is no seam, those that it crosses are clipped."""
+    region, pieces = level.value, [leaf.piece for leaf in patchwork.leaves]
+    crossed: set[int] = set()
+    if level not in patchwork.settled and patchwork.domain.dimension == 1:
+        crossed = set(range(len(pieces)))
+    elif level not in patchwork.settled:
+        low, high = np.array([(piece.low, piece.high) for piece in pieces]).transpose(1, 2, 0)
+        crossed = {owner for owner, _ in meeting_boxes(low, high, *extents(region.inner_faces))}
+    is_inside = patchwork.at_middles(level) < 0
+    return [
+        (part, owner)
+        for owner, piece in enumerate(pieces)
+        for part in (region.clipped(piece) if owner in crossed else [piece] * int(is_inside[owner]))
+    ]
+
+
+def _along_outline(patchwork: Patchwork, level: Expr, faces: list[Face], side: Expr | None) -> list[Site]:
+    """Stretches that do not have `side` beside them are left out. The normal points out of the region on both."""
+    frame = patchwork.domain.frame
+    if frame.dimension == 2:
+        faces = _divided(patchwork, faces, level, side)
+    points, _, normals = (np.hstack(parts) for parts in zip(*(face.locate(MIDDLE) for face in faces), strict=True))
+    signs = (-1.0, 1.0)
+    owners = [patchwork.owners(points, sign * normals) for sign in signs]
+    probes = [points + sign * STEP * frame.precision * normals for sign in signs]
+    inner, outer = (np.full(len(faces), True) if side is None else side.value.holds(p, frame.rounding) for p in probes)
+    if not (kept := np.flatnonzero(inner | outer).tolist()):
+        return []
+
+    def site(is_outer: Array) -> Site:
+        held = [(faces[k], int(owners[int(is_outer[k])][k])) for k in kept]
+        sign_of = np.zeros(len(patchwork.leaves))
+        sign_of[[owner for _, owner in held]] = np.where(is_outer[kept], 1.0, -1.0)
+        return Site(Cells(patchwork, held), lambda at: sign_of[at.owners] * at.normals)
+
+    return [site(~inner), site(outer)] if (inner & outer).any() else [site(outer)]
+
+
+def _divided(patchwork: Patchwork, edges: list[Any], level: Expr, side: Expr | None) -> list[Any]:
+    """In stretches that have one patch on each side."""
+    slack = patchwork.domain.frame.precision
+    others: list[Any] = [face for leaf in patchwork.leaves for face in leaf.piece.faces]
+    others += side.value.faces if side is not None else []
+    stops: list[list[float]] = [[] for _ in edges]
+    if level in patchwork.settled:  # no seam crosses it but at a vertex, which is quicker to find
+        vertices = np.unique([other.start for other in others])
+        for edge, own in zip(edges, stops, strict=True):
+            feet = edge.foot(vertices)
+            own += feet[np.abs(edge.curve.at(feet) - vertices) <= slack].tolist()
+    else:
+        for i, j in near_pairs(edges, others, slack):
+            stops[i] += [t for t, _ in contacts(edges[i], others[j], slack)]
+    rounding = patchwork.domain.frame.rounding
+    return [part for edge, own in zip(edges, stops, strict=True) for part in edge.divided_at(own, 10 * rounding)]
+
+
+def face_normals(faces: Sequence[Face], points: Array, slack: float) -> Array:
+    """The outward normal at points of the frame that lie on a face, and NaN at others. Later faces win."""
+    normals = np.full(points.shape, np.nan)
+    for face in sorted(faces, key=lambda face: not isinstance(face.label, Seam)):
+        if isinstance(face, Edge):
+            z = points[0] + 1j * points[1]
+            t = face.foot(z)
+            on = np.abs(face.curve.at(t) - z) <= slack
+            normals[:, on] = as_pairs(-1j * face.heading(t[on]))
+        else:
+            normals[:, np.abs(points[0] - face.position) <= slack] = face.outward
+    return normals
