@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from radialis.approximation.axis import hoop_values, near_axis, poles_at
 from radialis.approximation.tree import Node, sort_points
 from radialis.arrays import Array, Operator, Orders
 from radialis.geometry.domain import Domain
@@ -13,6 +14,7 @@ from radialis.language import graph
 from radialis.language.compiler import Program
 from radialis.language.features import level_of, steps
 from radialis.language.graph import Expr, Jet
+from radialis.language.poles import Pole
 from radialis.network.family import Network
 
 STEP = 3  # how many times the geometry's precision takes a point clear of a seam
@@ -198,8 +200,43 @@ class Approximation:
         leaning: Array | None = None,
     ) -> list[Array]:
         """Each formula, shape (version, point). `known` has the values, shape (version, 1), of measures in them."""
+        known = {**self.patchwork.branches(formulas, points, owners, leaning), **known}
+        values = self._plain(formulas, points, owners, normals, known)
+        near, poles = self.poles(formulas, points, owners, known)
+        if not poles:
+            return values
+        known = _taken(known, near, len(owners))
+
+        def take(terms: list[Expr], between: Array, indices: Array) -> list[Array]:
+            return self._plain(terms, between, owners[near][indices], None, _taken(known, indices, len(near)))
+
+        limits = hoop_values(self.patchwork.domain, poles, points[:, near], take)
+        normals = normals if normals is None else normals[:, near]
+        mended = self._plain(formulas, points[:, near], owners[near], normals, {**known, **limits})
+        values = [own.copy() for own in values]
+        for own, part in zip(values, mended, strict=True):
+            own[:, near] = part
+        return values
+
+    def poles(
+        self, formulas: Sequence[Expr], points: Array, owners: Array, known: Mapping[Expr, Any]
+    ) -> tuple[Array, dict[Expr, Pole]]:
+        """The indices of the points near the axis, and the hoop terms that have a limit there."""
+        patchwork, domain = self.patchwork, self.patchwork.domain
+        if not domain.hoops or not any(node.op in ("/", "**") for node in graph.ordered(formulas, graph.POSITION)):
+            return owners[:0], {}
+        near = near_axis(domain, lambda k: patchwork.leaves[k].piece, patchwork.widths.max(axis=0), points, owners)
+        return near, poles_at(domain, formulas, points[:, near], _taken(known, near, len(owners))) if len(near) else {}
+
+    def _plain(
+        self, formulas: Sequence[Expr], points: Array, owners: Array, normals: Any, known: Mapping[Expr, Any]
+    ) -> list[Array]:
         with np.errstate(invalid="ignore", over="ignore"):
-            jets = self.jets(graph.leaves(formulas, graph.FIELD), points, owners)
-        known = {**self.patchwork.branches(formulas, points, owners, leaning), **known, **jets}
+            known = {**known, **self.jets(graph.leaves(formulas, graph.FIELD), points, owners)}
         values = Program(formulas, known)(self.frame.to_user(points), self.frame.vectors_to_user(normals), known)
         return [np.broadcast_to(value, (len(self.weights[0]), len(owners))) for value in values]
+
+
+def _taken(known: Mapping[Expr, Any], indices: Array, count: int) -> dict[Expr, Any]:
+    """For some of `count` points. What is the same at all of them stays."""
+    return {key: own[..., indices] if np.shape(own)[-1:] == (count,) else own for key, own in known.items()}

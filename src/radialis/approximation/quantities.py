@@ -69,7 +69,7 @@ class Quantity:
         rows: list[Any] = [np.zeros((len(group.leaves), len(group.network))) for group in patchwork.groups]
         slopes: dict[Expr, Any] = defaultdict(float, self._slopes)
         for leaf, reading in reversed(self._readings.items()):  # outer measures come before those inside them
-            integrand, sample = leaf.value.integrand, reading.sample
+            integrand, sample = self._regular(leaf.value.integrand, reading.sample), reading.sample
             jets, inner = linearise(integrand), graph.leaves([integrand], graph.MEASURE)
             changes = self._evaluate(
                 [*jets.values(), *(partial(integrand, other) for other in inner)], sample, reading.site
@@ -98,7 +98,15 @@ class Quantity:
         leaning = site.leaning(at) if site.leaning and any(formula.has_switch for formula in formulas) else None
         return self._approximation.evaluate(formulas, at.points, at.owners, at.normals, self._known(*formulas), leaning)
 
+    def _regular(self, integrand: Expr, at: Points) -> Expr:
+        """At one point by the axis, a formula with its hoop terms' limits, whose coefficients stay finite."""
+        if len(at.owners) > 1:
+            return integrand
+        poles = self._approximation.poles([integrand], at.points, at.owners, self._known(integrand))[1]
+        return graph.substitute(integrand, {term: pole.limit for term, pole in poles.items()})
+
     def _natural(self, integrand: Expr, at: Points, site: Site) -> float:
+        integrand = self._regular(integrand, at)
         jets, sizes, length = linearise(integrand), self._approximation.sizes, self._approximation.frame.size
         return sum(
             float(np.nan_to_num(np.abs(change[0]), posinf=0) @ at.weights)

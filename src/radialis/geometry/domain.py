@@ -40,6 +40,7 @@ class Domain:
     ) -> None:
         self.hoops = hoops  # how many directions go round the radius, which is then the first coordinate
         self.frame, self.faces, self.parts, self.regions = frame, faces, parts, regions
+        self.radial: set[int] = set()  # the components of the fields that point along the radius
         self.dimension = frame.dimension
         self.pieces = connected_pieces(faces)
         self.corners = _corners(faces) if self.dimension == 2 else []

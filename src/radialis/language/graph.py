@@ -210,8 +210,12 @@ def rewrite(root: Expr, rule: Callable[[Expr], Expr], uses: int | None = None) -
 
 
 def substitute(root: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
-    """Put expressions in place of leaves."""
+    """Put expressions in place of leaves, or of whole terms."""
     uses = 0
     for leaf in replacements:
         uses |= leaf.uses & ~COMPLEX
-    return rewrite(root, lambda node: replacements.get(node, node), uses)
+    new = dict(replacements)
+    for node in ordered([root], uses, replacements):
+        if node.args and node not in new:
+            new[node] = apply(node.op, *(new.get(argument, argument) for argument in node.args))
+    return new.get(root, root)

@@ -170,6 +170,8 @@ class Problem:
         self.domain, self.conditions = bounded_domain(
             boundary, table, periodic, self._read_equation, self._hoops, self._symmetry(), self._regions
         )
+        if self._hoops:
+            self.domain.radial = {field[0].value.component for field in self.fields.values() if tensors.shape_of(field)}
         for equation in self.equations:
             with located("equations", equation.text):
                 for point, _ in equation.point_sources:
