@@ -13,6 +13,8 @@ def read_text(path: str | Path, limit: int) -> str:
         raise ProblemError(f"the file cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise ProblemError("the file is not UTF-8 text; save it with that encoding") from None
+    except ValueError:
+        raise ProblemError("this is not the name of a file") from None
     if len(text) > limit:
         raise ProblemError(f"the file is longer than {limit:,} characters, which is the limit")
     return text

@@ -92,16 +92,19 @@ class Table:
         return value
 
 
-def read_table(path: str | Path) -> Table:
-    """A table has a line of column names, perhaps below a title, and then a row of cells on each line."""
-    with located(str(path)):
+def read_table(path: str | Path, origin: str = "") -> Table:
+    """A table has a line of column names, perhaps below a title, and then a row of cells on each line.
+
+    Messages call it `origin`, by default its path.
+    """
+    with located(origin := origin or str(path)):
         text = read_text(path, SIZE_LIMIT)
         text = text.replace("\N{MINUS SIGN}", "-")
         separator = _separator(text)
         header, rows = _header_and_body(_rows(text, separator))
         if label := next((cell for cell in rows[-1].cells if _SUMMARY.fullmatch(cell)), None):
             raise ProblemError(f"line {rows[-1].line} is marked '{label}', so it is no measurement; delete it")
-        return Table(str(path), header, [_fitted(row, header) for row in rows], separator)
+        return Table(origin, header, [_fitted(row, header) for row in rows], separator)
 
 
 def _is_number(cell: str) -> bool:

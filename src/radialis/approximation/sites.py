@@ -35,7 +35,7 @@ def find_sites(patchwork: Patchwork, measure: Measure) -> list[Site]:
         return _around_point(patchwork, measure, side)
     place = find_place(domain, measure.place, side is not None)
     if place.region is not None and place.faces:
-        if not (sites := _along_outline(patchwork, place.region, place.faces, side)):
+        if not (sites := along_outline(patchwork, place.region, place.faces, side)):
             raise ProblemError(f"'{measure.side}' lies on neither side of '{measure.place}'")
         return sites
 
@@ -97,7 +97,7 @@ def _within(patchwork: Patchwork, level: Expr) -> list[Held]:
     ]
 
 
-def _along_outline(patchwork: Patchwork, level: Expr, faces: list[Face], side: Expr | None) -> list[Site]:
+def along_outline(patchwork: Patchwork, level: Expr, faces: list[Face], side: Expr | None) -> list[Site]:
     """Stretches that do not have `side` beside them are left out. The normal points out of the region on both."""
     frame = patchwork.domain.frame
     if frame.dimension == 2:

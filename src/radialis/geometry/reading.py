@@ -20,6 +20,7 @@ from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.features import switches
 from radialis.language.scope import Scope
+from radialis.language.tabulated import TableReader, check_tables
 
 REPEAT_LIMIT = 10_000
 FACE_LIMIT = 50_000
@@ -31,8 +32,10 @@ _NOT_YET = ("torus", "cylinder", "extrude", "revolve", "file")
 class ShapeReader:
     """Builds shapes from expressions that may use the named shapes and the defined constants."""
 
-    def __init__(self, named: Mapping[str, Any], definitions: Mapping[str, Any]) -> None:
-        self.named, self._scope = named, Scope(definitions)
+    def __init__(
+        self, named: Mapping[str, Any], definitions: Mapping[str, Any], tables: TableReader | None = None
+    ) -> None:
+        self.named, self._scope = named, Scope(definitions, tables=tables)
         self.built: dict[str, Shape] = {}
         self._pending: list[str] = []
 
@@ -152,7 +155,7 @@ class ShapeReader:
     def _curve(self, point: ast.expr, s: ast.expr, s0: ast.expr, s1: ast.expr) -> Shape:
         if not isinstance(s, ast.Name):
             raise ProblemError("its second argument must be the parameter's name")
-        position = Scope(self._scope.definitions, [syntax.plain(s.id)]).build(point)
+        position = Scope(self._scope.definitions, [syntax.plain(s.id)], tables=self._scope.tables).build(point)
         if tensors.shape_of(position) != (2,) or any(part.uses & ~graph.POSITION for part in position):
             raise ProblemError(f"its first argument must be two real formulas in {syntax.plain(s.id)}")
         program = Program([*position, *(derivative(part, 0) for part in position)])
@@ -170,6 +173,7 @@ class ShapeReader:
             t = probes[np.argmin(defined)]
             raise ProblemError(f"it is undefined at {t:g}: {program.culprit(np.array([t]))}")
         _within_range(trace(probes)[0])
+        check_tables(list(position), lambda formulas: Program(formulas)([probes]))
         kinks = {t for level in switches(list(position)) for t in _zeros_of(level, start, end)}
         margin = 1e-9 * (end - start)
         stops = [start, *sorted(t for t in kinks if start + margin < t < end - margin), end]

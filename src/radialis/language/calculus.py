@@ -47,6 +47,12 @@ def _chain(node: Expr, changes: list[Expr]) -> Expr:
         return apply("real", apply("conj", a) * da) / node
     if op in _SLOPES:
         return _SLOPES[op](a, node) * da
+    if op == "table":
+        total, orders = ZERO, a.value.orders
+        for axis, change in enumerate(changes[1:]):
+            raised = tuple(order + (k == axis) for k, order in enumerate(orders))
+            total = total + graph.lookup(a.value._replace(orders=raised), node.args[1:]) * change
+        return total
     if op == "where":
         return apply("where", a, changes[1], db)
     if op in ("min", "max"):

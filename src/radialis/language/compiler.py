@@ -9,6 +9,7 @@ from radialis.arrays import Array
 from radialis.language.graph import Expr, ordered
 from radialis.language.primitives import PRIMITIVES
 
+_FIXED = ("constant", "lookup")
 _WORDS = {"/": "a division", "**": "a power", "*": "a product", "+": "a sum", "-": "a difference"}
 
 
@@ -18,8 +19,8 @@ class Program:
     def __init__(self, outputs: Sequence[Expr], given: Container[Expr] = ()) -> None:
         self._nodes = ordered(outputs, ends=given)
         slot = {node: index for index, node in enumerate(self._nodes)}
-        self._constants = [node.value if node.op == "constant" else None for node in self._nodes]
-        self._inputs = [(slot[n], n) for n in self._nodes if (not n.args or n in given) and n.op != "constant"]
+        self._constants = [node.value if node.op in _FIXED else None for node in self._nodes]
+        self._inputs = [(slot[n], n) for n in self._nodes if (not n.args or n in given) and n.op not in _FIXED]
         self._outputs = [slot[node] for node in outputs]
         # Each array is dropped after its last use, so that its memory is reused while still in cache.
         self._steps: list[tuple[Callable[..., Any], int, list[int], list[int]]] = []
@@ -51,6 +52,7 @@ class Program:
                 values[target] = function(*[values[index] for index in arguments])
                 if not np.isfinite(values[target]):
                     op = self._nodes[target].op
+                    arguments = arguments[op == "table" :]
                     taken = " and ".join(f"{values[index]:.6g}" for index in arguments)
                     own = f"{_WORDS.get(op, op)} of {taken} gives {values[target]}"
                     blame[target] = next((blame[index] for index in arguments if index in blame), own)

@@ -7,7 +7,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.language.compiler import Program
-from radialis.language.graph import COMPLEX, NORMAL, ONE, POSITION, ZERO, Expr, apply, ordered
+from radialis.language.graph import COMPLEX, NORMAL, ONE, POSITION, ZERO, Expr, Lookup, apply, lookup, ordered
 from radialis.language.intervals import Bounds, affine_forms
 from radialis.language.primitives import SWITCHES
 
@@ -29,7 +29,13 @@ def steps(roots: Sequence[Expr]) -> list[Expr]:
 
 def switches(roots: Sequence[Expr]) -> list[Expr]:
     """Known formulas whose zeros are where `roots` may jump or kink."""
-    found = [level_of(node) for node in ordered([r for r in roots if r.has_switch], POSITION) if node.op in SWITCHES]
+    found = []
+    for node in ordered([root for root in roots if root.has_switch], POSITION):
+        if node.op in SWITCHES:
+            found.append(level_of(node))
+        elif node.op == "table" and (source := node.args[0].value.source).is_grid:
+            pairs = zip(node.args[1:], source.spline.breaks, strict=True)
+            found += [argument - knot for argument, knots in pairs for knot in knots]
     return [level for level in dict.fromkeys(found) if level.uses & ~NORMAL == POSITION]
 
 
@@ -51,6 +57,8 @@ def markers(roots: Sequence[Expr]) -> list[Expr]:
             found.append(apply("cosh", first))
         elif node.op == "/" or exponent < 0:
             found.append(1 / apply("abs", last if node.op == "/" else first))
+        elif node.op == "table" and (bends := first.value.source.spline.bends):
+            found.append(lookup(Lookup(first.value.source, bends, ()), node.args[1:]))
         elif node.op == "where":
             found += [apply("where", first, ONE, ZERO), apply("where", first, ZERO, ONE)]
         elif node.op in ("min", "max", "abs", "sign") and not first.uses & COMPLEX:

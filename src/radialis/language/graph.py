@@ -35,6 +35,14 @@ class Measure(NamedTuple):
     side: str | None = None  # on an interface, the shape in which it is taken
 
 
+class Lookup(NamedTuple):
+    """What a table node takes from its `source`: the derivative `orders` of a function made from it."""
+
+    source: Any
+    function: Any  # called with the arguments and the orders; it also has `bounds`
+    orders: Orders
+
+
 class Expr:
     """An operation on `args`, or a leaf, such as a constant, coordinate or jet, told by `value`."""
 
@@ -42,7 +50,8 @@ class Expr:
 
     def __init__(self, op: str, args: tuple["Expr", ...], value: Any, uses: int) -> None:
         self.op, self.args, self.value, self.uses = op, args, value, uses
-        self.has_switch: bool = op in SWITCHES or True in [argument.has_switch for argument in args]
+        is_switch = op in SWITCHES or (op == "table" and any(argument.uses == POSITION for argument in args))
+        self.has_switch: bool = is_switch or True in [argument.has_switch for argument in args]
 
     def __add__(self, other: Any) -> "Expr":
         return _binary("+", self, other)
@@ -128,6 +137,11 @@ def outside(formula: Expr) -> Expr:
 
 def delta(point: tuple[float, ...]) -> Expr:
     return _intern("delta", (), point, DELTA)
+
+
+def lookup(what: Lookup, arguments: Iterable[Expr]) -> Expr:
+    """A table node. Its first argument is a leaf that holds the table."""
+    return apply("table", _intern("lookup", (), what, 0), *arguments)
 
 
 def measure(what: Measure) -> Expr:

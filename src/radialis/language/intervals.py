@@ -142,6 +142,11 @@ def _step(node: Expr, *ranges: Range) -> Range:
             return tuple(np.where(a[0], ranges[1][k], np.where(a[1], both, b[k])) for k, both in enumerate((low, high)))
         case "asin" | "acos":
             return _hull(function(np.clip(a[0], -1, 1)), function(np.clip(a[1], -1, 1)))
+        case "table":
+            ends = np.array(np.broadcast_arrays(*(end for own in ranges[1:] for end in own)), dtype=float)
+            flat, lookup = ends.reshape(len(ends), -1), node.args[0].value
+            lows, highs = np.fmax(flat[::2], -np.inf), np.fmin(flat[1::2], np.inf)
+            return tuple(end.reshape(ends.shape[1:]) for end in lookup.function.bounds(lows, highs, lookup.orders))
         case "atan2":
             return -math.pi, math.pi
         case "besselj" if node.args[0].op == "constant" and (a[0] >= 0 or a[0] % 1 == 0):

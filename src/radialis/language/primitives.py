@@ -52,7 +52,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "max": np.maximum,
 }
 TWO_ARGUMENTS = {"atan2", "besselj", "bessely", "besseli", "besselk", "min", "max"}
-REAL_ONLY = {"atan2", "min", "max", "<", "<="}
+REAL_ONLY = {"atan2", "min", "max", "<", "<=", "table"}
 COMPARISONS = {"<", "<=", "=="}
 SWITCHES = COMPARISONS | {"min", "max", "abs", "sign"}  # where a formula may jump or kink
 CONDITIONS = COMPARISONS | {"and", "or", "not"}
@@ -71,4 +71,5 @@ PRIMITIVES: dict[str, Callable[..., Any]] = FUNCTIONS | {
     "or": np.logical_or,
     "not": np.logical_not,
     "where": np.where,
+    "table": lambda lookup, *arguments: lookup.function(arguments, lookup.orders),
 }

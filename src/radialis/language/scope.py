@@ -14,11 +14,12 @@ from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr, Measure, apply, constant
 from radialis.language.primitives import CONDITIONS, FUNCTIONS, TWO_ARGUMENTS
+from radialis.language.tabulated import TableReader
 from radialis.language.tensors import Value
 
 ORDER_LIMIT = 12
 MEASURES = ("at", "integral", "mean", "maximum", "minimum", "argmax", "argmin")
-_NOT_YET = ("table", "eigenvalue", "when", "time_integral")
+_NOT_YET = ("eigenvalue", "when", "time_integral")
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _CALLABLE = {
     *FUNCTIONS,
@@ -26,7 +27,7 @@ _CALLABLE = {
     *tensors.ALGEBRA_OF_TWO,
     *operators.NAMES,
     *MEASURES,
-    *("where", "diff", "dn", "delta", "jump", "outside"),
+    *("where", "diff", "dn", "delta", "jump", "outside", "table"),
 }
 
 
@@ -48,7 +49,9 @@ class Scope:
         fields: Mapping[str, Value] | None = None,
         hoops: int = 0,
         regions: Sequence[RegionValues] = (),
+        tables: TableReader | None = None,
     ) -> None:
+        self.tables = tables or TableReader()
         self.definitions, self.axes = definitions, tuple(axes)
         self._fields, self._hoops, self._regions = fields, hoops, regions
         self._operators = operators.Operators(len(axes), hoops, self._differentiate)
@@ -66,7 +69,7 @@ class Scope:
 
     def rebuilt(self, differentiate: Callable[[Expr, int], Expr]) -> "Scope":
         """The same names, with another way to take a derivative."""
-        scope = Scope(self.definitions, self.axes, self._fields, self._hoops, self._regions)
+        scope = Scope(self.definitions, self.axes, self._fields, self._hoops, self._regions, self.tables)
         scope._operators = operators.Operators(len(self.axes), self._hoops, differentiate)
         return scope
 
@@ -188,6 +191,8 @@ class Scope:
             if name in self._values or name in self.definitions:
                 raise ProblemError(f"'{name}' is not a function; a product needs a '*'")
             raise unknown("function", name, _CALLABLE)
+        if name == "table":
+            return self._table(nodes, keywords)
         side = next((_name(k.value) for k in keywords if k.arg == "side" and name in MEASURES), None)
         keywords = [keyword for keyword in keywords if side is None or keyword.arg != "side"]
         if keywords and name in MEASURES and keywords[0].arg in ("t", "mode"):
@@ -246,6 +251,17 @@ class Scope:
         if not axes:
             raise ProblemError(f"diff needs a coordinate, as in diff(u, {self.axes[0]})")
         return reduce(self._operators.diff, axes, _numeric(value))
+
+    def _table(self, nodes: list[ast.expr], keywords: list[ast.keyword]) -> Expr:
+        if len(nodes) < 2 or not isinstance(nodes[0], ast.Constant) or not isinstance(file := nodes[0].value, str):
+            raise ProblemError("table needs a file's name in quotes and then its arguments, as in table('k.csv', T)")
+        column = None
+        for keyword in keywords:
+            if keyword.arg != "column":
+                raise ProblemError(f"table takes no argument named '{syntax.plain(keyword.arg or '**')}', only column")
+            column = str(keyword.value.value) if isinstance(keyword.value, ast.Constant) else _name(keyword.value)
+        arguments = [_scalar(self.build(node)) for node in nodes[1:]]
+        return self.tables.call(file, arguments, [syntax.quote(node) for node in nodes[1:]], column)
 
     def _point(self, nodes: list[ast.expr], need: str) -> tuple[float, ...]:
         point = tuple(_real_number(node, part) for node in nodes for part in tensors.components(self.build(node)))

@@ -62,6 +62,8 @@ def _split(text: str) -> list[str]:
             return "\0"
         if token[0] in _RAISED:
             return "**" + canonical(token).replace("−", "-") + " "
+        if token[0] in "'\"":
+            return token.replace("\\", "\\\\")  # a backslash in a path is no escape
         if token.isspace():
             return " "
         return token + _ESCAPE if token in _RESERVED else _SPELLINGS.get(token, token)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,10 @@ from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr
 from radialis.language.scope import Scope, as_condition
+from radialis.language.tabulated import TableReader
 from radialis.language.tensors import Value
 from radialis.problem.conditions import Conditions, bounded_domain
+from radialis.problem.coverage import check_coverage
 from radialis.problem.equations import Equation, refuse_misplaced
 from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, named, redefined
 from radialis.problem.materials import Interface, read_interfaces, read_materials
@@ -31,20 +34,20 @@ class Problem:
     """A differential equation on a shape, with its conditions. Takes the keys of a problem file."""
 
     def __init__(self, **keys: Any) -> None:
-        self._read(keys, "")
+        self._read(keys, "", Path.cwd())
 
     @classmethod
-    def from_keys(cls, keys: Mapping[str, Any], origin: str) -> "Problem":
-        """`origin`, such as a file's name, begins every error message."""
+    def from_keys(cls, keys: Mapping[str, Any], origin: str, folder: Path | None = None) -> "Problem":
+        """`origin`, a file's name, begins every error message. Paths start from `folder`, by default that file's."""
         problem = cls.__new__(cls)
-        problem._read(keys, origin)
+        problem._read(keys, origin, folder or Path(origin).parent.absolute())
         return problem
 
     def with_values(self, /, **values: Any) -> "Problem":
         """A copy in which defined names have other values."""
         with located(self.origin):
             keys = redefined(self.keys, values)
-        return self.from_keys(keys, self.origin)
+        return self.from_keys(keys, self.origin, self.folder)
 
     def formula(self, text: Any) -> Value:
         """Any expression, with the measures in it checked."""
@@ -60,8 +63,8 @@ class Problem:
             self._check_quantity(part)
         return value
 
-    def _read(self, keys: Mapping[str, Any], origin: str) -> None:
-        self.origin = origin
+    def _read(self, keys: Mapping[str, Any], origin: str, folder: Path) -> None:
+        self.origin, self.folder, self._tables = origin, folder, TableReader(folder)
         with located(origin):
             check_keys(keys)
             self.keys = {key: copy.copy(value) for key, value in keys.items()}
@@ -77,6 +80,7 @@ class Problem:
                 self._read_fields(definitions, boundary.frame.dimension, is_complex=True)
                 self._read_formulas(boundary)
             self._read_quantities()
+            check_coverage(self.domain, self.equations, self.conditions)
 
     def all_equations(self) -> list[Equation]:
         """The equations, then each distinct boundary condition."""
@@ -93,7 +97,7 @@ class Problem:
         return list(dict.fromkeys(levels))
 
     def _read_shape(self, definitions: dict[str, Any]) -> Boundary:
-        reader = ShapeReader(named(self.keys, "shapes"), definitions)
+        reader = ShapeReader(named(self.keys, "shapes"), definitions, self._tables)
         with located("domain", self.keys["domain"]):
             shape = reader.read(self.keys["domain"])
         for name in [name for name in reader.named if name not in reader.built]:
@@ -125,7 +129,7 @@ class Problem:
                     raise ProblemError(
                         f"{table} {name}: this is already the name of a {'coordinate' if name in axes else 'field'}"
                     )
-        self.scope = Scope(definitions, axes, self.fields, self._hoops, self._materials)
+        self.scope = Scope(definitions, axes, self.fields, self._hoops, self._materials, self._tables)
         for name in definitions:
             self.scope.lookup(name)
 

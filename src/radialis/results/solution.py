@@ -11,7 +11,10 @@ from radialis.approximation.quantities import Quantity, boundary_normals
 from radialis.arrays import Array
 from radialis.errors import ProblemError, located
 from radialis.language import graph, tensors
+from radialis.language.graph import Expr
+from radialis.language.tabulated import check_tables
 from radialis.problem.statement import Problem
+from radialis.results.checks import check_measured_tables
 
 _CHUNK = 200_000  # points at a time, which bounds the memory
 
@@ -45,27 +48,35 @@ class Solution:
 
     def evaluate(self, expression: str, points: ArrayLike) -> Array:
         """Any expression at points of shape (n, d). The result has shape (n, ...), with NaN outside the domain."""
-        approximation = self.approximation.without_deviations()
         with located("evaluate", expression):
             value = self.problem.formula(expression)
-            coordinates = as_points(points, approximation.frame.dimension)
+            coordinates = as_points(points, self.approximation.frame.dimension)
             parts = tensors.components(value)
             measures = graph.leaves(parts, graph.MEASURE)
             known = {leaf: Quantity(self.approximation, leaf, self.tol).value for leaf in measures}
-        blocks = []
-        for start in range(0, max(len(coordinates), 1), _CHUNK):
-            local = approximation.frame.to_local(np.ascontiguousarray(coordinates[start : start + _CHUNK].T))
-            owners = approximation.patchwork.owners(local)
-            needs_normal = any(part.uses & graph.NORMAL for part in parts)
-            normals = boundary_normals(self.problem.domain, local) if needs_normal else None
-            values = approximation.evaluate(parts, local, owners, normals, known)
-            blocks.append(np.where(owners[:, None] < 0, np.nan, np.stack([part[0] for part in values], axis=1)))
+            check_measured_tables(self.approximation, parts, self.tol)
+            chunks = [coordinates[start : start + _CHUNK] for start in range(0, max(len(coordinates), 1), _CHUNK)]
+            blocks = [self._values(parts, chunk, known) for chunk in chunks]
         return np.concatenate(blocks).reshape(len(coordinates), *tensors.shape_of(value))
+
+    def _values(self, parts: list[Expr], points: Array, known: Mapping[Expr, Any]) -> Array:
+        local = self.approximation.frame.to_local(np.ascontiguousarray(points.T))
+        owners = self.approximation.patchwork.owners(local)
+        needs_normal = any(part.uses & graph.NORMAL for part in parts)
+        normals = boundary_normals(self.problem.domain, local) if needs_normal else None
+
+        def inside(formulas: list[Expr]) -> list[Array]:
+            return [own[:, owners >= 0] for own in self.approximation.evaluate(formulas, local, owners, normals, known)]
+
+        check_tables(parts, inside, self.tol)
+        values = self.approximation.without_deviations().evaluate(parts, local, owners, normals, known)
+        return np.where(owners[:, None] < 0, np.nan, np.stack([part[0] for part in values], axis=1))
 
     def compute(self, expression: str) -> tuple[Any, Any]:
         """The value of a report expression and its estimated relative error, which may exceed `tol`."""
         with located("compute", expression):
             value = self.problem.quantity(expression)
+            check_measured_tables(self.approximation, tensors.components(value), self.tol)
             found = [Quantity(self.approximation, part, self.tol) for part in tensors.components(value)]
         if not (shape := tensors.shape_of(value)):
             return found[0].value, found[0].error
