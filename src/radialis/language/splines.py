@@ -9,7 +9,8 @@ from scipy.interpolate import CubicSpline, NdBSpline
 
 from radialis.arrays import Array, Orders
 
-_MOST_BREAKS = 40  # in all; each one costs a seam
+_MOST_CELLS = 3000  # between breaks; each one costs a patch
+_FEW_BREAKS = 20  # along an axis; of more, the faint ones are not worth a seam
 
 
 def allowed_range(values: Array) -> tuple[float, float]:
@@ -128,7 +129,7 @@ class Spline:
     @cached_property
     def breaks(self) -> list[list[float]]:
         """For each axis, the knots at which the cubic changes; if they are many, those where it changes most."""
-        found, most = [], _MOST_BREAKS // len(self.knots)
+        found, most = [], int(_MOST_CELLS ** (1 / len(self.knots)))
         for axis, knots in enumerate(self.knots):
             widths, inner = np.diff(knots), knots[1:-1]
             steps = np.minimum(widths[1:], widths[:-1])
@@ -141,6 +142,8 @@ class Spline:
                 others = tuple(k for k in range(len(self.knots)) if k != axis)
                 strengths += np.abs(sides[1] - sides[0]).max(axis=others) * steps**order
             least = 1e-9 * np.ptp(self._values) + 1e-13 * np.abs(self._values).max()
+            if np.count_nonzero(strengths > least) > _FEW_BREAKS:
+                least = max(least, 1e-6 * np.ptp(self._values))
             if np.count_nonzero(strengths > least) > most:
                 least = max(30 * np.median(strengths), np.sort(strengths)[-most - 1])
             found.append(inner[strengths > least].tolist())
