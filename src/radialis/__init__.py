@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from radialis.problem.file import load_problem
     from radialis.problem.statement import Problem
     from radialis.results.solution import Solution
-    from radialis.solver.adapt import solve
+    from radialis.solver.solve import solve
     from radialis.training.fitting import fit
     from radialis.training.problems import train
 
@@ -32,7 +32,7 @@ _HOMES = {
     "Solution": "results.solution",
     "fit": "training.fitting",
     "load_problem": "problem.file",
-    "solve": "solver.adapt",
+    "solve": "solver.solve",
     "train": "training.problems",
 }
 

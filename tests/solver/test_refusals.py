@@ -51,7 +51,7 @@ REFUSED = {
     "no field on a part": (r"\[boundary\] all.*drops out", SQUARE, "laplace(u) = 1", "where(x > 0.5, 1, 0)*u = 0"),
     "no field at the first guess": (r"drops out.*\[guess\]", LINE, "div(u*grad(u)) = 1", "u = 0"),
     "undefined at the first guess": (r"undefined.*\[guess\]", LINE, "laplace(u) = log(u)", "u = 0"),
-    "fourth order": ("above the second", LINE, "diff(u, x, 4) = 1", "u = 0"),
+    "fourth order": ("takes 2 conditions on a part, not 1", LINE, "diff(u, x, 4) = 1", "u = 0"),
     "no derivative": ("not a differential equation", LINE, "u = x", "u = 0"),
     "two conditions": ("one condition", LINE, "laplace(u) = 1", {"all": ["u = 0", "dn(u) = 0"]}),
 }

@@ -10,7 +10,9 @@ from radialis.approximation.axis import hoop_values, near_axis, poles_at
 from radialis.approximation.tree import Node, sort_points
 from radialis.arrays import Array, Operator, Orders
 from radialis.geometry.domain import Domain
+from radialis.geometry.frame import Frame
 from radialis.language import graph
+from radialis.language.calculus import jet_of
 from radialis.language.compiler import Program
 from radialis.language.features import level_of, steps
 from radialis.language.graph import Expr, Jet
@@ -159,16 +161,17 @@ class Approximation:
 
     `weights` has shape (1 + deviation, patch, neuron) for each group. For each component of the fields,
     `levels` has a constant that is added to the solution, and `sizes` the size that its error is judged against.
+    `known`, unless it is empty, has a formula that is added too: the singular field of the point sources.
     """
 
     def __init__(
-        self, patchwork: Patchwork, weights: Sequence[Array], levels: Sequence[complex], sizes: Sequence[float]
+        self, patchwork: Patchwork, weights: Sequence[Array], levels: Any, sizes: Any, known: Sequence[Expr] = ()
     ) -> None:
-        self.patchwork, self.weights, self.levels, self.sizes = patchwork, weights, levels, sizes
+        self.patchwork, self.weights, self.levels, self.sizes, self.known = patchwork, weights, levels, sizes, known
         self.frame = patchwork.domain.frame
 
     def without_deviations(self) -> "Approximation":
-        return Approximation(self.patchwork, [weights[:1] for weights in self.weights], self.levels, self.sizes)
+        return Approximation(self.patchwork, [own[:1] for own in self.weights], self.levels, self.sizes, self.known)
 
     def jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Any]:
         """Shape (version, point): the solution, then the solution plus each deviation."""
@@ -188,7 +191,11 @@ class Approximation:
         for (component, orders), values in local.items():
             values[0] += self.levels[component] * (not any(orders))
             values[1:] += values[0]
-        return {leaf: sum(weight * local[jet] for jet, weight in terms.items()) for leaf, terms in in_frame.items()}
+        jets = {leaf: sum(weight * local[jet] for jet, weight in terms.items()) for leaf, terms in in_frame.items()}
+        if self.known:
+            more = formula_values([jet_of(self.known, leaf.value) for leaf in jets], self.frame, points)
+            jets = {leaf: own + added for (leaf, own), added in zip(jets.items(), more, strict=True)}
+        return jets
 
     def evaluate(
         self,
@@ -235,6 +242,18 @@ class Approximation:
             known = {**known, **self.jets(graph.leaves(formulas, graph.FIELD), points, owners)}
         values = Program(formulas, known)(self.frame.to_user(points), self.frame.vectors_to_user(normals), known)
         return [np.broadcast_to(value, (len(self.weights[0]), len(owners))) for value in values]
+
+
+def formula_values(formulas: Sequence[Expr], frame: Frame, points: Array) -> list[Array]:
+    """At points of the frame. At a source itself, r^2 log(r) has its limit, and log(r) is infinite."""
+    program, user = Program(formulas), frame.to_user(points)
+    found = [np.array(np.broadcast_to(values, user.shape[1:])) for values in program(user)]
+    for number, values in enumerate(found):
+        if len(lost := np.flatnonzero(np.isnan(values))):
+            near, far = (program(user[:, lost] + count * frame.rounding)[number] for count in (0.01, 10))
+            is_infinite = (np.abs(near) > 1.05 * np.abs(far)) & (np.abs(near) > 0)
+            values[lost] = np.where(is_infinite, np.copysign(np.inf, np.real(near)), near)
+    return found
 
 
 def _taken(known: Mapping[Expr, Any], indices: Array, count: int) -> dict[Expr, Any]:

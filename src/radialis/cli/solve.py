@@ -22,7 +22,7 @@ def run(options: argparse.Namespace) -> None:
     problem = read_problem(options)
 
     from radialis.output import summary
-    from radialis.solver.adapt import solve
+    from radialis.solver.solve import solve
 
     solution = solve(problem, tol)
     if options.plot:  # first, so that a failure here does not follow a result

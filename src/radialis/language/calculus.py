@@ -1,11 +1,12 @@
 """Derivatives of expressions: along an axis, and with respect to the fields."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 
 from radialis.errors import ProblemError
 from radialis.language import graph
-from radialis.language.graph import COMPLEX, FIELD, MEASURE, ONE, VARYING, ZERO, Expr, apply, jet, leaves, ordered
+from radialis.language.graph import COMPLEX, FIELD, MEASURE, ONE, VARYING, ZERO, Expr, Jet, apply, jet, leaves, ordered
 
 # The derivative of f(a), from a and from f(a) itself.
 _SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
@@ -95,6 +96,12 @@ def derivative(root: Expr, axis: int) -> Expr:
         return jet(leaf.value.component, orders, bool(leaf.uses & COMPLEX))
 
     return _propagate(root, VARYING, change_of_leaf)
+
+
+def jet_of(formulas: Sequence[Expr], wanted: Jet) -> Expr:
+    """A jet of the fields whose components are these formulas."""
+    axes = [axis for axis, order in enumerate(wanted.orders) for _ in range(order)]
+    return reduce(derivative, axes, formulas[wanted.component])
 
 
 def partial(root: Expr, leaf: Expr) -> Expr:

@@ -1,7 +1,8 @@
 """What every family of neurons offers, and the network that several families make."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -38,30 +39,40 @@ def by_patch(weights: Array, rows: Array, stops: Sequence[int]) -> Array:
     return np.concatenate([weights[:, k] @ rows[:, a:b] for k, (a, b) in enumerate(spans)], axis=1)
 
 
-class Network:
-    """The neurons of one patch. Each family serves one component of the fields, by default the first."""
+class VectorFamily:
+    """Neurons that each have several components. `parts` has, by component, a family with their values in it."""
 
-    def __init__(self, families: Sequence[Family], components: Sequence[int] | None = None) -> None:
+    def __init__(self, parts: Mapping[int, Family]) -> None:
+        self.parts = parts
+        first = next(iter(parts.values()))
+        self.finest, self.damping, self.shares_scale = first.finest, first.damping, first.shares_scale
+
+
+class Network:
+    """The neurons of one patch. Each plain family serves one component of the fields, by default the first."""
+
+    def __init__(self, families: Sequence[Family | VectorFamily], components: Sequence[int] | None = None) -> None:
         self.families, self.components = families, components or [0] * len(families)
         self.finest = np.concatenate([family.finest for family in families])
         self.damping = np.repeat([family.damping for family in families], [len(family.finest) for family in families])
         ends = list(accumulate(len(family.finest) for family in families))
         self.slices = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+        self.parts: dict[int, list[tuple[slice, Family]]] = defaultdict(list)  # the neurons in each component
+        for family, span, own in zip(families, self.slices, self.components, strict=True):
+            for component, part in (family.parts if isinstance(family, VectorFamily) else {own: family}).items():
+                self.parts[component].append((span, part))
 
     def __len__(self) -> int:
         return len(self.finest)
 
     def rows(self, points: Array, operator: Operator, component: int = 0) -> Array:
-        rows = [
-            family.rows(points, operator) if own == component else np.zeros((len(family.finest), points.shape[1]))
-            for family, own in zip(self.families, self.components, strict=True)
-        ]
-        return np.concatenate(rows) if len(rows) > 1 else rows[0]
+        found = [(span, family.rows(points, operator)) for span, family in self.parts[component]]
+        if len(self.families) == 1:
+            return found[0][1]
+        rows = np.zeros((len(self), points.shape[1]), dtype=np.result_type(*(own for _, own in found)))
+        for span, own in found:
+            rows[span] = own
+        return rows
 
     def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int], component: int = 0) -> Any:
-        parts = zip(self.families, self.slices, self.components, strict=True)
-        return sum(
-            family.evaluate(points, orders, weights[..., span], stops)
-            for family, span, own in parts
-            if own == component
-        )
+        return sum(family.evaluate(points, orders, weights[..., span], stops) for span, family in self.parts[component])

@@ -18,7 +18,7 @@ from radialis.network.family import Family, by_patch
 _AT_CORNER = 1e-60
 
 
-def _wirtinger(chart: Array, operator: Operator) -> dict[tuple[int, int], Any]:
+def wirtinger(chart: Array, operator: Operator) -> dict[tuple[int, int], Any]:
     """The operator in terms of d/dz and d/d(conj z), for z = chart . point."""
     terms: dict[tuple[int, int], Any] = {}
     for orders, coefficient in operator.items():
@@ -71,23 +71,25 @@ class Ring(_RealAndImaginary):
     """Waves of order n round a distant ring of sources, for n from `lowest` to `highest`; z = chart . point.
 
     For logarithmic sources they sum to z^n. For Y0(k r) they sum to J_n(k |z|) (z/|z|)^n (Graf, DLMF 10.23.7).
+    With `bars` = 1, the logarithmic ones are multiplied by conj(z), which makes them biharmonic.
     """
 
-    def __init__(self, chart: Array, lowest: int, highest: int, wavenumber: float = 0.0) -> None:
-        self.chart, self.wavenumber = chart, wavenumber
+    def __init__(self, chart: Array, lowest: int, highest: int, wavenumber: float = 0.0, bars: int = 0) -> None:
+        self.chart, self.wavenumber, self.bars = chart, wavenumber, bars
         self.orders = np.arange(highest, lowest - 1, -1)  # 0 comes last, since it has no second part
         self.finest = np.tile(self.orders > highest - 4, 2)[: 2 * len(self.orders) - (lowest == 0)]
 
     def _complex_rows(self, points: Array, operator: Operator) -> Array:
-        z, n, terms = self.chart @ points, self.orders, _wirtinger(self.chart, operator)
+        z, n, terms = self.chart @ points, self.orders, wirtinger(self.chart, operator)
         total: Any = 0
         if not self.wavenumber:
             table = _integer_powers(z, 0, n[0])
             for (order, bars), coefficient in terms.items():
-                if not bars:
+                if bars <= self.bars:
+                    coefficient = coefficient * z.conj() if bars < self.bars else coefficient
                     falling = np.array([math.perm(k, order) for k in n.tolist()], dtype=float)
                     total = total + table[np.maximum(n - order, 0)] * (falling[:, None] * coefficient)
-            return total
+            return total if np.ndim(total) else np.zeros((len(n), len(z)))
         reach = max(map(max, terms))
         table = _bessel_waves(self.wavenumber * z, n[0] + reach)
         table = np.concatenate([table[reach:0:-1].conj() * (-1.0) ** np.arange(reach, 0, -1)[:, None], table])
@@ -116,7 +118,7 @@ def _bessel_waves(z: Array, highest: int) -> Array:
 class Term(NamedTuple):
     """z^exponent times conj(z)^bars. A whole exponent stands for that power times log(z)."""
 
-    exponent: float
+    exponent: complex
     bars: int
     is_finest: bool
 
@@ -136,7 +138,7 @@ class Rays(_RealAndImaginary):
         terms = [*terms, Term(0, 0, False)] if with_jump else terms
         self.exponents, self.bars, finest = (np.array(column) for column in zip(*terms, strict=True))
         self.finest = np.concatenate([finest, finest[: len(terms) - with_jump]])
-        self._whole = np.rint(self.exponents).astype(int)
+        self._whole = np.rint(self.exponents.real).astype(int)
         self._fractions, self._which = np.unique(np.round(self.exponents - self._whole, 14), return_inverse=True)
 
     def _complex_rows(self, points: Array, operator: Operator) -> Array:
@@ -148,7 +150,7 @@ class Rays(_RealAndImaginary):
         bends = np.array([np.expm1(f * logarithm) / f if f else logarithm for f in self._fractions.tolist()])[
             self._which
         ]
-        terms = _wirtinger(self.chart, operator)
+        terms = wirtinger(self.chart, operator)
         highest = max(order for order, _ in terms)
         lowest = min(self._whole.min() - highest, 0)
         table = _integer_powers(z, lowest, max(self._whole.max(), self.bars.max()))

@@ -19,11 +19,13 @@ class Kernel(NamedTuple):
     """exp(drift . d) F(r), where d is the offset from a centre and r = |chart @ d|.
 
     F is log(r) if `decay` is 0, K0(sqrt(decay) r) if it is positive, and Y0(sqrt(-decay) r) if negative.
+    The biharmonic one is r^2 log(r)/2.
     """
 
     chart: Array
     drift: Array
     decay: float
+    is_biharmonic: bool = False
 
     @property
     def wavenumber(self) -> float:
@@ -92,6 +94,10 @@ class Sources(Family):
         return terms
 
     def _profile(self, level: int, squares: Array) -> Array:
+        if self.kernel.is_biharmonic:
+            if level < 2:
+                return 0.5 * np.log(squares) + 0.5 if level else 0.25 * squares * np.log(squares)
+            level -= 1
         if not self.kernel.decay:
             if level == 0:
                 return 0.5 * np.log(squares)

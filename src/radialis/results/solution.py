@@ -1,7 +1,7 @@
 """The answer to a problem, with its errors."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,14 @@ from radialis.results.checks import check_measured_tables
 _CHUNK = 200_000  # points at a time, which bounds the memory
 
 
+class LeftOut(NamedTuple):
+    """A field is infinite at `point`, so its error is not judged within `radius` of it."""
+
+    field: str
+    point: tuple[float, ...]
+    radius: float
+
+
 class Solution:
     """`report` has the reported numbers; `errors` has the estimated relative error of those and of each field."""
 
@@ -29,7 +37,9 @@ class Solution:
         tol: float,
         report: Mapping[str, Any],
         errors: Mapping[str, float],
+        left_out: Sequence[LeftOut] = (),
     ) -> None:
+        self.left_out = list(left_out)
         self.problem, self.approximation, self.tol = problem, approximation, tol
         self.report, self.errors = dict(report), dict(errors)
 

@@ -1,8 +1,8 @@
 """Giving patches their factorisations, and grouping them so that arrays span many patches."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,12 @@ from radialis.solver.layout import Layout, ShapedLayout, unit_layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.neurons import Neurons, uses_ring
 from radialis.solver.patches import Patch
-from radialis.solver.pointwise import PointwiseRows, Source
+from radialis.solver.placing import placements
+from radialis.solver.pointwise import PointwiseRows
+from radialis.solver.seams import Source
 
 _MOST = 400  # patches whose rows are built at a time
+Loads = list[Array]  # for each batch, shape (side, patch, neuron)
 
 
 class Batch:
@@ -34,7 +37,7 @@ class Batch:
         counts = [len(members) for members in sharing.values()]
         self._stops = np.cumsum([0, *counts]).tolist()
         self.fit_numbers = np.repeat(np.arange(len(counts)), counts)
-        self.centres, self.stretches = _placements(layout, self.patches)
+        self.centres, self.stretches = placements(layout, [patch.node for patch in self.patches])
         self.areas = self.stretches.prod(axis=0)[:, None] * layout.areas  # (patch, point)
         self.has_ports = hasattr(self.fits[0], "stiffness")
         if self.has_ports:
@@ -58,9 +61,24 @@ class Batch:
         )
 
 
-def _placements(layout: Layout, patches: list[Patch]) -> tuple[Array, Array]:
-    low, high = np.array([(patch.piece.low, patch.piece.high) for patch in patches]).transpose(1, 2, 0)
-    return (low + high) / 2, (high - low) / 2 if layout.is_unit else np.ones(low.shape)
+class Sides(NamedTuple):
+    """Right sides of the joined system."""
+
+    loads: Loads
+    misfits: list[Array]  # for each batch, shape (patch, row): what no neuron fits
+    offsets: list[Array | None]  # for each batch, if any: those of `Seams`, shape (2, patch, port entry)
+
+
+def stacked_sides(batches: list[Batch], side_of: Callable[[Patch], tuple[Array, Array, Any]]) -> Sides:
+    """One side, from each patch's own load, misfit and offsets."""
+    found = Sides([], [], [])
+    for batch in batches:
+        loads, misfits, offsets = zip(*map(side_of, batch.patches), strict=True)
+        found.loads.append(np.array([loads]))
+        found.misfits.append(np.array(misfits))
+        known = next((own for own in offsets if own is not None), None)
+        found.offsets.append(known if known is None else np.stack([0 * known if v is None else v for v in offsets], 1))
+    return found
 
 
 def _rotated(patches: list[Patch], sides: Array) -> Iterator[tuple[Patch, Array, Array]]:
@@ -79,13 +97,16 @@ class Fitter:
         self._linear = linear
         self._layouts: dict[Any, Layout] = {}
         self._fits: dict[Any, Fit] = {}
-        self._rows: list[tuple[PointwiseRows, list[Patch]]] = []  # of the patches that were last built
+        self._rows: dict[Patch, tuple[PointwiseRows, list[Patch]]] = {}  # with all the patches that they are for
         self.is_definite = True
 
-    def batches(self, patches: Iterable[Patch], level: complex) -> list[Batch]:
-        """Factorise and load the patches that are new. The load is for the field less `level`."""
+    def forget(self) -> None:
+        self._fits.clear()
+
+    def batches(self, patches: Collection[Patch], levels: Array) -> list[Batch]:
+        """Factorise and load the patches that are new. The load is for the fields less `levels`."""
         fresh, every = defaultdict(list), defaultdict(list)
-        self._rows.clear()
+        self._rows = {patch: self._rows[patch] for patch in patches if patch.fit is not None}
         for patch in patches:
             patch.layout = patch.layout or self._layout(patch)
             key = patch.layout, any(isinstance(label, Seam) for label in patch.piece.labels)
@@ -94,33 +115,38 @@ class Fitter:
                 fresh[key].append(patch)
         for (layout, _), members in fresh.items():
             for start in range(0, len(members), _MOST):
-                self._prepare(layout, members[start : start + _MOST], level)
+                self._prepare(layout, members[start : start + _MOST], levels)
         return [Batch(layout, members) for (layout, _), members in every.items()]
 
-    def loads(self, batches: list[Batch], source: Source) -> list[Array]:
-        """The loads of other right sides, when all the patches were built in the last round."""
-        found = {patch: load for rows, own in self._rows for patch, load, _ in _rotated(own, rows.right_sides(source))}
-        return [np.array([[found[patch] for patch in batch.patches]]) for batch in batches]
+    def sides(self, batches: list[Batch], source: Source) -> Sides:
+        """Other right sides, for the same factorisations."""
+        found, levels = {}, np.zeros(len(self._linear.scales))
+        for rows, own in dict(self._rows.values()).items():
+            sides, offsets = rows.right_sides(source, levels)
+            live = [k for k, patch in enumerate(own) if self._rows.get(patch, [None])[0] is rows]
+            numbers = {own[k]: k for k in live}
+            for patch, load, misfit in _rotated(list(numbers), sides[live]):
+                found[patch] = load, misfit, None if offsets is None else offsets[numbers[patch]]
+        return stacked_sides(batches, found.__getitem__)
 
-    def _prepare(self, layout: Layout, patches: list[Patch], level: complex) -> None:
-        rows = PointwiseRows(
-            self._linear, layout, *_placements(layout, patches), [patch.piece.labels for patch in patches]
-        )
+    def _prepare(self, layout: Layout, patches: list[Patch], levels: Array) -> None:
+        rows = PointwiseRows(self._linear, layout, [patch.node for patch in patches])
         self.is_definite &= rows.is_definite
         fits, factors = rows.fits(self._fits)
-        for patch, fit, factor in zip(patches, fits, factors, strict=True):
-            patch.fit, patch.factor = fit, factor
-        sides = rows.right_sides(Form.source, level)
+        sides, offsets = rows.right_sides(Form.sources, levels)
+        for number, (patch, fit, factor) in enumerate(zip(patches, fits, factors, strict=True)):
+            patch.fit, patch.factor, patch.offsets = fit, factor, None if offsets is None else offsets[number]
         for patch, load, misfit in _rotated(patches, sides):
             patch.load, patch.misfit = load, misfit
             if patch.is_rough and patch.corners:
                 patch.unseen = sum(rows.unseen_flux(sides, corner.point) for corner in patch.infinite_corners)
-        self._rows.append((rows, patches))
+        self._rows |= dict.fromkeys(patches, (rows, patches))
 
     def _layout(self, patch: Patch) -> Layout:
         linear, piece = self._linear, patch.piece
         if isinstance(piece, Box) and not (patch.corners or patch.holes or uses_ring(linear, piece, [])):
-            return unit_layout(linear.dimension, patch.degree, linear.phase(patch.widths) > 0.4 * patch.degree)
+            for_waves = linear.is_single and linear.phase(patch.widths) > 0.4 * patch.degree
+            return unit_layout(linear.dimension, patch.degree, for_waves, linear.drops)
         key = self._likeness(patch)
         if key is None or key not in self._layouts:
             neurons = Neurons(linear, piece, patch.degree, patch.corners, patch.holes)
@@ -130,7 +156,7 @@ class Fitter:
     def _likeness(self, patch: Patch) -> Any:
         """A key that is equal for patches that are translates of each other, with the same conditions."""
         piece = patch.piece
-        if patch.corners or not self._linear.interior.is_constant:
+        if patch.corners or not self._linear.is_uniform:
             return None
         walls = tuple(Seam if isinstance(label, Seam) else self._linear.walls[label] for label in piece.labels)
         low, points = complex(*piece.low), [complex(*piece.high)]

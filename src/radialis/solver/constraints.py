@@ -10,7 +10,8 @@ from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError
 from radialis.language.calculus import is_linear_quantity
 from radialis.language.graph import Expr
-from radialis.solver.system import Loads, State, System
+from radialis.solver.batches import Loads, Sides
+from radialis.solver.system import State, System
 
 _STEPS = 30
 
@@ -18,33 +19,36 @@ _STEPS = 30
 class Constrained:
     """A System whose solutions keep the constraints. With no constraints, it is the System."""
 
-    def __init__(self, system: System, residuals: Sequence[Expr], fix_levels: bool, level: complex, tol: float) -> None:
-        """`fix_levels` says that each constraint only adds a constant, which needs no new quadrature."""
-        self.system, self._residuals, self._level, self._tol = system, residuals, level, tol
+    def __init__(self, system: System, residuals: Sequence[Expr], fix_levels: bool, levels: Array, tol: float) -> None:
+        """`fix_levels` says that each constraint only adds a free motion, which needs no new quadrature."""
+        self.system, self._residuals, self._levels, self._tol = system, residuals, levels, tol
         self._rows: Loads = []
         self._takes_one_step = fix_levels and all(map(is_linear_quantity, residuals))
 
-    def solve_data(self, loads: Loads) -> State:
+    def solve_data(self, sides: Sides) -> State:
         """Newton's method on the constraints, which need not be linear."""
-        state, system, count = self.system.solve(loads), self.system, len(self._residuals)
+        state, system, count = self.system.solve(sides.loads, sides.offsets), self.system, len(self._residuals)
         if not count:
             return state
-        self._pulled = system.solve([np.zeros((count, *load.shape[1:]), load.dtype) for load in loads], np.eye(count))
+        self._pulled = system.solve(
+            [np.zeros((count, *own.shape[1:]), own.dtype) for own in sides.loads], (), np.eye(count)
+        )
+        reach = system.average([np.abs(own) ** 2 for own in system.sample(system.weights(self._pulled.loads))]) ** 0.5
         accuracy, last_doubt = self._tol, np.inf
         for _ in range(_STEPS):
             weights = system.weights(state.loads)
-            approximation = Approximation(system.patchwork, weights, [self._level], [0.0])
+            approximation = Approximation(system.patchwork, weights, self._levels, 0.0 * reach[0], system.linear.known)
             quantities = [Quantity(approximation, residual, accuracy) for residual in self._residuals]
             step = self._step(quantities)
             state = state.plus(self._pulled, step)
             # The constraints' own quadrature must be good beside the field's spread, not beside its level.
             self._doubts = np.array([quantity.taking_error for quantity in quantities])
-            mean, spread = system.mean_and_spread(system.sample(system.weights(state.loads)))
-            allowed, doubt = (
-                0.02 * self._tol * spread + 1e-14 * abs(mean + self._level),
-                np.abs(self._doubts @ self._inverse).max(),
-            )
-            allowed += 0.02 * max(np.linalg.norm(misfit, axis=1).max() for misfit in system.misfits(state))
+            means, spreads = system.means_and_spreads(system.sample(system.weights(state.loads)))
+            slack = 0.02 * self._tol * spreads + 1e-14 * np.abs(means + self._levels)
+            is_moved = reach > 1e-8 * reach.max(axis=1, keepdims=True)
+            allowed = np.where(is_moved, slack / np.maximum(reach, 1e-300), np.inf).min()
+            doubt = np.abs(self._doubts @ self._inverse).max()
+            allowed += 0.02 * max(np.linalg.norm(misfit, axis=1).max() for misfit in system.misfits(sides, state))
             if allowed < doubt < 0.3 * last_doubt:
                 accuracy, last_doubt = accuracy * min(0.3, max(allowed / doubt, 1e-6)), doubt
             elif self._takes_one_step or np.abs(step).max() <= 0.1 * allowed + doubt:
@@ -61,7 +65,9 @@ class Constrained:
         response = _contract(self._pulled.loads, self._rows)  # (spring, constraint)
         reach = np.sqrt(sum((np.abs(row) ** 2).sum(axis=(1, 2)) for row in self._rows))
         if not np.isfinite(misses).all() or not np.linalg.svd(response / (reach + 1e-300))[1][-1] > 1e-12:
-            raise ProblemError("constraints: the solution is not unique, because they do not fix its level")
+            raise ProblemError(
+                "constraints: the solution is not unique, because they leave a level or a rigid motion free"
+            )
         self._inverse = np.linalg.inv(response)
         return -misses[None] @ self._inverse
 
@@ -73,9 +79,9 @@ class Constrained:
         signs = (-1.0) ** np.arange(len(loads[0]))
         return state.plus(self._pulled, np.outer(signs, self._doubts) @ self._inverse)
 
-    def solve(self, loads: Loads) -> State:
+    def solve(self, loads: Loads, offsets: Sequence[Array | None] = ()) -> State:
         """A change of the solution that leaves the constraints as they are."""
-        state = self.system.solve(loads)
+        state = self.system.solve(loads, offsets)
         return state.plus(self._pulled, -_contract(state.loads, self._rows) @ self._inverse) if self._rows else state
 
     def pull_back(self, rows: Loads) -> Loads:

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.domain import Corner
 from radialis.geometry.faces import as_pairs
+from radialis.network.family import Family, VectorFamily
 from radialis.network.powers import Rays, Term
 from radialis.solver.forms import split_operator
 from radialis.solver.linear import LinearProblem, isotropic_chart
@@ -17,7 +19,40 @@ from radialis.solver.linear import LinearProblem, isotropic_chart
 _WHOLE = 1e-7  # an exponent this near a whole number is one
 
 
-class Singularity:
+class CornerTerms(ABC):
+    """A corner with its singular terms. Their sources lie along the ray on which `chart` . offset is negative."""
+
+    chart: Array
+    fixes_value: list[bool]  # on the edge that leaves, and on the one that arrives
+    is_active: bool  # whether patches get the neurons
+    is_exact: bool  # whether those solve the equation without its source
+
+    def __init__(self, linear: LinearProblem, corner: Corner) -> None:
+        self.corner, self.linear = corner, linear
+        self.point = np.array([corner.point.real, corner.point.imag])
+        self.rounding = 2e-15 * (abs(corner.point) + linear.frame.offset) + 1e-17 * linear.frame.size
+
+    @property
+    def unbounded(self) -> list[int]:
+        """The components that may be infinite at the corner."""
+        return []
+
+    @cached_property
+    def has_infinite_flux(self) -> bool:
+        """Whether the data of a condition on a derivative may be infinite at the corner."""
+        frame, walls = (
+            self.linear.frame,
+            (self.linear.walls[self.corner.leaving], self.linear.walls[self.corner.arriving]),
+        )
+        box = frame.to_user(self.point[:, None]), np.full((2, 1), 10 * frame.precision)
+        return any(wall.lookout.has_poles(*box)[0] for wall in walls if wall is not None and wall.order)
+
+    @abstractmethod
+    def neurons(self, centre: Array, radius: float, degree: int, is_own: bool) -> list[Family | VectorFamily]:
+        """For a patch with this centre, all within `radius` of the corner. It may hold the corner or only be near."""
+
+
+class Singularity(CornerTerms):
     """Near the corner, u is a sum of Re(C z^mu) with mu*angle = k*pi + the difference of the conditions' slants.
 
     A condition's slant is the angle from its edge to the direction of its derivative; 0 if it fixes the value.
@@ -25,9 +60,9 @@ class Singularity:
     """
 
     def __init__(self, linear: LinearProblem, corner: Corner, chart: Array) -> None:
-        self.corner, self.linear = corner, linear
-        self.point = np.array([corner.point.real, corner.point.imag])
-        self.rounding = 2e-15 * (abs(corner.point) + linear.frame.offset) + 1e-17 * linear.frame.size
+        super().__init__(linear, corner)
+        kernel = linear.kernel
+        self.is_exact = kernel is not None and not kernel.decay and not kernel.drift.any()
         along_x, along_y = (chart[0] + 1j * chart[1]).tolist()
         directions = corner.direction, corner.direction * cmath.rect(1, corner.angle)
         first, second = (along_x * d.real + along_y * d.imag for d in directions)
@@ -42,7 +77,7 @@ class Singularity:
             slants.append(cmath.phase((along_x * along[0] + along_y * along[1]) / image) if any(along) else 0.0)
             fixed.append(not any(along))
             self._is_mixed |= has_more
-        self.fixes_value = fixed  # on the edge that leaves, and on the one that arrives
+        self.fixes_value = fixed
         offset = (slants[0] - slants[1]) % math.pi
         self.first = (offset if offset > _WHOLE else math.pi) / self.angle
         self._step = math.pi / self.angle
@@ -51,14 +86,14 @@ class Singularity:
 
     def _derivative_direction(self, face: int, direction: complex, normal: complex) -> tuple[Any, bool]:
         form = self.linear.walls[face]
-        if form is None or not form.equation.order:
+        if form is None or not form.order:
             return (0.0, 0.0), form is None
         point = self.corner.point + direction * 10 * self.linear.frame.precision * (not self.corner.is_curved)
         operator = form.operator(np.array([[point.real], [point.imag]]), np.array([[normal.real], [normal.imag]]))
         along = np.array([np.ravel(operator.get(orders, 0.0))[0] for orders in ((1, 0), (0, 1))])
         if along.any():
             along = (along / along[np.abs(along).argmax()]).real
-        return along, (0, 0) in operator or form.varies_in_space or form.equation.order > 1
+        return along, (0, 0) in operator or form.varies_in_space or form.order > 1
 
     def _exponents(self, highest: float) -> list[float]:
         every = (
@@ -72,7 +107,7 @@ class Singularity:
         corner, limits = self.corner, []
         for face, turn in ((corner.leaving, 0), (corner.arriving, corner.angle)):
             form, direction = self.linear.walls[face], corner.direction * cmath.rect(1, turn)
-            if form is None or form.equation.order:
+            if form is None or form.order:
                 return False
             points = as_pairs(corner.point + direction * self.linear.frame.precision * np.array([1e-2, 1]))
             normals = as_pairs(direction * np.full(2, 1j if turn else -1j))
@@ -80,23 +115,7 @@ class Singularity:
         near, far = np.abs(limits[0] - limits[1])
         return bool(near > 0.5 * far and near > 1e-14 * np.abs(limits).max())
 
-    @cached_property
-    def has_infinite_flux(self) -> bool:
-        """Whether the data of a condition on a derivative may be infinite at the corner."""
-        frame, walls = (
-            self.linear.frame,
-            (self.linear.walls[self.corner.leaving], self.linear.walls[self.corner.arriving]),
-        )
-        box = frame.to_user(self.point[:, None]), np.full((2, 1), 10 * frame.precision)
-        return any(wall.lookout.has_poles(*box)[0] for wall in walls if wall is not None and wall.equation.order)
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether the neurons solve the equation without its source."""
-        kernel = self.linear.kernel
-        return kernel is not None and not kernel.decay and not kernel.drift.any()
-
-    def neurons(self, centre: Array, radius: float, degree: int, is_own: bool) -> Rays:
+    def neurons(self, centre: Array, radius: float, degree: int, is_own: bool) -> list[Family | VectorFamily]:
         """A patch that is only near the corner needs just the strongest terms."""
         highest = degree / 2 + 0.6 if self.is_exact else min(max(degree / 4 + 0.6, 2.1), 4.6)
         if self.is_exact and self._is_mixed:
@@ -118,15 +137,15 @@ class Singularity:
             if (exponent, bars) != (0, 0) and (exponent >= 0 or abs(exponent - round(exponent)) > 1e-3)
         ]
         chart = self.chart / (np.abs(self.chart).max() * radius)
-        return Rays(self.point - centre, chart, terms or [Term(1, 0, False)], self._jumps, self.rounding)
+        return [Rays(self.point - centre, chart, terms or [Term(1, 0, False)], self._jumps, self.rounding)]
 
 
 def _is_whole(number: float) -> bool:
     return abs(number - round(number)) <= 10 * _WHOLE
 
 
-def singularities(linear: LinearProblem) -> list[Singularity]:
-    found = []
+def singularities(linear: LinearProblem) -> list[CornerTerms]:
+    found: list[CornerTerms] = []
     for corner in linear.domain.corners:
         chart = None if linear.kernel is None else linear.kernel.chart
         if chart is None:

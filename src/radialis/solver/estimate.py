@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radialis.approximation.patchwork import Approximation
+from radialis.approximation.patchwork import Approximation, formula_values
+from radialis.approximation.quantities import NEGLIGIBLE
 from radialis.arrays import Array
-from radialis.solver.batches import Batch
+from radialis.solver.batches import Batch, Loads, Sides
 from radialis.solver.constraints import Constrained
-from radialis.solver.system import Loads
+from radialis.solver.scaling import Scaling
 
 DEVIATIONS = 4
 _SAFETY = 4.0
@@ -79,22 +80,28 @@ def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int
     defects[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
     is_rough, unseen = np.array([(patch.is_rough, patch.unseen) for patch in batch.patches]).T
     if (doubts := np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(batch, rho, size))).any():
-        signs = np.sign(noise((DEVIATIONS, len(load), 1), seed + 3))
+        sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]  # (patch, equation, neuron)
+        signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))
         signs[1] += 0.03 * is_rough[:, None]  # along a jump, the errors of neighbours may well have one sign
-        sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]
-        defects += sources * doubts[:, None] * signs
+        defects += np.einsum("dpe,pen->dpn", signs * doubts[:, None], sources) / sources.shape[1] ** 0.5
     return Defects(defects, residual, gain, rounding + 10 * _ROUNDING * _lengths(load))
 
 
 class Estimate:
-    """Arrays over patches follow the order of `system.patches`. The patches fit the field less `level`."""
+    """Arrays over patches follow the order of `system.patches`. The patches fit the fields less `levels`.
 
-    def __init__(self, constrained: Constrained, level: complex, tol: float) -> None:
-        self.constrained, self.system, self.level = constrained, constrained.system, level
+    `errors` and `sizes` have each field. `size` and `absolute_error` stand for all, in units of the first.
+    """
+
+    def __init__(
+        self, constrained: Constrained, scaling: Scaling, levels: Array, tol: float, probe: Sides | None = None
+    ) -> None:
+        """A `probe` is solved for in place of the problem's data."""
+        self.constrained, self.system, self._field_of = constrained, constrained.system, scaling.field_of
         system = self.system
-        self.data = system.data()
-        self.state = constrained.solve_data(self.data)
-        weights, self._misfits = system.weights(self.state.loads), system.misfits(self.state)
+        self.data = probe or system.data()
+        self.state = constrained.solve(probe.loads) if probe else constrained.solve_data(self.data)
+        weights, self._misfits = system.weights(self.state.loads), system.misfits(self.data, self.state)
         found = [
             _defects(batch, self.state.loads[k][0], weights[k][0], self._misfits[k], k)
             for k, batch in enumerate(system.batches)
@@ -105,22 +112,57 @@ class Estimate:
         self.deviation = constrained.solve_defects(self.defects)
         weights = [np.concatenate(pair) for pair in zip(weights, system.weights(self.deviation.loads), strict=True)]
 
-        self.values = system.sample(weights)
-        self.mean, self.spread = system.mean_and_spread(self.values)
-        self.magnitude = abs(self.mean + level) + self.spread
-        self.size = max(self.spread, abs(self.mean + level) * min(_LEVEL_ROUNDING / tol, 1))
-        errors = system.average([np.abs(values[1:]) ** 2 for values in self.values]) ** 0.5
-        self._worst = 1 + int(errors.argmax())
-        self.absolute_error = float(errors.max()) + 1e-16 * self.magnitude
-        self.error = float(self.absolute_error / self.size if self.size else self.absolute_error > 0)
-        self.is_faint = abs(self.mean) > max(100 * self.spread, 1e-15 * abs(level), self.absolute_error)
-        self.approximation = Approximation(system.patchwork, weights, [level], [self.size + 1e-4 * self.magnitude])
+        self.values = self._measured(system.sample(weights))
+        self._measure(scaling, levels, tol)
+        sizes = (self.sizes + 1e-4 * self._magnitudes)[self._field_of]
+        self.approximation = Approximation(system.patchwork, weights, levels, sizes, system.linear.known)
+
+    def _measured(self, values: list[Array]) -> list[Array]:
+        """The samples that the norms see: with the known part, and zero near the points where they are infinite."""
+        linear, left_out = self.system.linear, self.system.left_out
+        for own, batch in zip(values, self.system.batches, strict=True) if linear.known or left_out else ():
+            points = batch.centres[:, :, None] + batch.stretches[:, :, None] * batch.layout.points[:, None]
+            for component, known in enumerate(
+                formula_values(linear.known, linear.frame, points.reshape(len(points), -1))
+            ):
+                own[0, :, component] += known.reshape(points.shape[1:])
+            for component, point, radius in left_out:
+                own[:, :, component][
+                    :, np.linalg.norm(points - linear.domain.local(point)[:, None], axis=0) < radius
+                ] = 0
+        return values
+
+    def _measure(self, scaling: Scaling, levels: Array, tol: float) -> None:
+        system, firsts = self.system, [own[0] for own in scaling.fields]
+
+        def by_field(values: Array) -> Array:
+            return np.sqrt(np.add.reduceat(np.abs(values) ** 2, firsts, axis=-1))
+
+        self.means, spreads = system.means_and_spreads(self.values)
+        spreads, heights = by_field(spreads), by_field(self.means + levels)
+        deviations = by_field(system.average([np.abs(values[1:]) ** 2 for values in self.values]) ** 0.5)
+        self._worst, self._magnitudes = 1 + deviations.argmax(axis=0), heights + spreads
+        errors = deviations.max(axis=0) + 1e-16 * self._magnitudes
+        self.sizes = np.maximum(spreads, heights * min(_LEVEL_ROUNDING / tol, 1))
+        self.true_sizes = self.sizes
+        if len(firsts) > 1:  # a field that cannot be told from a constant is settled once it is negligible
+            floors = 0.5 * NEGLIGIBLE / tol * scaling.driven(self.sizes)
+            self.sizes = np.where(spreads < errors, np.maximum(self.sizes, floors), self.sizes)
+        self.errors = np.where(self.sizes > 0, errors / np.where(self.sizes > 0, self.sizes, 1), errors > 0)
+        self.error, scales = float(self.errors.max()), system.linear.scales[firsts]
+        self.size, self.magnitude = float((self.true_sizes / scales).max()), float((self._magnitudes / scales).max())
+        self.absolute_error = float((errors / scales).max())
+        least = np.maximum(100 * spreads, errors)[self._field_of]
+        self.is_faint = np.abs(self.means) > np.maximum(least, 1e-15 * np.abs(levels))  # for each component
 
     def residual_map(self, number: int) -> tuple[Array, Array]:
         """The points of a patch's rows, and each one's share of its squared residual."""
         index, member = self.system.patchwork.place(number)
         batch = self.system.batches[index]
         squares = np.abs(batch.fits[batch.fit_numbers[member]].residuals(self._misfits[index][member])) ** 2
+        count, inner = self.system.linear.structure.count, batch.layout.inner.shape[1]
+        by_node = squares[count * inner :].reshape(batch.layout.nodes.shape[1], -1)
+        squares = np.concatenate([squares[: count * inner].reshape(count, -1).sum(axis=0), by_node.sum(axis=1)])
         offsets = np.hstack([batch.layout.inner, batch.layout.nodes]) * batch.stretches[:, member, None]
         return batch.centres[:, member, None] + offsets, squares / max(squares.sum(), 1e-300)
 
@@ -132,17 +174,21 @@ class Estimate:
             [np.sqrt((np.abs((row * defect).sum(axis=2)) ** 2).mean(axis=0)) for row, defect in pairs]
         )
 
-    def overlap_rows(self, values: list[Array]) -> list[Array]:
-        """Rows of the mean product with a function that is given at the quadrature points, and scaled to size 1."""
-        size = self.system.average([np.abs(own[None]) ** 2 for own in values])[0] ** 0.5 * self.areas.sum()
+    def overlap_rows(self, values: list[Array], units: Array) -> list[Array]:
+        """Rows of the mean product with sampled values, scaled to size 1. Each component is taken in its `units`."""
+        size = (self.system.average([np.abs(own[None]) ** 2 for own in values])[0] @ units**-2.0) ** 0.5
+        factors = units[:, None] ** -2.0 / max(size * self.areas.sum(), 1e-300)
         return [
-            (own.conj() * batch.areas) @ batch.layout.values.T / max(size, 1e-300)
+            (own.conj() * batch.areas[:, None] * factors).reshape(len(own), -1) @ batch.layout.values.T
             for own, batch in zip(values, self.system.batches, strict=True)
         ]
 
-    def field_shares(self) -> Array:
-        """Each patch's share of the field's absolute error, wherever that error shows."""
+    def field_shares(self, field: int) -> Array:
+        """Each patch's share of a field's error, wherever that error shows."""
         own = self.residuals * np.sqrt(self.areas / self.areas.sum())
         if len(own) == 1:
-            return np.array([self.absolute_error])
-        return np.maximum(self.shares(self.overlap_rows([values[self._worst] for values in self.values])), own)
+            return np.ones(1)
+        unit = self.sizes[field] / self.size if self.sizes[field] and self.size else 1.0
+        units = np.where(self._field_of == field, unit, np.inf)
+        shares = self.shares(self.overlap_rows([values[self._worst[field]] for values in self.values], units))
+        return np.maximum(shares, own) if self.errors[field] * self.size >= 0.3 * self.absolute_error else shares

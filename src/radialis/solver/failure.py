@@ -59,7 +59,7 @@ def explain(
     problem, frame = tiling.linear.problem, tiling.linear.frame
     worst = int(np.nan_to_num(excess).argmax())
     patch = estimate.system.patches[worst]
-    name, error = next(iter(problem.fields)), estimate.error
+    name, error = list(problem.fields)[estimate.errors.argmax()], estimate.error
     if error <= tol and failing:
         name = max(failing, key=lambda key: failing[key].error)
         error = failing[name].error

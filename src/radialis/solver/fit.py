@@ -17,15 +17,19 @@ class Fit:
     The last rows belong to the nodes of the faces. On a seam they ask that (s*u + q)/(s + t) = g, where q is
     the outward flux. The patch shares a trace with its neighbour and answers it with the flux q + t*(trace - u),
     so g = trace - (t*u - q)/(s + t). Values at nodes are scaled by the roots of their Gauss weights.
+    With several channels, each node has one entry for each, side by side.
 
     A "load" is a right side in the coordinates of the factorisation, in which the rows are orthonormal.
     The finest neurons come last, so a load's last coordinates are what those neurons add.
     """
 
-    def __init__(self, layout: Layout, rows: Array, means: Array) -> None:
-        """`rows` has shape (neuron, row), and is overwritten. `means` (mean, row) must be at right angles."""
+    def __init__(self, layout: Layout, rows: Array, means: Array, scales: Array) -> None:
+        """`rows` has shape (neuron, row), and is overwritten. `means` (mean, row) must be at right angles.
+
+        The first means are those of the equations. `scales` are the components' sizes.
+        """
         self.layout, self.count = layout, len(rows)
-        sizes = np.sqrt(np.einsum("nr,nr->n", rows, rows.conj()).real + layout.mean_squares)
+        sizes = np.sqrt(np.einsum("nr,nr->n", rows, rows.conj()).real + scales**-2.0 @ layout.mean_squares)
         for family, span in zip(layout.network.families, layout.network.slices, strict=True):
             if family.shares_scale:
                 sizes[span] = sizes[span].max()
@@ -42,26 +46,35 @@ class Fit:
         damping = np.diag(layout.network.damping[layout.order].astype(rows.dtype)).T
         block = min(16, self.count)
         self._triangle, self._reflectors, self._blocks, _ = self._tpqrt(0, block, damping, rows[layout.order].T, 1, 1)
-        self.load_of_source = self.rotate(self._means[:1] / (_MEAN_WEIGHT - 1) ** 0.5)[0][
-            0
-        ]  # of an even residual of size 1
+        even = self._means[: len(scales)] / (_MEAN_WEIGHT - 1) ** 0.5  # in each equation, a residual of size 1
+        self.load_of_source = self.rotate(even)[0]
         self.joined: dict[Any, Array] = {}  # the join's matrix for each arrangement of neighbours
 
-    def couple(self, entry: Array, outgoing: Array, inward: Array, conductance: Array) -> None:
+    def couple(self, entry: Array, outgoing: Array, inward: Array, conductance: Array, levels: Array) -> None:
         """Derive the maps at the nodes, which all act from the right.
 
         Per node: `entry` is the weight of g in its row, 0 on a wall; `outgoing` (neuron, node) is (t*u - q)/(s + t);
         `inward` is s/(s + t); and `conductance` is s + t times the length of the node's panel.
+
+        The traces of a flow leave its pressure's level open. `levels` (level, node) has the g of each such level,
+        which becomes one more node. Its trace is the level, and its flux is what the other traces leak.
         """
-        nodes, rows = len(entry), len(self._reflectors)
-        sides = np.zeros((nodes, rows), dtype=self._triangle.dtype)
-        sides[:, rows - entry.shape[1] :] = entry
+        nodes, rows, extra = len(entry), len(self._reflectors), len(levels)
+        sides = np.zeros((nodes + extra, rows), dtype=self._triangle.dtype)
+        sides[:nodes, rows - entry.shape[1] :] = entry
         self.load_of_entry, self.misfit_of_entry = self.rotate(sides)
         outlet = self.to_load_row(outgoing.T).T
         identity = np.eye(nodes, dtype=outlet.dtype)
-        self.entry_of_trace = self._gesv(identity + self.load_of_entry @ outlet, identity)[2]
-        self.entry_of_load = -outlet @ self.entry_of_trace
-        self.conductance, self.penalty = conductance, conductance * (1 - inward)
+        to_traces = identity + self.load_of_entry[:nodes] @ outlet
+        if extra:
+            levels = levels / np.maximum(np.linalg.norm(levels, axis=1, keepdims=True), 1e-300)
+            inverse = self._gesv(to_traces + levels.conj().T @ levels, np.hstack([identity, levels.conj().T]))[2]
+            self.entry_of_trace = np.vstack([inverse, levels @ inverse])
+            inward, conductance = np.append(inward, [1] * extra), np.append(conductance, [1] * extra)
+        else:
+            self.entry_of_trace = self._gesv(to_traces, identity)[2]
+        self.entry_of_load = -outlet @ self.entry_of_trace[:nodes]
+        self.inward, self.conductance, self.penalty = inward, conductance, conductance * (1 - inward)
         self.stiffness = conductance[:, None] * (self.entry_of_trace.T - np.diag(inward))  # acts from the left
 
     def rotate(self, sides: Array) -> tuple[Array, Array]:

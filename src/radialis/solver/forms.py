@@ -1,97 +1,131 @@
-"""A linear equation as arrays: its coefficients and source at points of the domain's frame."""
+"""Linear equations as arrays: their coefficients and sources at points of the domain's frame."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from radialis.arrays import Array, Operator, unit_orders
+from radialis.arrays import Array, Operator, Row, unit_orders
 from radialis.errors import ConvergenceError, at_place, format_point
 from radialis.geometry.domain import Domain
 from radialis.language.compiler import Program
 from radialis.language.features import Lookout
-from radialis.language.graph import FIELD, POSITION, Expr, leaves
+from radialis.language.graph import FIELD, POSITION, ZERO, Expr, leaves
 from radialis.problem.equations import Equation
-from radialis.solver.iterates import Iterate, Jets
+from radialis.solver.iterates import Iterate, Jets, Sites
 
 _BLOCK = 8192  # points at a time; larger arrays fall out of the cache
 
 
 class Form:
-    """operator(u) = source. A nonlinear equation is linearised about `iterate`."""
+    """Equations that hold in one place, each as operator(u) = source. Nonlinear ones are linearised about `iterate`.
+
+    With a `relief`, that share of the residual of the field `origin` is allowed to stay.
+    """
 
     iterate: Iterate
+    origin: Iterate
+    relief = 0.0
     is_first = True  # whether the iterate is the first guess
 
-    def __init__(self, equation: Equation, domain: Domain, settled: Container[Expr] = ()) -> None:
-        self.equation, self._domain, self.frame, self._settled = equation, domain, domain.frame, settled
-        self.orders = [jet.orders for jet in equation.coefficients]
-        self.coefficients = list(equation.coefficients.values())
+    def __init__(self, equations: Sequence[Equation], domain: Domain, settled: Container[Expr] = ()) -> None:
+        self.equations, self._domain, self.frame, self._settled = equations, domain, domain.frame, settled
+        self.terms = [(row, jet) for row, equation in enumerate(equations) for jet in equation.coefficients]
+        self.coefficients = [c for equation in equations for c in equation.coefficients.values()]
+        self.source_formulas = [equation.source for equation in equations]
+        self.orders = {jet.orders for _, jet in self.terms}
+        self.order = max(map(sum, self.orders), default=0)
+        self.is_linear = all(equation.is_linear for equation in equations)
         self.is_constant = all(coefficient.op == "constant" for coefficient in self.coefficients)
         self.varies_in_space = any(coefficient.uses & (POSITION | FIELD) for coefficient in self.coefficients)
-        self._jets = [] if equation.is_linear else leaves([equation.residual], FIELD)
-        self._coefficients, self._source = Program(self.coefficients), Program([equation.source])
+        self.has_source = any(source is not ZERO for source in self.source_formulas)
+        self._jets = [] if self.is_linear else leaves([*self.coefficients, *self.source_formulas], FIELD)
+        self._coefficients, self._sources = Program(self.coefficients), Program(self.source_formulas)
 
     @cached_property
     def lookout(self) -> Lookout:
-        return self._domain.lookout([self.equation.source, *self.coefficients], self._settled)
+        return self._domain.lookout([*self.source_formulas, *self.coefficients], self._settled)
 
     @cached_property
-    def _residual(self) -> Program:
-        return Program([self.equation.residual])
+    def _residuals(self) -> tuple[Program, list[Expr]]:
+        residuals = [equation.residual for equation in self.equations]
+        return Program(residuals), leaves(residuals, FIELD)
 
-    def operator(self, points: Array, normals: Array | None = None) -> Operator:
-        values = self._run(self._coefficients, points, normals)
-        return self.frame.operator(dict(zip(self.orders, values, strict=True)))
+    def rows(self, sites: Sites) -> list[Row]:
+        """Each equation's operator."""
+        return self.arranged(self._run(self._coefficients, sites))
 
-    def source(self, points: Array, normals: Array | None = None) -> Array:
-        if points.shape[1] <= _BLOCK:
-            return self._run(self._source, points, normals)[0] + np.zeros(points.shape[1])
-        blocks = [np.s_[:, start : start + _BLOCK] for start in range(0, points.shape[1], _BLOCK)]
-        return np.concatenate([self.source(points[b], None if normals is None else normals[b]) for b in blocks])
+    def arranged(self, values: Sequence[Any]) -> list[Row]:
+        """Values for `terms`, as operators in the frame."""
+        rows: list[Row] = [{} for _ in self.equations]
+        for (row, (component, orders)), value in zip(self.terms, values, strict=True):
+            rows[row].setdefault(component, {})[orders] = value
+        if not self.frame.is_turned:
+            return rows
+        return [{component: self.frame.operator(operator) for component, operator in row.items()} for row in rows]
+
+    def operator(self, points: Array, normals: Array | None = None, component: int = 0) -> Operator:
+        """What the equation with a component's number does to that component."""
+        return self.rows(Sites(points, normals))[component].get(component, {})
+
+    def sources(self, sites: Sites) -> Array:
+        """Shape (equation, point)."""
+        count = sites.points.shape[1]
+        if count > _BLOCK and self.is_linear:
+            blocks = [sites.taken(slice(start, start + _BLOCK)) for start in range(0, count, _BLOCK)]
+            return np.concatenate([self.sources(block) for block in blocks], axis=1)
+        sources = _stacked(self._run(self._sources, sites), count)
+        return sources + self.relief * self._residuals_of(self.origin, sites) if self.relief else sources
 
     def fixed_values(self, points: Array, normals: Array) -> Array:
-        """The field's values under a condition with no derivative; 0 where the field drops out of it."""
+        """The field's values under a lone condition with no derivative; 0 where the field drops out of it."""
         (coefficient,) = self.operator(points, normals).values()
-        return self.source(points, normals) / np.where(coefficient == 0, np.inf, coefficient)
+        return self.sources(Sites(points, normals))[0] / np.where(coefficient == 0, np.inf, coefficient)
 
-    def residual(self, points: Array, normals: Array | None) -> Array:
-        """Of the iterate."""
-        return self._applied(points, normals, self.iterate)[0] - self.source(points, normals)
+    def residuals(self, sites: Sites) -> Array:
+        """Of the iterate, beyond the relief."""
+        own = self._residuals_of(self.iterate, sites)
+        return own - self.relief * self._residuals_of(self.origin, sites) if self.relief else own
 
-    def remainder(self, points: Array, normals: Array | None, other: Iterate) -> Array:
-        """What the linearisation leaves out of another field's residual."""
-        if self.equation.is_linear:
-            return np.zeros(points.shape[1])
-        linear_part, jets = self._applied(points, normals, other)
-        (residual,) = self._residual(self.frame.to_user(points), self.frame.vectors_to_user(normals), jets)
-        return residual - linear_part + self.source(points, normals)
+    def remainders(self, sites: Sites, other: Iterate) -> Array:
+        """What the linearisation leaves out of another field's residuals."""
+        if self.is_linear:
+            return np.zeros((len(self.equations), sites.points.shape[1]))
+        jets = {leaf.value: values for leaf, values in self._known(other, self._residuals[1], sites).items()}
+        found = self._residuals_of(other, sites) + _stacked(self._run(self._sources, sites), sites.points.shape[1])
+        for (row, jet), coefficient in zip(self.terms, self._run(self._coefficients, sites), strict=True):
+            found[row] -= coefficient * jets[jet]
+        found[[equation.is_linear for equation in self.equations]] = 0
+        return found
 
-    def _applied(self, points: Array, normals: Array | None, field: Iterate) -> tuple[Any, Jets]:
-        """The operator on a field, and that field's jets."""
-        jets = field(leaves([self.equation.residual], FIELD), self.frame.to_user(points))
-        slopes = dict(zip(self.equation.coefficients, self._run(self._coefficients, points, normals), strict=True))
-        return sum(slopes.get(leaf.value, 0.0) * own for leaf, own in jets.items()), jets
+    def _residuals_of(self, field: Iterate, sites: Sites) -> Array:
+        program, wanted = self._residuals
+        return _stacked(program(*self._in_user_axes(sites), self._known(field, wanted, sites)), sites.points.shape[1])
 
-    def _run(self, program: Program, local: Array, normals: Array | None) -> list[Any]:
-        points, normals = self.frame.to_user(local), self.frame.vectors_to_user(normals)
-        jets = self.iterate(self._jets, points) if self._jets else {}
+    def _in_user_axes(self, sites: Sites) -> tuple[Array, Any]:
+        return self.frame.to_user(sites.points), self.frame.vectors_to_user(sites.normals)
+
+    def _known(self, field: Iterate, wanted: list[Expr], sites: Sites) -> Jets:
+        return field(wanted, sites, self.frame)
+
+    def _run(self, program: Program, sites: Sites) -> list[Any]:
+        points, normals = self._in_user_axes(sites)
+        jets = self._known(self.iterate, self._jets, sites) if self._jets else {}
         values = program(points, normals, jets)
         for index, value in enumerate(values):
             if not (math.isfinite(value) if isinstance(value, float) else np.isfinite(value).all()):
                 values[index] = self._mended(program, index, value + np.zeros(points.shape[1]), points, normals, jets)
         return values
 
-    def refusal(self, fault: str) -> Exception:
-        """The error for a fault that this equation has at some point."""
+    def refusal(self, fault: str, row: int = 0) -> Exception:
+        """The error for a fault that an equation has at some point."""
+        equation = self.equations[row]
         if self._jets and not self.is_first:
-            return ConvergenceError(
-                f"Newton's method found no root; for its last step, in {self.equation.place}, {fault}"
-            )
+            return NoRootError(f"for its last step, in {equation.place}, {fault}")
         advice = " for the first guess; give another in [guess]" * bool(self._jets)
-        return at_place(self.equation.place, fault + advice, self.equation.text)
+        return at_place(equation.place, fault + advice, equation.text)
 
     def _mended(self, program: Program, index: int, values: Array, points: Array, normals: Any, jets: Jets) -> Array:
         """One output, with its values that are not finite taken from just beside; else the error that says why."""
@@ -106,28 +140,28 @@ class Form:
                 if np.isfinite(values).all():
                     return values
         first = np.isfinite(values).argmin()
-        cause = program.culprit(points[:, first], *at(first))
-        raise self.refusal(f"it is undefined at {format_point(points[:, first])}: {cause}")
+        cause, place = program.culprit(points[:, first], *at(first)), points[: self.frame.dimension, first]
+        row = index if program is self._sources else self.terms[index][0]
+        raise self.refusal(f"it is undefined at {format_point(place)}: {cause}", row)
 
     def _small_steps(self, points: Array, normals: Array | None) -> Iterator[Array]:
         """Steps of a few roundings, off a lone bad point as in sin(x)/x, or off the wrong side of a slanted wall."""
         rounding = 2e-16 * (np.abs(points).max(axis=0) + 1e-3 * self.frame.size)
         slant = np.sqrt(1.0 + np.arange(len(points)))[:, None]
         for count in (1, 4, 16, 256):
-            for direction in ([] if normals is None else [-normals]) + [slant, -slant]:
+            for direction in ([] if normals is None else [-np.resize(normals, points.shape)]) + [slant, -slant]:
                 yield count * rounding * direction
 
 
-def operator_size(operator: Operator, wavenumbers: Any) -> Any:
-    """How much the operator can amplify a wave with these wavenumbers along the axes."""
-    size: Any = 0.0
-    for orders, coefficient in operator.items():
-        term = abs(coefficient)
-        for wavenumber, order in zip(wavenumbers, orders, strict=True):
-            if order:
-                term = term * wavenumber**order
-        size = size + term
-    return size
+class NoRootError(ConvergenceError):
+    """Newton's method failed from this start. The message says how."""
+
+
+def _stacked(values: list[Any], count: int) -> Array:
+    stack = np.empty((len(values), count), dtype=np.result_type(float, *values))
+    for row, value in enumerate(values):
+        stack[row] = value
+    return stack
 
 
 def split_operator(operator: Operator, dimension: int) -> tuple[list[list[Any]], list[Any], Any]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,34 +12,42 @@ from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.quadrature import gauss, legendre
 from radialis.solver.fronts import Block, Fronts, Runs
-from radialis.solver.patches import Patch
+from radialis.solver.patches import Patch, Tiling
 
 _FRONT = 36  # unknowns worth a front of their own
-Overlap = tuple[int, int, float, float]  # a port's nodes, a link's nodes, and the link's ends as fractions of the port
+Overlap = tuple[int, int, float, float, int]  # a port's nodes, a link's, its ends as fractions of the port; channels
 Port = tuple[
     float, float, int, int, int, list[Any]
 ]  # ends, nodes, their offset in the patch and in all; the patch's links
 
 
 @lru_cache(maxsize=4096)
-def _projection(count: int, link_count: int, start: float, end: float) -> Array:
+def _projection(count: int, link_count: int, start: float, end: float, channels: int) -> Array:
     """From a link's nodes to a port's, shape (count, link_count); values are scaled by the roots of their weights."""
     if (count, start, end) == (link_count, 0, 1):
-        return np.eye(count)
+        return np.eye(count * channels)
     (nodes, weights), (link_nodes, link_weights) = gauss(count), gauss(link_count)
     on_link = legendre(start + (end - start) * link_nodes, count) * np.sqrt(link_weights) * (end - start)
-    return (legendre(nodes, count) * np.sqrt(weights)).T @ on_link
+    return np.kron((legendre(nodes, count) * np.sqrt(weights)).T @ on_link, np.eye(channels))
+
+
+class Spring(NamedTuple):
+    """Holds some pieces that could move freely: one of their links, or the level of the multiplier with this number."""
+
+    roots: Sequence[Node]
+    multiplier: int | None = None
 
 
 class Join:
-    """The factorised system of all traces. Values at ports have shape (side, node), patch after patch.
+    """The factorised system of all traces. Values at ports have shape (side, entry), patch after patch.
 
-    Each of `anchors` is a list of roots whose level must be held: one of their links gets a spring.
+    A patch's pressure level is an unknown too. It is eliminated only once a larger neighbour's level holds it.
     """
 
-    def __init__(
-        self, roots: Sequence[Node], patches: Sequence[Patch], anchors: Sequence[Sequence[Node]], dtype: type
-    ) -> None:
+    def __init__(self, tiling: Tiling, patches: Sequence[Patch], springs: Sequence[Spring]) -> None:
+        roots, structure = tiling.roots, tiling.linear.structure
+        self._channels, self._multipliers = len(structure.channels), len(structure.multipliers)
+        self._level_ports: dict[Node, tuple[int, int]] = {}  # their offset in the patch and in all
         self._seams: dict[Seam, tuple[list[Port], list[Port]]] = defaultdict(lambda: ([], []))
         # For each patch, its links: the offset of the port's nodes, the overlap, and the link's first unknown.
         self._links: dict[Node, tuple[Patch, list[tuple[int, Overlap, int]]]] = {}
@@ -49,26 +57,30 @@ class Join:
         self._places: dict[tuple[int, Overlap], list[tuple[int, int]]] = defaultdict(list)
         self._lengths: dict[int, float] = {}
         self._ranges: dict[Node, tuple[int, int]] = {}  # of the unknowns on each cut
-        for root in roots:
-            self._number(root)
+        held = {root: self._number(root) for root in roots}
         for seam in list(self._seams):  # the periodic ones are left
             self._link(seam)
+        levels = {root: self._link_level(leaf) for root, leaf in held.items() if leaf}
         self._transfers = []
         for (_, overlap), places in self._places.items():
             firsts, table = np.array(places), _projection(*overlap)
-            is_identity = overlap == (overlap[0], overlap[0], 0, 1)
+            is_identity = overlap[:4] == (overlap[0], overlap[0], 0, 1)
             self._transfers.append(
                 (
-                    firsts[:, :1] + np.arange(overlap[0]),
-                    firsts[:, 1:] + np.arange(overlap[1]),
+                    firsts[:, :1] + np.arange(len(table)),
+                    firsts[:, 1:] + np.arange(table.shape[1]),
                     None if is_identity else table,
                 )
             )
         self._springs: list[tuple[Array, Array, float]] = []  # a link's unknowns, the row of their mean, a stiffness
         self._spring_blocks: dict[Node, list[Block]] = defaultdict(list)
-        for group in anchors:
-            self._add_spring(group)
-        self._fronts = Fronts(dtype)
+        for group, multiplier in springs:
+            if multiplier is None:
+                self._add_spring(group)
+            else:
+                root = next(root for root in group if root in levels)
+                self._attach(held[root], levels[root] + multiplier, np.ones(1), self._links[held[root]][0].factor)
+        self._fronts = Fronts(tiling.linear.dtype)
         blocks = [block for root in roots for block in self._merge(root)[0]]
         if any(runs for runs, _ in blocks):
             self._fronts.merge(blocks, self.count)
@@ -109,17 +121,30 @@ class Join:
                 low, high = (t0, t1) if t0 < t1 else (t1, t0)
                 ends = low + (high - low) * start, high - (high - low) * (1 - end)
                 self._seams[seam][t0 < t1].append((*ends, count, offset, self._nodes + offset, links))
-            offset += count
-        self._nodes += offset
+            offset += count * self._channels
+        self._level_ports[patch.node] = offset, self._nodes + offset
+        self._nodes += offset + self._multipliers
         self._links[patch.node] = patch, links
 
-    def _number(self, node: Node) -> None:
-        if node.cut is not None:
-            for child in node.cut.below + node.cut.above:
-                self._number(child)
-            start = self.count
-            self._link(node.cut.seam)
-            self._ranges[node] = start, self.count
+    def _number(self, node: Node) -> Any:
+        """Number a subtree's unknowns. Returns the leaf whose levels are still to be numbered, if any."""
+        if node.cut is None:
+            return node if self._multipliers and node in self._links else None
+        leaves = [leaf for child in node.cut.below + node.cut.above if (leaf := self._number(child))]
+        leaves.sort(key=lambda leaf: min(self._links[leaf][0].widths))
+        start = self.count
+        self._link(node.cut.seam)
+        for leaf in leaves[:-1]:
+            self._link_level(leaf)
+        self._ranges[node] = start, self.count
+        return leaves[-1] if leaves else None
+
+    def _link_level(self, leaf: Node) -> int:
+        (offset, place), overlap, first = self._level_ports[leaf], (1, 1, 0.0, 1.0, self._multipliers), self.count
+        self._links[leaf][1].append((offset, overlap, first))
+        self._places[0, overlap].append((place, first))
+        self.count += self._multipliers
+        return first
 
     def _link(self, seam: Seam) -> None:
         first, second = self._seams.pop(seam, ([], []))
@@ -134,15 +159,15 @@ class Join:
                 for side, (low, high, nodes, offset, place, links) in enumerate((one, other)):
                     lead = 0.0 if start - low <= slack else round((start - low) / (high - low), 14)
                     lag = 1.0 if high - end <= slack else round((end - low) / (high - low), 14)
-                    overlap = nodes, count, lead, lag
+                    overlap = nodes, count, lead, lag, self._channels
                     links.append((offset, overlap, self.count))
                     self._places[side, overlap].append((place, self.count))
                 self._lengths[self.count] = end - start
-                self.count += count
+                self.count += count * self._channels
             (first if one[1] <= other[1] else second).pop()
 
     def _add_spring(self, roots: Sequence[Node]) -> None:
-        """Hold the mean trace on the longest link that has no spring yet."""
+        """Hold the trace on the longest link that has no spring yet."""
         taken, waiting, options = {int(numbers[0]) for numbers, _, _ in self._springs}, list(roots), []
         while waiting:
             node = waiting.pop()
@@ -152,14 +177,21 @@ class Join:
                 options += [
                     (self._lengths[first], first, overlap[1], node)
                     for _, overlap, first in self._links[node][1]
-                    if first not in taken
+                    if first not in taken and first in self._lengths
                 ]
         _, first, count, leaf = max(options, key=lambda option: option[:2])
         patch: Any = self._links[leaf][0]
-        numbers, mean = np.arange(first, first + count), np.sqrt(gauss(count)[1])
-        stiffness = float(patch.fit.penalty.max() * patch.factor) / 4
-        self._springs.append((numbers, mean, stiffness))
-        self._spring_blocks[leaf].append(([(first, first + count)], stiffness * np.outer(mean, mean)))
+        nodes, weights = gauss(count)
+        reading = np.sqrt(weights)
+        if self._channels > 1:  # nearly any mixture of the channels' means and slopes holds a rigid motion
+            mixture = np.random.default_rng(len(self._springs)).normal(size=(2, self._channels))
+            reading = (reading[:, None] * (legendre(nodes, 2).T @ mixture)).ravel() / np.linalg.norm(mixture)
+        penalties = np.abs(patch.fit.penalty[: self._level_ports[leaf][0]]).reshape(-1, self._channels).max(axis=0)
+        self._attach(leaf, first, reading, float(penalties[penalties > 0].min() * patch.factor) / 4)
+
+    def _attach(self, leaf: Node, first: int, reading: Array, stiffness: float) -> None:
+        self._springs.append((np.arange(first, first + len(reading)), reading, stiffness))
+        self._spring_blocks[leaf].append(([(first, first + len(reading))], stiffness * np.outer(reading, reading)))
 
     def _merge(self, node: Node) -> tuple[list[Block], int]:
         """The blocks of a subtree, and how many unknowns only they have."""
@@ -182,21 +214,23 @@ def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
     fit, key = patch.fit, tuple([link[:2] for link in links])
     runs: Runs = []
     for _, overlap, first in links:
-        runs.append((runs.pop()[0] if runs and runs[-1][1] == first else first, first + overlap[1]))
+        runs.append((runs.pop()[0] if runs and runs[-1][1] == first else first, first + overlap[1] * overlap[4]))
     if key not in fit.joined:
         # What of a trace a port's nodes cannot see meets only the penalty, at its largest on the port.
         size = sum(end - start for start, end in runs)
-        spread, penalty = np.zeros((len(fit.stiffness), size)), np.zeros(size)
+        spread, penalty = np.zeros((len(fit.stiffness), size)), np.zeros(size, fit.penalty.dtype)
         stiffness, column = fit.stiffness.copy(), 0
         diagonal = stiffness.reshape(-1)[:: len(stiffness) + 1]
         for offset, overlap in key:
-            count, link_count, start, end = overlap
-            spread[offset : offset + count, column : column + link_count] = _projection(*overlap)
-            if overlap != (count, count, 0, 1):
-                strength = fit.penalty[offset : offset + count].max()
-                penalty[column : column + link_count] = strength * (end - start)
-                diagonal[offset : offset + count] = fit.stiffness.diagonal()[offset : offset + count] - strength
-            column += link_count
+            count, link_count, start, end, channels = overlap
+            port, link = slice(offset, offset + count * channels), slice(column, column + link_count * channels)
+            spread[port, link] = _projection(*overlap)
+            if overlap[:4] != (count, count, 0, 1):
+                own = fit.penalty[port].reshape(count, channels)
+                strengths = own[np.abs(own).argmax(axis=0), range(channels)]
+                penalty[link].reshape(-1, channels)[:] = strengths * (end - start)
+                diagonal[port] = (fit.stiffness.diagonal()[port].reshape(-1, channels) - strengths).ravel()
+            column = link.stop
         block = spread.T @ stiffness.T @ spread
         block.reshape(-1)[:: size + 1] += penalty
         fit.joined[key] = block.T  # in LAPACK's order

@@ -1,22 +1,25 @@
 """A network with the points at which its residuals are taken, all relative to the patch's centre."""
 
 import math
+import sys
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.arrays import Array, Operator, Orders
+from radialis.arrays import Array, Orders, Row
 from radialis.geometry.curves import Line
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.geometry.pieces import Box, Piece
 from radialis.geometry.quadrature import gauss, legendre
-from radialis.network.family import Network
+from radialis.network.family import Family, Network
 from radialis.network.lattice import Lattice
 from radialis.solver.neurons import Neurons
 
 _OVERSAMPLING = 2.2
 _RATE = 3.0  # by which each further node on a face should cut the error of interpolating there
+Tables = dict[tuple[Family, Orders], Array]  # derivatives of neurons at one set of points
 
 
 class Panel(NamedTuple):
@@ -45,11 +48,13 @@ class Layout:
     """The equation is taken at `inner` points and the faces' conditions at `nodes`; norms at `points`.
 
     `ports` may lie on a seam. A rich network could match a port at its nodes alone, so `checks` repeats each port
-    with more nodes, at which the port's values are interpolated.
+    with more nodes, at which the port's values are interpolated. On a seam, the normals times `senses` are the
+    same for both neighbours.
     """
 
     is_unit = False  # whether each patch stretches the layout from the unit box
     has_ring = False
+    _fitted = sys.maxsize  # the neurons from here on solve the equation
 
     def __init__(
         self,
@@ -67,13 +72,15 @@ class Layout:
         points, self.areas = piece.interior(count)
         self.points = self.inner = points - self.centre[:, None]
         self.volumes = self.areas
-        self.values = network.rows(self.points, {(0,) * len(points): 1.0})
-        self.mean_squares = self.values**2 @ self.areas / self.areas.sum()
+        values = [network.rows(self.points, {(0,) * len(points): 1.0}, j) for j in range(len(network.parts))]
+        self.values = np.concatenate(values, axis=1) if len(values) > 1 else values[0]  # (neuron, component and point)
+        self.mean_squares = np.array([own**2 @ self.areas for own in values]) / self.areas.sum()
         self.order: Any = slice(None)  # of the neurons in a factorisation, the finest last; `ranks` undoes it
         self.ranks: Any = slice(None)
         if len(network.families) > 1:
             self.order = np.argsort(network.finest, kind="stable")
             self.ranks = np.argsort(self.order)
+        self._groups: dict[tuple[int, int], Array] = {}
         self.coarse = len(network) - int(network.finest.sum())
         self._place_nodes(piece, walls + checks + ports)
         self.port_nodes = sum(panel.count for panel in ports)
@@ -101,13 +108,16 @@ class Layout:
         weights = np.concatenate([gauss(panel.count)[1] for panel in panels])
         face_numbers, self.spans = np.repeat(spans, [panel.count for panel in panels], axis=0).T
         self.nodes, self.node_faces = points - self.centre[:, None], face_numbers.astype(int)
+        self.senses = np.array([1.0 if face.span[0] < face.span[1] else -1.0 for face in faces])[self.node_faces]
         self.lengths, self.roots = density * np.concatenate(shares), np.sqrt(weights)
 
-    @cached_property
-    def row_groups(self) -> Array:
-        """Shape (group, row): the inside's rows, then each face's."""
-        groups = np.concatenate([np.full(self.inner.shape[1], -1), self.node_faces])
-        return (groups == np.arange(-1, groups.max() + 1)[:, None]).astype(float)
+    def row_groups(self, equations: int, channels: int) -> Array:
+        """Shape (group, row): the inside's rows of each equation, then each face's of each channel."""
+        if (equations, channels) not in self._groups:
+            outer = equations + channels * self.node_faces[:, None] + np.arange(channels)
+            groups = np.concatenate([np.arange(equations).repeat(self.inner.shape[1]), outer.ravel()])
+            self._groups[equations, channels] = (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
+        return self._groups[equations, channels]
 
     @cached_property
     def nearness(self) -> Array:
@@ -115,18 +125,41 @@ class Layout:
         own = (np.abs(self.normals) / self.halves[:, None]).sum(axis=0)
         return (np.bincount(self.node_faces, own) / np.maximum(np.bincount(self.node_faces), 1))[self.node_faces]
 
-    def inner_rows(self, operator: Operator) -> Array:
-        """Shape (neuron, point), for as many of the first neurons as do not solve the equation."""
-        return self.network.rows(self.inner, operator)
+    def fill_inner(self, rows: Sequence[Row], found: Array) -> None:
+        """Add each operator on each neuron at the inner points to `found`, with shape (neuron, operator, point)."""
+        self._fill(self.inner, rows, found, self._fitted, {})
 
-    def node_rows(self, operator: Operator, outgoing: Operator) -> tuple[Array, Array]:
-        """One operator at all the nodes, and another at those of the ports."""
-        count, ports = self.nodes.shape[1], self.port_nodes
-        if not ports:
-            return self.network.rows(self.nodes, operator), self.values[:, :0]
-        both = {orders: np.concatenate([c, outgoing.get(orders, np.zeros(ports))]) for orders, c in operator.items()}
-        rows = self.network.rows(np.concatenate([self.nodes, self.nodes[:, count - ports :]], axis=1), both)
-        return rows[:, :count], rows[:, count:]
+    def fill_outer(self, rows: Sequence[Row], outgoing: Sequence[Row], found: Array, outlet: Array) -> None:
+        """The same with some operators at all the nodes, and with others at those of the ports."""
+        tables: Tables = {}
+        count, first = self.nodes.shape[1], self.nodes.shape[1] - self.port_nodes
+        if not outgoing:
+            self._fill(self.nodes, rows, found, len(found), tables)
+        elif len(rows) > 1 or len(self.network.parts) > 1:
+            self._fill(self.nodes, rows, found, len(found), tables)
+            tables = {key: table[:, first:] for key, table in tables.items()}
+            self._fill(self.nodes[:, first:], outgoing, outlet, len(found), tables)
+        else:  # one pass over both sets of points
+            own, zeros = outgoing[0][0], np.zeros(self.port_nodes)
+            both = {orders: np.concatenate([c, own.get(orders, zeros)]) for orders, c in rows[0][0].items()}
+            values = self.network.rows(np.concatenate([self.nodes, self.nodes[:, first:]], axis=1), both)
+            found[:, 0], outlet[:, 0] = values[:, :count], values[:, count:]
+
+    def _fill(self, points: Array, rows: Sequence[Row], found: Array, neurons: int, tables: Tables) -> None:
+        """Several operators share a table of each derivative. A lone one is cheaper without."""
+        for number, row in enumerate(rows):
+            for component, operator in row.items():
+                for span, family in self.network.parts[component]:
+                    if span.start >= neurons:
+                        continue
+                    target = found[span, number]
+                    if len(self.network.parts) == len(rows) == 1 and not self.is_unit:
+                        target += family.rows(points, operator)
+                        continue
+                    for orders, coefficient in operator.items():
+                        if (family, orders) not in tables:
+                            tables[family, orders] = family.rows(points, {orders: 1.0})
+                        target += tables[family, orders] * coefficient
 
     def wavenumbers(self, points: Array) -> Any:
         """Per axis, the typical wavenumber of the network's error at the points."""
@@ -138,30 +171,24 @@ class UnitLayout(Layout):
 
     is_unit = True
 
-    def __init__(self, dimension: int, degree: int, for_waves: bool) -> None:
+    def __init__(self, dimension: int, degree: int, for_waves: bool, drops: tuple[int, ...]) -> None:
+        """`drops` has, for each component, by how much its lattice's degree is lower."""
         box = Box((-1.0,) * dimension, (1.0,) * dimension, (None,) * 2 * dimension)
         panels = [Panel(face, 0.0, 1.0, (degree + 1) ** (dimension - 1)) for face in range(2 * dimension)]
         # Gaussians of finite width fit waves far better than their flat limit, and other functions worse.
-        lattice = Lattice([1.0] * dimension, degree, 0.15 * degree**0.5 * for_waves, is_round=True)
-        super().__init__(box, Network([lattice]), degree, degree + 2, [], [], panels)
-        self._tables: dict[tuple[bool, Orders], Array] = {(True, (0,) * dimension): self.values}
+        sharpness = 0.15 * degree**0.5 * for_waves
+        lattices = {drop: Lattice([1.0] * dimension, degree - drop, sharpness, is_round=True) for drop in drops}
+        network = Network([lattices[drop] for drop in drops], range(len(drops)))
+        super().__init__(box, network, degree, degree + 2, [], [], panels)
+        self._inner_tables: Tables = {}
+        self._node_tables: Tables = {}
 
-    def inner_rows(self, operator: Operator) -> Array:
-        return self._combined(True, operator)
+    def fill_inner(self, rows: Sequence[Row], found: Array) -> None:
+        self._fill(self.inner, rows, found, len(found), self._inner_tables)
 
-    def node_rows(self, operator: Operator, outgoing: Operator) -> tuple[Array, Array]:
-        return self._combined(False, operator), self._combined(False, outgoing)
-
-    def _combined(self, is_inner: bool, operator: Operator) -> Any:
-        total = None
-        for orders, coefficient in operator.items():
-            if (is_inner, orders) not in self._tables:
-                self._tables[is_inner, orders] = self.network.rows(
-                    self.inner if is_inner else self.nodes, {orders: 1.0}
-                )
-            term = self._tables[is_inner, orders] * coefficient
-            total = term if total is None else total + term
-        return total
+    def fill_outer(self, rows: Sequence[Row], outgoing: Sequence[Row], found: Array, outlet: Array) -> None:
+        self._fill(self.nodes, rows, found, len(found), self._node_tables)
+        self._fill(self.nodes, outgoing, outlet, len(found), self._node_tables)
 
 
 unit_layout = cache(UnitLayout)
@@ -172,11 +199,12 @@ class ShapedLayout(Layout):
 
     def __init__(self, piece: Piece, neurons: Neurons, degree: int) -> None:
         self._neurons, self.has_ring, self.halves = neurons, neurons.has_ring, neurons.halves
-        network = Network([*neurons.fitted, *neurons.exact])
+        network = neurons.network()
         panels = [panel for index, face in enumerate(piece.faces) for panel in self._panels(index, face, degree)]
         ports = [panel for panel in panels if isinstance(piece.labels[panel.face], Seam)]
         # The faces alone must pin down the neurons that solve the equation, or nearly do.
-        free = len(network) - len(network.families[0].finest) + 2 * degree * (not self.has_ring)
+        free = (len(network) - sum(len(own.finest) for own in neurons.lattices)) / len(neurons.lattices)
+        free += 2 * degree * (not self.has_ring)
         density = max(_OVERSAMPLING * free / sum(panel.count for panel in panels), 1)
         denser = [(p in ports, p._replace(count=math.ceil(p.count * density) + 1)) for p in panels]
         walls, checks = ([panel for is_port, panel in denser if is_port == wanted] for wanted in (False, True))
@@ -184,16 +212,12 @@ class ShapedLayout(Layout):
         if self.has_ring:
             count = degree // 2 + 3 + math.ceil(0.3 * neurons.wavenumber * neurons.halves.max())
         super().__init__(piece, network, degree, count, walls, checks, ports)
+        self._fitted = len(network) - sum(len(family.finest) for family in neurons.exact)
         self._sites = neurons.sites - complex(*self.centre)
         if self.has_ring:  # the equation's residual is then one constant
             self.inner, self.volumes = self.points[:, self.areas.argmax(), None], self.areas.sum(keepdims=True)
-        elif len(neurons.fitted) > 1:
+        elif neurons.fitted:
             self._grade_inner(piece)
-
-    def inner_rows(self, operator: Operator) -> Array:
-        if len(self.network.families) == 1:
-            return super().inner_rows(operator)
-        return np.concatenate([family.rows(self.inner, operator) for family in self._neurons.fitted])
 
     def wavenumbers(self, points: Array) -> Any:
         base = super().wavenumbers(points)

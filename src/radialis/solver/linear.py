@@ -1,4 +1,4 @@
-"""A scalar problem, linearised if it is not linear, and what its coefficients say about it."""
+"""A problem, linearised if it is not linear, and what its coefficients say about it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,41 +6,100 @@ from functools import cached_property
 import numpy as np
 
 from radialis.approximation.patchwork import Approximation
-from radialis.arrays import Array, Operator
+from radialis.arrays import Array, Operator, Row
+from radialis.errors import ProblemError
 from radialis.language.features import markers
+from radialis.language.graph import ZERO, apply
 from radialis.network.sources import Kernel
+from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
+from radialis.solver.contacts import Contact
+from radialis.solver.fluxes import Fluxes
 from radialis.solver.forms import Form, split_operator
-from radialis.solver.interfaces import check_interfaces
-from radialis.solver.iterates import Iterate, first_iterate
-from radialis.solver.switches import Switches
+from radialis.solver.iterates import Iterate, Sites
+from radialis.solver.jumps import find_jump
+from radialis.solver.point_sources import PointSources
+from radialis.solver.potentials import Potential, potential_of
+from radialis.solver.starts import first_iterate
+from radialis.solver.structure import Channel, Structure
+from radialis.solver.switches import Switches, is_stepped
 
 
 class LinearProblem:
-    """`walls` has the condition of each boundary face, or None where it has none."""
+    """`walls` has the conditions of each boundary face, or None where it has none.
+
+    Errors are measured in units of the first field. `scales` has each component's size in those units; it is
+    infinite for a multiplier, whose errors follow from the others'.
+    """
 
     def __init__(self, problem: Problem, guess: Approximation | None) -> None:
         self.problem, self.domain = problem, problem.domain
         self.frame, self.dimension = self.domain.frame, self.domain.dimension
         self.dtype = complex if problem.is_complex else float
-        self.switches = Switches(problem.equations[0].residual, self.domain)
-        self.has_interfaces = check_interfaces(problem, self.switches.settled)
-        self.interior = Form(problem.equations[0], self.domain, self.switches.settled)
+        self.structure = structure = Structure(problem)
+        self.is_single = structure.count == len(structure.channels) == 1  # one equation of first or second order
+        self.drops = tuple(int(j in structure.multipliers) for j in range(structure.count))
+        self.scales = np.where(self.drops, np.inf, 1.0)
+        self.flux_units: dict[int, complex] = {}  # by channel: what makes the join's rows alike in size
+
+        self._potentials: list[Potential] | None = None
+        self._fluxes = fluxes = Fluxes(problem, structure)
+        outlines = [apply("<", level, ZERO) for level in problem.outlines]
+        self.point_sources = sources = PointSources(problem, structure)
+        self.known = sources.fields if sources else []
+        equations = sources.interior()
+        residuals = [equation.residual for equation in equations]
+        self.switches = Switches([*residuals, *fluxes.jumping, *fluxes.loaded, *outlines], self.domain)
+        settled = self.switches.settled
+        if place := find_jump(fluxes.jumping, self.domain, skipped=settled):
+            raise ProblemError(
+                f"equations: the material changes near {place} along no line or ellipse; give it in [regions]"
+            )
+        self.has_interfaces = bool(fluxes.jumping or problem.interfaces)
+        self.interior = Form(equations, self.domain, settled)
         forms = {
-            entry: Form(entry.equations[0], self.domain, self.switches.settled)
+            entry: Form(sources.conditions(conditions), self.domain, settled)
             for entry in dict.fromkeys(problem.conditions)
-            if entry.equations
+            if (conditions := structure.conditions(entry))
         }
         self.walls = [forms.get(entry) for entry in problem.conditions]
         self.forms = [self.interior, *forms.values()]
-        self.is_linear = all(form.equation.is_linear for form in self.forms)
+        self.contacts = [
+            Contact(interface, structure, self.domain, sources.shifted) for interface in problem.interfaces
+        ]
+        self.is_linear = all(form.is_linear for form in (*self.forms, *self.contacts))
         if not self.is_linear:
-            self.move_to(first_iterate(problem, guess), is_first=True)
+            self.start_at(first_iterate(problem, guess, self.known))
 
-    def move_to(self, iterate: Iterate, is_first: bool) -> None:
+    @cached_property
+    def joints(self) -> Form:
+        """Each channel's trace, then the flux of each that has one."""
+        channels, equations = self.structure.channels, self.structure.equations
+        formulas = [(channel, self._fluxes.trace(channel)) for channel in channels]
+        for channel in (channel for channel in channels if not channel.is_carried):
+            flux = self._fluxes.flux(channel)  # a singular field's own flux cancels unless the material changes
+            formulas.append(
+                (channel, self.point_sources.shifted(flux) if self.has_interfaces or not self.is_linear else flux)
+            )
+        return Form([Equation(f, "equations", equations[own.component].text) for own, f in formulas], self.domain)
+
+    @cached_property
+    def is_uniform(self) -> bool:
+        """Whether patches that are alike have the same rows."""
+        return self.interior.is_constant and not (self.has_interfaces or self._fluxes.loaded)
+
+    def trace_unit(self, channel: Channel) -> float:
+        """What brings a channel's trace to the units of the first field."""
+        return self.frame.size**channel.level / self.scales[channel.component]
+
+    def start_at(self, iterate: Iterate) -> None:
+        for form in (*self.forms, *self.contacts, self.joints):
+            form.origin, form.iterate, form.is_first = iterate, iterate, True
+
+    def move_to(self, iterate: Iterate, relief: float) -> None:
         """Linearise about another field. What was learnt from the first one's coefficients stays."""
-        for form in self.forms:
-            form.iterate, form.is_first = iterate, is_first
+        for form in (*self.forms, *self.contacts, self.joints):
+            form.iterate, form.relief, form.is_first = iterate, relief, False
 
     @cached_property
     def probes(self) -> Array:
@@ -48,9 +107,15 @@ class LinearProblem:
         return np.concatenate([piece.interior(10)[0] for piece in self.domain.pieces], axis=1)
 
     @cached_property
+    def rows(self) -> list[Row]:
+        """The equations' coefficients: numbers where they are constant, else values at the probes."""
+        return self.interior.rows(Sites(np.zeros((self.dimension, 1)) if self.interior.is_constant else self.probes))
+
+    @property
     def operator(self) -> Operator:
-        """The equation's coefficients: numbers where they are constant, else values at the probes."""
-        return self.interior.operator(np.zeros((self.dimension, 1)) if self.interior.is_constant else self.probes)
+        """Of the first equation of second order, on its own component."""
+        orders = self.structure.orders
+        return self.rows[orders.index(2)][orders.index(2)] if 2 in orders else self.rows[0][0] if self.is_single else {}
 
     @cached_property
     def _scaled(self) -> tuple[Array, Array, Array] | None:
@@ -68,7 +133,7 @@ class LinearProblem:
         """Equal at the probes, and with no narrow feature that they could miss."""
         if values.shape[-1] == 1:
             return True
-        if not self.interior.equation.is_linear:
+        if not self.interior.is_linear:
             return False
         return bool(np.abs(values - values[..., :1]).max() <= 1e-14 * scale) and not markers(self.interior.coefficients)
 
@@ -82,7 +147,8 @@ class LinearProblem:
         """The operator's fundamental solution, if it has one that the neurons know."""
         if (
             self.dimension != 2
-            or not self.interior.equation.is_linear
+            or not self.is_single
+            or not self.interior.is_linear
             or self._scaled is None
             or not self.has_uniform_diffusion
         ):
@@ -97,18 +163,45 @@ class LinearProblem:
         drift = chart @ chart @ wind[:, 0].real / 2
         return Kernel(chart, drift, float(drift @ wind[:, 0].real / 2 + reaction[0].real))
 
+    def potentials_at(self, point: complex) -> list[Potential]:
+        """Of the blocks that have one, with the coefficients at a point of the plane."""
+        if self.interior.is_constant and self._potentials is not None:
+            return self._potentials
+        rows = self.interior.rows(Sites(np.array([[point.real], [point.imag]])))
+        found = (potential_of(self.structure, rows, block) for block in self.structure.blocks)
+        self._potentials = [potential for potential in found if potential]
+        return self._potentials
+
+    @cached_property
+    def is_principal(self) -> bool:
+        """Whether each equation is a block's principal part, with coefficients that are constant in each material."""
+        structure, form = self.structure, self.interior
+        if self.dimension != 2 or not form.is_linear or len(set(structure.orders) - {0}) > 1:
+            return False
+        if not all(is_stepped(c, self.switches.settled) for c in form.coefficients):
+            return False
+        parts = [row for block in structure.blocks for row in structure.principal_part(self.rows, block)]
+        return sum(len(own) for row in parts for own in row.values()) == sum(
+            len(own) for row in self.rows for own in row.values()
+        )
+
+    @cached_property
+    def has_kernels(self) -> bool:
+        """Whether fundamental solutions are worth putting in round holes."""
+        return self.kernel is not None or self.is_principal
+
     @cached_property
     def has_uniform_source(self) -> bool:
-        """Whether a constant, or a quadratic, is a particular solution."""
-        form = self.interior
-        if form.equation.source.op == "constant" and (form.is_constant or not form.equation.source.value):
-            return form.is_constant or self.kernel is not None
-        return False
+        """Whether a low polynomial is a particular solution in each material."""
+        form, source = self.interior, self.interior.source_formulas[0]
+        if self.kernel is None:
+            return self.is_principal and all(is_stepped(own, self.switches.settled) for own in form.source_formulas)
+        return source.op == "constant" and (form.is_constant or not source.value)
 
     @cached_property
     def stretch(self) -> list[float]:
         """Per axis, what to multiply a length by for the operator to look isotropic."""
-        if self._scaled is None:
+        if self._scaled is None or not self.is_single:
             return [1.0] * self.dimension
         return [float(max(np.median(self._scaled[0][k, k].real), 1e-8) ** -0.5) for k in range(self.dimension)]
 

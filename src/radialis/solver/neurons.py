@@ -10,22 +10,24 @@ from radialis.arrays import Array
 from radialis.geometry.curves import Ellipse
 from radialis.geometry.faces import Edge, as_pairs
 from radialis.geometry.pieces import Piece
-from radialis.network.family import Family
+from radialis.network.derived import derived
+from radialis.network.family import Family, Network, VectorFamily
 from radialis.network.lattice import Lattice
 from radialis.network.powers import Ring
 from radialis.network.sources import Kernel, Sources
-from radialis.solver.corners import Singularity
+from radialis.solver.corners import CornerTerms
 from radialis.solver.linear import LinearProblem
+from radialis.solver.potentials import Potential
 
 _ALONG = np.linspace(0, 1, 9)
 _DEPTH = 0.3  # a round hole's sources lie at this share of its radius
 
 
 class Neurons:
-    """`fitted` families meet the equation through their weights; each neuron of an `exact` one solves it alone."""
+    """Each component has a lattice. Those and `fitted` meet the equation by their weights; `exact` ones each alone."""
 
     def __init__(
-        self, linear: LinearProblem, piece: Piece, degree: int, corners: Sequence[Singularity], holes: Sequence[Ellipse]
+        self, linear: LinearProblem, piece: Piece, degree: int, corners: Sequence[CornerTerms], holes: Sequence[Ellipse]
     ) -> None:
         self._piece, self._degree = piece, degree
         self.centre = (np.array(piece.low) + piece.high) / 2
@@ -35,23 +37,32 @@ class Neurons:
         self.sites = np.array([corner.corner.point for corner in self.corners], dtype=complex)  # the singular points
         self.hole_counts: dict[int, int] = {}  # how many sources lie behind each face
         self.wavenumber = 0.0  # of the waves that the ring adds
-        self.fitted: list[Family] = []
-        self.exact: list[Family] = []
+        self.fitted: list[Family | VectorFamily] = []
+        self.exact: list[Family | VectorFamily] = []
         are_exact = all(corner.is_exact for corner in self.corners)
         self.has_ring = are_exact and uses_ring(linear, piece, self.corners)
         vertices = {face.start for face in piece.faces}  # type: ignore[union-attr]
         for corner in self.corners:
             radius = float(np.hypot(*np.abs(corner.point - self.centre) + self.halves))
-            (self.exact if are_exact else self.fitted).append(
+            (self.exact if are_exact else self.fitted).extend(
                 corner.neurons(self.centre, radius, degree, corner.corner.point in vertices)
             )
         kernel = linear.kernel
+        self._potentials = _potentials(linear, piece) if kernel is None and (holes or self.has_ring) else []
         if kernel is not None and np.abs(kernel.drift) @ self.halves < 10:
-            for hole in holes:
-                self._add_hole(kernel, hole)
-        # With a ring, the lattice has only to hold one particular solution.
-        lattice_degree = self._add_ring(kernel) if self.has_ring and kernel is not None else degree
-        self.fitted.insert(0, Lattice(self.halves.tolist(), lattice_degree))
+            self.exact += [sources for hole in holes if (sources := self._hole_sources(kernel, hole))]
+        elif kernel is None and holes:
+            self._add_block_sources(linear, holes)
+        if self.has_ring:  # the lattice has only to hold one particular solution
+            degree = self._add_block_rings(linear) if kernel is None else self._add_ring(kernel)
+        lattices = {drop: Lattice(self.halves.tolist(), degree - drop) for drop in set(linear.drops)}
+        self.lattices = [lattices[drop] for drop in linear.drops]
+        for lattice in self.lattices if self.has_ring else ():
+            lattice.finest[:] = False
+
+    def network(self) -> Network:
+        others = [*self.fitted, *self.exact]
+        return Network([*self.lattices, *others], [*range(len(self.lattices)), *[0] * len(others)])
 
     def _add_ring(self, kernel: Kernel) -> int:
         """Neurons around the patch that span the equation's smooth solutions. Returns the lattice's degree."""
@@ -67,7 +78,30 @@ class Neurons:
         self.exact.append(Ring(chart, 0, math.ceil(phase + beyond), phase))
         return 0
 
-    def _add_hole(self, kernel: Kernel, hole: Ellipse) -> None:
+    def _add_block_rings(self, linear: LinearProblem) -> int:
+        """The same for each block, through its potential."""
+        order, rim = max(linear.structure.orders), as_pairs(self._rim.ravel()) - self.centre[:, None]
+        for potential in self._potentials:
+            for chart in (np.array([1, root]) for root in potential.roots):
+                for bars in range(1 + potential.is_repeated):
+                    lowest, highest = (degree + potential.order - bars for degree in (order + 1, 2 * self._degree))
+                    ring = Ring(chart / np.abs(chart @ rim).max(), lowest, highest, bars=bars)
+                    self.exact.append(derived(ring, potential.columns[0]))
+        return order
+
+    def _add_block_sources(self, linear: LinearProblem, holes: Sequence[Ellipse]) -> None:
+        """The fundamental solutions of the piece's own material: forces along each axis, or a plate's two kinds."""
+        for potential in self._potentials:
+            if (kernel := potential.kernel) is None:
+                continue
+            columns = [own for j, own in zip(potential.block, potential.columns, strict=True) if not linear.drops[j]]
+            for sources in filter(None, (self._hole_sources(kernel, hole) for hole in holes)):
+                self.exact += [derived(sources, column) for column in columns]
+                if potential.is_repeated and len(columns) == 1:
+                    harmonic = Sources(kernel._replace(is_biharmonic=False), sources.centres)
+                    self.exact.append(derived(harmonic, columns[0]))
+
+    def _hole_sources(self, kernel: Kernel, hole: Ellipse) -> Sources | None:
         """A ring of sources inside a round hole, on a smaller ellipse with the same foci."""
         # In the chart, the hole's outline is forward*w + backward/w for w on the unit circle.
         row = kernel.chart[0] + 1j * kernel.chart[1]
@@ -81,30 +115,39 @@ class Neurons:
         centres = np.linalg.solve(kernel.chart, as_pairs(forward * w + backward / w)) + as_pairs(hole.centre)[:, None]
         offsets = centres - self.centre[:, None]
         if not (np.abs(offsets) < (self.halves + 2 * self.halves.max())[:, None]).all(axis=0).any():
-            return
+            return None
         spans = {index: self._piece.span(index) for index in round_holes(self._piece.faces).get(hole, [])}
         turned = sum(t0 - t1 for t0, t1 in spans.values())
         short, long = sorted((abs(hole.first), abs(hole.second)))
         if turned < math.tau - 1e-9 and self._piece.contains(centres, 0.3 * (1 - depth) * short**2 / long).any():
-            return  # an arc whose whole ellipse is no hole
-        self.exact.append(Sources(kernel, offsets))
+            return None  # an arc whose whole ellipse is no hole
         self.sites = np.append(self.sites, centres[0] + 1j * centres[1])
         self.hole_counts |= {
             index: math.ceil(count * (t0 - t1) / max(turned, math.pi)) for index, (t0, t1) in spans.items()
         }
+        return Sources(kernel, offsets)
 
 
-def uses_ring(linear: LinearProblem, piece: Piece, corners: Sequence[Singularity]) -> bool:
+def uses_ring(linear: LinearProblem, piece: Piece, corners: Sequence[CornerTerms]) -> bool:
     """Whether neurons around the piece replace most of its lattice."""
     if not linear.has_uniform_source:
         return False
     kernel = linear.kernel
-    if kernel is None or kernel.decay > 0 or kernel.drift.any():
+    if not linear.is_principal if kernel is None else kernel.decay > 0 or kernel.drift.any():
         return False
     widths = [(b - a) * stretch for a, b, stretch in zip(piece.low, piece.high, linear.stretch, strict=True)]
     if max(widths) > 6 * min(widths):
         return False
+    if kernel is None:
+        potentials = _potentials(linear, piece)
+        is_round = all(own.is_precise and root.imag > 0.2 and abs(root) < 5 for own in potentials for root in own.roots)
+        return is_round and sum(len(own.block) for own in potentials) == linear.structure.count
     return not kernel.decay or (not corners and kernel.wavenumber * max(widths) > 6)
+
+
+def _potentials(linear: LinearProblem, piece: Piece) -> list[Potential]:
+    """Those of the piece's own material."""
+    return linear.potentials_at(complex(*piece.interior(2)[0][:, 0]))
 
 
 def round_holes(faces: Sequence[Any]) -> dict[Ellipse, list[int]]:
@@ -121,7 +164,7 @@ def outline_points(faces: Sequence[Any]) -> Array:
     return np.array([edge.curve.at(edge.t0 + (edge.t1 - edge.t0) * _ALONG) for edge in faces])
 
 
-def ray_crosses(singular: Singularity, rim: Array) -> bool:
+def ray_crosses(singular: CornerTerms, rim: Array) -> bool:
     """Whether the ray of sources that leaves a corner would pass through an outline."""
     offsets = rim - singular.corner.point
     z = singular.chart[0] * offsets.real + singular.chart[1] * offsets.imag

@@ -11,14 +11,16 @@ from radialis.arrays import Array
 from radialis.geometry.curves import Ellipse, Line, component
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box, Piece
-from radialis.solver.corners import Singularity, singularities
+from radialis.solver.corners import CornerTerms, singularities
 from radialis.solver.fit import Fit
 from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.neurons import round_holes
+from radialis.solver.wedges import wedges
 
 PATCH_LIMIT = 12_000
 _NEAR = 0.3  # a corner within this share of a patch's size gives it neurons
+_LEFT_OUT = 1e-3  # of the domain's size
 _OFF_CENTRE = 0.4817  # halves of a box are too likely to resonate at a wavenumber that someone typed
 
 
@@ -28,8 +30,9 @@ class Patch:
     factor: float
     load: Array
     misfit: Array
+    offsets: Array | None
 
-    def __init__(self, node: Node, degree: int, corners: Sequence[Singularity], holes: Sequence[Ellipse]) -> None:
+    def __init__(self, node: Node, degree: int, corners: Sequence[CornerTerms], holes: Sequence[Ellipse]) -> None:
         """Of the `corners` and round `holes`, the patch keeps those that it holds or that are near."""
         self.node, self.piece, self.zooms = node, node.piece, 0
         self.promised = math.inf  # the residual that the last added neurons should have reached
@@ -52,12 +55,12 @@ class Patch:
         self.hidden: Any = None  # the survey's finding holds only for this degree's points
 
     @property
-    def own_corners(self) -> list[Singularity]:
+    def own_corners(self) -> list[CornerTerms]:
         """Those of `corners` that lie in its box."""
         return [corner for corner in self.corners if distance(corner.corner.point, self.piece) == 0]
 
     @property
-    def infinite_corners(self) -> list[Singularity]:
+    def infinite_corners(self) -> list[CornerTerms]:
         """Its own corners at which a condition's flux may be infinite."""
         return [corner for corner in self.own_corners if corner.has_infinite_flux]
 
@@ -74,9 +77,19 @@ class Tiling:
         self.linear, self.degree = linear, degree
         self.roots = [Node(piece) for piece in linear.switches.pieces]
         self.volume = float((2 * linear.domain.extent[1]).prod())
-        corners = singularities(linear)
-        holes = list(round_holes([face for root in self.roots for face in root.piece.faces])) if linear.kernel else []
+        self.corners = corners = singularities(linear) if linear.is_single else wedges(linear)
+        holes = (
+            list(round_holes([face for root in self.roots for face in root.piece.faces])) if linear.has_kernels else []
+        )
         self.patches = {root: Patch(root, degree, corners, holes) for root in self.roots}
+
+    @property
+    def left_out(self) -> list[tuple[int, tuple[float, ...], float]]:
+        """The components that are infinite at a point, each with the point and the radius that no norm looks within."""
+        frame, found = self.linear.frame, list(self.linear.point_sources.unbounded)
+        for corner in self.corners:
+            found += [(component, tuple(frame.to_user(corner.point).tolist())) for component in corner.unbounded]
+        return [(component, point, _LEFT_OUT * frame.size) for component, point in found]
 
     def drop_fits(self) -> None:
         for patch in self.patches.values():
@@ -137,7 +150,7 @@ class Tiling:
         clearance += np.minimum(np.abs(options[:, None] - sharp).min(axis=1) / (high - low), 0.2)
         scores = clearance - 0.15 * np.abs(options - middle) / (high - low)
         curved = [f for f in piece.faces if not isinstance(f.curve, Line) and not isinstance(f.label, Seam)]  # type: ignore[union-attr]
-        if curved and self.linear.kernel is not None:
+        if curved and self.linear.has_kernels:
             ends = component(np.array([(face.start, face.end) for face in curved]), axis)  # type: ignore[union-attr]
             crossed = ((ends[:, :1] - options) * (ends[:, 1:] - options) <= 0).sum(axis=0)
             scores -= 0.05 * (crossed > crossed.min())

@@ -37,8 +37,14 @@ def enrich_lone_patch(tiling: Tiling) -> None:
 def cut_at_layers(tiling: Tiling, tol: float) -> None:
     """Grade boxes toward each wall at which wind or reaction makes a layer, exp(-distance/thickness)."""
     linear = tiling.linear
-    if len({sum(orders) for orders in linear.interior.orders}) == 1:
-        return
+    for component, equation in enumerate(linear.structure.equations):
+        orders = {sum(jet.orders) for jet in equation.coefficients if jet.component == component}
+        if len(orders) > 1 and max(orders) <= 2:
+            _grade(tiling, component, tol)
+
+
+def _grade(tiling: Tiling, component: int, tol: float) -> None:
+    linear = tiling.linear
     for face in range(2 * linear.dimension):
         axis, is_high = divmod(face, 2)
         for patch in list(tiling.patches.values()):
@@ -46,9 +52,9 @@ def cut_at_layers(tiling: Tiling, tol: float) -> None:
             if not isinstance(piece, Box) or isinstance(piece.labels[face], Seam):
                 continue
             wall = linear.walls[piece.labels[face]]
-            if wall is None or (0,) * linear.dimension not in wall.orders:  # a layer in the slope alone is faint
-                continue
-            thickness = _layer_thickness(tiling, piece, face)
+            if wall is None or (component, (0,) * linear.dimension) not in (jet for _, jet in wall.terms):
+                continue  # a layer in the slope alone is faint
+            thickness = _layer_thickness(tiling, piece, face, component)
             depths = [0.7 * tiling.degree**2 / math.log(3 / tol) * thickness]  # as deep as one lattice resolves
             while depths[-1] < 1.5 * thickness * math.log(3 / tol) < math.inf:
                 depths.append(3 * depths[-1])
@@ -58,17 +64,17 @@ def cut_at_layers(tiling: Tiling, tol: float) -> None:
                     patch = tiling.cut(patch, axis, start + inward * depth)[is_high]
 
 
-def _layer_thickness(tiling: Tiling, box: Box, face: int) -> float:
+def _layer_thickness(tiling: Tiling, box: Box, face: int, component: int) -> float:
     linear, (axis, is_high) = tiling.linear, divmod(face, 2)
-    operator = linear.operator
+    operator = linear.rows[component][component]
     if not linear.interior.is_constant:
         points = box.faces[face].locate(gauss(4)[0][None]).points
         points[axis] += 1e-9 * (box.high[axis] - box.low[axis]) * (1 - 2 * is_high)
-        operator = linear.interior.operator(points)
+        operator = linear.interior.operator(points, None, component)
     diffusion, wind, reaction = split_operator(operator, linear.dimension)
     across, outflow = np.abs(diffusion[axis][axis]), np.real(wind[axis]) * (2 * is_high - 1)
     rate = np.real(outflow + np.sqrt(outflow**2 + 4 * across * np.asarray(reaction, dtype=complex)))
-    return float(np.median(np.where(rate > 0, 2 * across / np.maximum(rate, 1e-300), np.inf)))
+    return float(np.median(np.where(rate > 0, 2 * across / np.where(rate > 0, rate, 1), np.inf)))
 
 
 def simplified(tiling: Tiling, patches: list[Patch]) -> list[Patch]:

@@ -125,7 +125,9 @@ def _rough_axes(tiling: Tiling, patch: Patch, weights: Array) -> list[int]:
     assert patch.fit is not None
     if not patch.fit.layout.is_unit:
         return tiling.longest_axes(patch)
-    lattice = patch.fit.layout.network.families[0]
-    indices = lattice.indices[:, lattice.finest]  # type: ignore[attr-defined]
-    along = (indices / indices.sum(axis=0)) @ np.abs(weights[lattice.finest]) ** 2
+    along = np.zeros(len(patch.widths))
+    for component, scale in enumerate(tiling.linear.scales):
+        span, lattice = patch.fit.layout.network.parts[component][0]
+        indices = lattice.indices[:, lattice.finest]  # type: ignore[attr-defined]
+        along += (indices / indices.sum(axis=0)) @ np.abs(weights[span][lattice.finest] / scale) ** 2
     return [axis for axis in np.argsort(-along).tolist() if along[axis] >= 0.15 * along.sum()]

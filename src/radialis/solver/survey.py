@@ -13,9 +13,12 @@ from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
 from radialis.language.graph import POSITION
 from radialis.network.lattice import index_lengths
-from radialis.solver.forms import Form, operator_size
-from radialis.solver.interfaces import junction_doubt
+from radialis.solver.forms import Form
+from radialis.solver.gauge import Gauge
+from radialis.solver.iterates import Sites
+from radialis.solver.jumps import junction_doubt
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
+from radialis.solver.placing import picked
 from radialis.solver.planning import simplified
 
 _CAUTION = 4.5  # the error of a fit, and its estimate, exceed the tail of the best approximation
@@ -111,7 +114,7 @@ def _grids(boxes: list[Patch], count: int) -> tuple[Array, Array, Array]:
 
 def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
     by_degree, form = defaultdict(list), tiling.linear.interior
-    if patches and form.equation.residual.uses & POSITION and form.lookout.has_breaks:
+    if patches and any(equation.residual.uses & POSITION for equation in form.equations) and form.lookout.has_breaks:
         lows, highs, _ = _grids(patches, 1)
         boxes = form.frame.to_user((lows + highs) / 2), (highs - lows) / 2
         rough = form.lookout.has_poles(*boxes) | form.lookout.has_switches(*boxes)
@@ -122,7 +125,7 @@ def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
         if tiling.linear.has_interfaces and tiling.linear.dimension == 2:
             patch.doubt = junction_doubt(form, tiling.linear.domain, patch.piece)
         patch.is_rough |= bool(patch.corners and patch.infinite_corners)
-        if isinstance(patch.piece, Box) and form.equation.source.uses:
+        if isinstance(patch.piece, Box) and any(source.uses for source in form.source_formulas):
             by_degree[patch.degree].append(patch)
     for degree, alike in by_degree.items():
         _find_tails(tiling, alike, degree)
@@ -131,18 +134,17 @@ def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
 def _find_tails(tiling: Tiling, boxes: list[Patch], degree: int) -> None:
     """Expand the source in Legendre polynomials, and invert the operator on each of them alone."""
     linear, form, count = tiling.linear, tiling.linear.interior, degree + 2
-    modes, sums = _mode_tables(linear.dimension, count, degree - form.equation.order)
+    modes, sums = _mode_tables(linear.dimension, count, degree - form.order)
     lows, highs, points = _grids(boxes, count)
-    source = form.source(points.reshape(linear.dimension, -1)).reshape(len(boxes), -1)
-    operator = linear.operator
+    members, leaves = np.arange(len(boxes)), [patch.node for patch in boxes]
+    sources = form.sources(Sites(points.reshape(linear.dimension, -1), None, leaves, members.repeat(points.shape[2])))
+    rows = linear.rows
     if not form.is_constant:
-        operator = {
-            orders: np.reshape(c, (-1, 1)) for orders, c in form.operator(points[:, :, points.shape[2] // 3]).items()
-        }
-    gains = operator_size(operator, (4.0 * modes[:, None] + 3) / (highs - lows)[:, :, None])
-    energies = (
-        np.abs(spectrum(source, count, linear.dimension).reshape(len(boxes), -1)) / np.where(gains > 0, gains, np.inf)
-    ) ** 2
+        rows = picked(form.rows(Sites(points[:, :, points.shape[2] // 3], None, leaves, members)), np.s_[:, None])
+    gains = Gauge(rows, (4.0 * modes[:, None] + 3) / (highs - lows)[:, :, None], linear.scales).sizes
+    spectra = np.abs(spectrum(sources.reshape(-1, points.shape[2]), count, linear.dimension))
+    pairs = zip(spectra.reshape(len(sources), len(boxes), -1), gains, strict=True)
+    energies = sum((own / np.where(gain > 0, gain, np.inf)) ** 2 for own, gain in pairs)
     shares = (highs - lows).prod(axis=0) / tiling.volume
     for patch, share, (whole, tail, wider, *along) in zip(
         boxes, shares.tolist(), (energies @ sums).tolist(), strict=True
@@ -181,22 +183,24 @@ def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
 
 
 def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, highs: Array, points: Array) -> None:
-    frame = tiling.linear.frame
+    linear, frame = tiling.linear, tiling.linear.frame
     centres, halves = frame.to_user((lows + highs) / 2), (highs - lows) / 2
     missed = form.lookout.missed(centres, halves, frame.to_user(points))
     suspects = np.flatnonzero(missed.any(axis=0))
     if not len(suspects):
         return
-    of_source, *of_coefficients = form.lookout.spread(centres[:, suspects], halves[:, suspects])
+    spreads = [np.minimum(own, 1e100) for own in form.lookout.spread(centres[:, suspects], halves[:, suspects])]
     # The smoothest response on the patch is the largest; a condition's normal is stood in for by a diagonal.
     wavenumbers = 1 / np.array([patches[k].widths for k in suspects]).T
-    normals = np.full((len(lows), len(suspects)), len(lows) ** -0.5)
-    gains = np.maximum(
-        operator_size(form.operator(points[:, suspects, points.shape[2] // 3], normals), wavenumbers), 1e-300
+    sites = Sites(points[:, suspects, points.shape[2] // 3], np.full((len(lows), len(suspects)), len(lows) ** -0.5))
+    rows = form.rows(sites)
+    gauge = Gauge(
+        rows if form is linear.interior or linear.is_single else linear.interior.rows(sites), wavenumbers, linear.scales
     )
-    changes = {orders: np.minimum(spread, 1e200) for orders, spread in zip(form.orders, of_coefficients, strict=True)}
+    gains = np.maximum(gauge.sizes if form is linear.interior else [gauge.size(row) for row in rows], 1e-300)
     with np.errstate(over="ignore"):
-        hidden, weights = of_source / gains, operator_size(frame.operator(changes), wavenumbers) / gains
+        changes = [gauge.size(row) + np.zeros(len(suspects)) for row in form.arranged(spreads[len(rows) :])]
+        hidden, weights = (spreads[: len(rows)] / gains).max(axis=0), (changes / gains).max(axis=0)
     for k, effect, weight in zip(suspects.tolist(), hidden.tolist(), weights.tolist(), strict=True):
         found = patches[k].hidden
         axes = sorted({*found.axes, *np.flatnonzero(missed[:, k]).tolist()})
@@ -206,16 +210,12 @@ def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, hig
 def _boundary_spread(tiling: Tiling) -> float:
     """How much the values that the boundary fixes vary: a first idea of the field's size."""
     linear, samples = tiling.linear, defaultdict(list)
-    for face in linear.domain.faces:
-        if (
-            not isinstance(face.label, Seam)
-            and (wall := linear.walls[face.label]) is not None
-            and not wall.equation.order
-        ):
+    for face in linear.domain.faces if linear.is_single else []:
+        if not isinstance(face.label, Seam) and (wall := linear.walls[face.label]) is not None and not wall.order:
             samples[wall].append(face)
     values = [np.zeros(1)] if not samples else []
     for wall, faces in samples.items():
-        if not wall.equation.source.uses and wall.is_constant:
+        if not wall.source_formulas[0].uses and wall.is_constant:
             faces = faces[:1]
         points, _, normals = (
             np.concatenate(part, axis=-1) for part in zip(*(f.locate(gauss(6)[0][None]) for f in faces), strict=True)

@@ -1,5 +1,6 @@
 """Where the equation's formulas switch from one branch to another, and the seams there."""
 
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from radialis.geometry.pieces import Piece, connected_pieces
 from radialis.language import graph
 from radialis.language.features import switches
 from radialis.language.graph import Expr
+from radialis.language.primitives import COMPARISONS
 
-_MOST_LEVELS = 60
+_MOST_PIECES = 2000
 
 
 class Switches:
@@ -24,15 +26,15 @@ class Switches:
     these cuts account for.
     """
 
-    def __init__(self, formula: Expr, domain: Domain) -> None:
+    def __init__(self, formulas: Sequence[Expr], domain: Domain) -> None:
         self._domain, self.pieces = domain, domain.pieces
         self.planes: list[tuple[int, float]] = []
         self.settled: set[Expr] = {graph.coordinate(0)} if domain.hoops else set()
-        for number, level in enumerate(switches([formula])):
+        for level in switches(formulas):
             if level.op == "region":
                 self.settled.add(level)
                 self._add_outline([face.relabelled(Seam()) for face in level.value.faces])
-            elif number < _MOST_LEVELS and (curves := zero_set(level, domain)) is not None:
+            elif len(self.pieces) < _MOST_PIECES and (curves := zero_set(level, domain)) is not None:
                 self.settled.add(level)
                 for curve in curves:
                     self._add(curve)
@@ -61,6 +63,16 @@ class Switches:
         foot = complex(*centre[:, 0]) + normal * (plane.offset - float(plane.normal @ centre[:, 0]))
         corners = [foot - 1j * normal * reach, foot + 1j * normal * reach, foot - 2 * normal * reach]
         return [segment(start, end, Seam()) for start, end in zip(corners, corners[1:] + corners[:1], strict=True)]
+
+
+def is_stepped(formula: Expr, settled: Container[Expr]) -> bool:
+    """Whether a known formula is constant between the `settled` switches."""
+    steps: set[Expr] = set()
+    for node in graph.ordered([formula], graph.POSITION):
+        is_switch = node.op in COMPARISONS and node.args[0] - node.args[1] in settled
+        if is_switch or (node.args and all(own in steps or not own.uses & graph.POSITION for own in node.args)):
+            steps.add(node)
+    return formula in steps or not formula.uses & graph.POSITION
 
 
 def _parted_piece(piece: Piece, outline: list[Edge]) -> list[Piece]:

@@ -1,19 +1,17 @@
 """All patches as one linear map from loads to the joined solution, for many right sides."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from radialis.approximation.patchwork import Patchwork
-from radialis.approximation.tree import Node
 from radialis.arrays import Array
-from radialis.solver.batches import Batch
+from radialis.solver.batches import Batch, Loads, Sides, stacked_sides
 from radialis.solver.fit import Fit
-from radialis.solver.join import Join
+from radialis.solver.join import Join, Spring
 from radialis.solver.patches import Tiling
-
-Loads = list[Array]  # for each batch, shape (side, patch, neuron)
 
 
 class State(NamedTuple):
@@ -35,7 +33,7 @@ class State(NamedTuple):
 
 
 class System:
-    def __init__(self, tiling: Tiling, batches: list[Batch], anchors: Sequence[Sequence[Node]]) -> None:
+    def __init__(self, tiling: Tiling, batches: list[Batch], springs: Sequence[Spring]) -> None:
         self.batches = sorted(batches, key=lambda batch: not batch.has_ports)
         self.coupled = [batch for batch in self.batches if batch.has_ports]
         self.patches = [patch for batch in self.batches for patch in batch.patches]
@@ -44,13 +42,14 @@ class System:
         )
         self.volume = sum(batch.areas.sum() for batch in self.batches)
         coupled = [patch for batch in self.coupled for patch in batch.patches]
-        self.join = Join(tiling.roots, coupled, anchors, tiling.linear.dtype) if coupled else None
+        self.join = Join(tiling, coupled, springs) if coupled else None
+        self.linear, self.left_out = tiling.linear, tiling.left_out
 
-    def data(self) -> Loads:
-        """The loads of the problem's own sources and boundary values."""
-        return [np.array([[patch.load for patch in batch.patches]]) for batch in self.batches]
+    def data(self) -> Sides:
+        """The problem's own sources and boundary values."""
+        return stacked_sides(self.batches, attrgetter("load", "misfit", "offsets"))
 
-    def solve(self, loads: Loads, pulls: Array | None = None) -> State:
+    def solve(self, loads: Loads, offsets: Sequence[Array | None] = (), pulls: Array | None = None) -> State:
         """`pulls` (side, spring) moves the far end of each spring."""
         if self.join is None:
             return State(loads, [], np.zeros((len(loads[0]), 0)))
@@ -58,8 +57,16 @@ class System:
             batch.each(lambda fit, load: load @ fit.entry_of_load, load)
             for batch, load in zip(self.coupled, loads, strict=False)
         ]
+        fluxes = list(own)
+        for number, (batch, known) in enumerate(zip(self.coupled, offsets, strict=False)):
+            if known is not None:  # a patch sees the trace less its offset
+                fluxes[number] = own[number] + known[1]
+                fluxes[number] -= batch.each(
+                    lambda fit, trace: trace @ fit.entry_of_trace - trace * fit.inward, known[:1]
+                )
+                own[number] = own[number] - batch.each(lambda fit, trace: trace @ fit.entry_of_trace, known[:1])
         traces, strains = self.join.solve(
-            self._flat([g * batch.conductances for g, batch in zip(own, self.coupled, strict=True)]), pulls
+            self._flat([g * batch.conductances for g, batch in zip(fluxes, self.coupled, strict=True)]), pulls
         )
         entries, joined = [], list(loads)
         for number, (batch, trace) in enumerate(zip(self.coupled, self._by_batch(traces), strict=True)):
@@ -86,9 +93,9 @@ class System:
             pulled[number] = rows[number] + batch.each(lambda fit, row: row @ fit.entry_of_load.T, on_own)
         return pulled
 
-    def misfits(self, state: State) -> list[Array]:
-        """For each batch, shape (patch, row): what no neuron fits of the data's solution."""
-        misfits = [np.array([patch.misfit for patch in batch.patches]) for batch in self.batches]
+    def misfits(self, sides: Sides, state: State) -> list[Array]:
+        """For each batch, shape (patch, row): what no neuron fits of the solution of `sides`."""
+        misfits = [misfit.copy() for misfit in sides.misfits]
         for misfit, batch, entries in zip(misfits, self.coupled, state.entries, strict=False):
             misfit += batch.each(lambda fit, g: g @ fit.misfit_of_entry, entries)[0]
         return misfits
@@ -97,21 +104,24 @@ class System:
         return [batch.each(Fit.weights, load) for batch, load in zip(self.batches, loads, strict=True)]
 
     def sample(self, weights: list[Array]) -> list[Array]:
-        """The networks at each patch's own quadrature points."""
-        return [own @ batch.layout.values for own, batch in zip(weights, self.batches, strict=True)]
+        """The networks at each patch's own quadrature points, shape (side, patch, component, point)."""
+        pairs = zip(weights, self.batches, strict=True)
+        return [(own @ batch.layout.values).reshape(*own.shape[:2], -1, batch.areas.shape[1]) for own, batch in pairs]
 
     def average(self, values: list[Array]) -> Array:
+        """Of sampled values, shape (side, component)."""
         pairs = zip(values, self.batches, strict=True)
-        return np.sum([own.reshape(len(own), -1) @ batch.areas.ravel() for own, batch in pairs], axis=0) / self.volume
+        return np.sum([np.einsum("spcn,pn->sc", own, batch.areas) for own, batch in pairs], axis=0) / self.volume
 
     def norms(self, loads: Loads) -> Array:
-        """The root mean square of each side."""
-        return self.average([np.abs(values) ** 2 for values in self.sample(self.weights(loads))]) ** 0.5
+        """The root mean square of each side, in units of the first field."""
+        squares = self.average([np.abs(values) ** 2 for values in self.sample(self.weights(loads))])
+        return (squares @ self.linear.scales**-2.0) ** 0.5
 
-    def mean_and_spread(self, values: list[Array]) -> tuple[complex, float]:
-        """Of the first side of sampled values."""
-        mean = self.average([own[:1] for own in values])[0]
-        return mean, float(self.average([np.abs(own[:1] - mean) ** 2 for own in values])[0] ** 0.5)
+    def means_and_spreads(self, values: list[Array]) -> tuple[Array, Array]:
+        """For each component, of the first side of sampled values."""
+        means = self.average([own[:1] for own in values])[0]
+        return means, self.average([np.abs(own[:1] - means[:, None]) ** 2 for own in values])[0] ** 0.5
 
     def load_rows(self, rows: Sequence[Array]) -> Loads:
         """Rows (patch, neuron) that act on weights, as one side of rows that act on joined loads."""

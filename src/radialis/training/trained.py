@@ -14,8 +14,8 @@ from radialis.network.family import Network
 from radialis.network.trainable import Features, Trainable
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
-from radialis.solver.adapt import solve
 from radialis.solver.residuals import gauss_points
+from radialis.solver.solve import solve
 from radialis.training.cycles import Run
 
 _ERROR_POINTS = 10_000

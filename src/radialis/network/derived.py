@@ -1,0 +1,33 @@
+"""Neurons that are derivatives of other neurons, as a displacement is of its potential."""
+
+from collections.abc import Sequence
+
+from radialis.arrays import Array, Operator, Orders, Row
+from radialis.network.family import Family, VectorFamily, by_patch
+
+
+def composed(first: Operator, second: Operator) -> Operator:
+    """`second` has constant coefficients."""
+    found: Operator = {}
+    for orders, coefficient in first.items():
+        for more, factor in second.items():
+            both = tuple(a + b for a, b in zip(orders, more, strict=True))
+            found[both] = found.get(both, 0.0) + coefficient * factor
+    return found
+
+
+class Derived(Family):
+    def __init__(self, base: Family, operator: Operator) -> None:
+        self._base, self._operator = base, operator
+        self.finest, self.damping, self.shares_scale = base.finest, base.damping, base.shares_scale
+
+    def rows(self, points: Array, operator: Operator) -> Array:
+        return self._base.rows(points, composed(operator, self._operator))
+
+    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
+        return by_patch(weights, self.rows(points, {orders: 1.0}), stops)
+
+
+def derived(potentials: Family, column: Row) -> VectorFamily:
+    """`column` has the operator that gives each component from the potential."""
+    return VectorFamily({component: Derived(potentials, operator) for component, operator in column.items()})

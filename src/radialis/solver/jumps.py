@@ -1,0 +1,63 @@
+"""Whether formulas really jump where they switch, and what materials that meet at a point do to the error."""
+
+from collections.abc import Container, Sequence
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.errors import format_point
+from radialis.geometry.domain import Domain
+from radialis.geometry.faces import as_pairs
+from radialis.geometry.levels import on_zero
+from radialis.geometry.pieces import Piece, any_contains
+from radialis.language import graph
+from radialis.language.compiler import Program
+from radialis.language.features import switches
+from radialis.language.graph import Expr
+from radialis.solver.forms import Form, split_operator
+from radialis.solver.iterates import Sites
+
+
+def junction_doubt(form: Form, domain: Domain, piece: Piece) -> float:
+    """How many times larger than it looks a patch's error may be, for the materials that meet at its vertices.
+
+    Where three or more meet, or two at a wall, the field may go as r^mu with mu down to 1/sqrt(contrast).
+    The error then gathers over about 1/mu scales below the patch's own.
+    """
+    vertices = np.array([face.start for face in piece.faces])  # type: ignore[union-attr]
+    radius = max(1e-5 * min(np.subtract(piece.high, piece.low)), 30 * domain.frame.rounding)
+    around = as_pairs((vertices[:, None] + radius * np.exp(2j * np.pi * (np.arange(24) + 0.37) / 24)).ravel())
+    inside = any_contains(domain.pieces, around, 0.0)
+    doubt = 1.0
+    for component, row in enumerate(form.rows(Sites(around[:, inside]))):
+        (xx, _), (_, yy) = split_operator(row.get(component, {}), 2)[0]
+        strengths: Array = np.full(len(inside), np.nan)
+        strengths[inside] = np.log(np.abs(xx * yy) + 1e-300) / 2
+        strengths = strengths.reshape(len(vertices), -1)
+        changes = (np.abs(strengths - np.roll(strengths, 1, axis=1)) > 0.1).sum(axis=1)
+        if len(junctions := strengths[changes >= np.where(np.isnan(strengths).any(axis=1), 1, 3)]):
+            doubt = max(doubt, float(np.exp((np.nanmax(junctions) - np.nanmin(junctions)) / 2)))
+    return doubt
+
+
+def find_jump(formulas: Sequence[Expr], domain: Domain, skipped: Container[Expr] = ()) -> str | None:
+    """A place inside the domain where a formula jumps by more than its own rounding."""
+    frame, jets = domain.frame, graph.leaves(formulas, graph.FIELD)
+    known = dict(zip(jets, 0.1 * np.sqrt(np.arange(2, len(jets) + 2)), strict=True))  # any values will do
+    for level in (level for level in switches(formulas) if level not in skipped):
+        points, normals = on_zero(level, domain)
+        within = np.all([domain.contains(points + side * frame.precision * normals) for side in (-10, 10)], axis=0)
+        if not within.any():
+            continue
+        points, normals = points[:, None, within], normals[:, None, within]
+        around = frame.to_user(points + frame.rounding * np.array([[-400], [-4], [4], [400]]) * normals)
+        outputs = Program(formulas)(around, None, known)
+        found: Array = np.array([np.broadcast_to(output, around.shape[1:]) for output in outputs])
+        noise = 1e-12 * np.nanmax(np.abs(found), axis=(1, 2), initial=0)  # found has shape (formula, step, point)
+        # A jump is larger than the change over a hundred times the step on either side.
+        with np.errstate(invalid="ignore"):
+            before, across, after = np.abs(np.diff(found, axis=1)).swapaxes(0, 1)
+            jumps = (across > before + after) & (across > noise[:, None])
+        if (jumps.mean(axis=1) > 0.05).any():
+            return format_point(frame.to_user(points)[:, 0, np.median(np.flatnonzero(jumps.any(axis=0))).astype(int)])
+    return None

@@ -1,0 +1,100 @@
+"""Patches with one layout, put in their places, and operators at their points."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.approximation.tree import Node
+from radialis.arrays import Array, Row
+from radialis.solver.contacts import STEP
+from radialis.solver.forms import Form
+from radialis.solver.iterates import Sites
+from radialis.solver.layout import Layout
+
+
+def placements(layout: Layout, leaves: Sequence[Node]) -> tuple[Array, Array]:
+    """The centres and stretches, shape (axis, patch)."""
+    low, high = np.array([(leaf.piece.low, leaf.piece.high) for leaf in leaves]).transpose(1, 2, 0)
+    return (low + high) / 2, (high - low) / 2 if layout.is_unit else np.ones(low.shape)
+
+
+class Placed:
+    """A point of a patch is its centre plus its stretch times the layout's point. Arrays have shape (patch, point)."""
+
+    def __init__(self, layout: Layout, leaves: Sequence[Node], rounding: float) -> None:
+        self.layout, self.leaves, self._rounding = layout, leaves, rounding
+        self.centres, self.stretches = (own[:, :, None] for own in placements(layout, leaves))
+
+    def inner_sites(self) -> Sites:
+        points = self.centres + self.stretches * self.layout.inner[:, None]
+        return Sites(
+            points.reshape(len(points), -1), None, self.leaves, np.arange(len(self.leaves)).repeat(points.shape[2])
+        )
+
+    def sites(self, patches: Array, nodes: Array, *, is_nudged: bool = False) -> Sites:
+        """Formulas may jump across a seam or be infinite on a wall, so nudged points lie just inside."""
+        stretches, normals = self.stretches[:, patches, 0], self.layout.normals[:, nodes]
+        points = self.centres[:, patches, 0] + stretches * self.layout.nodes[:, nodes]
+        if is_nudged:
+            points -= np.minimum(STEP * self._rounding, 0.01 * self.layout.halves[:, None] * stretches) * normals
+        return Sites(points, normals, self.leaves, patches)
+
+    def at_inner(self, form: Form) -> list[Row]:
+        return _shaped(form.rows(self.inner_sites()), len(self.leaves))
+
+    def at_nodes(self, form: Form, nodes: slice, senses: Any = 1.0) -> list[Row]:
+        """Just inside the nodes, with the normals times `senses`."""
+        normals = self.layout.normals[:, nodes] * senses
+        if not form.varies_in_space:
+            return form.rows(Sites(self.layout.nodes[:, nodes], normals))
+        count, numbers = len(self.leaves), np.arange(self.layout.nodes.shape[1])[nodes]
+        sites = self.sites(np.arange(count).repeat(len(numbers)), np.tile(numbers, count), is_nudged=True)
+        return _shaped(form.rows(sites._replace(normals=np.tile(normals, count))), count)
+
+    def wavenumbers(self, points: Array) -> Any:
+        """Those of the layout, in the frame."""
+        own = self.layout.wavenumbers(points)
+        return [k / stretch for k, stretch in zip(own, self.stretches, strict=True)] if self.layout.is_unit else own
+
+    def stretched(self, row: Row, factor: Any) -> Row:
+        """An operator times a factor, in the layout's coordinates. Similar patches then have the same rows."""
+        if not self.layout.is_unit:
+            return scaled(row, factor)
+        return {
+            component: {
+                orders: c
+                * (factor / math.prod(s**order for s, order in zip(self.stretches, orders, strict=True) if order))
+                for orders, c in operator.items()
+            }
+            for component, operator in row.items()
+        }
+
+
+def _shaped(rows: list[Row], count: int) -> list[Row]:
+    return [
+        {j: {orders: c.reshape(count, -1) if np.ndim(c) else c for orders, c in own.items()} for j, own in row.items()}
+        for row in rows
+    ]
+
+
+def scaled(row: Row, factor: Any) -> Row:
+    return {component: {orders: c * factor for orders, c in own.items()} for component, own in row.items()}
+
+
+def picked(rows: Sequence[Row], index: Any) -> list[Row]:
+    """Operators with their arrays indexed."""
+    return [
+        {j: {orders: c[index] if np.ndim(c) else c for orders, c in own.items()} for j, own in row.items()}
+        for row in rows
+    ]
+
+
+def combined(first: Row, second: Row) -> Row:
+    found = {component: dict(operator) for component, operator in first.items()}
+    for component, operator in second.items():
+        own = found.setdefault(component, {})
+        for orders, coefficient in operator.items():
+            own[orders] = own[orders] + coefficient if orders in own else coefficient
+    return found
