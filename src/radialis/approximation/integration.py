@@ -192,8 +192,11 @@ def _joined(samples: Sequence[Points]) -> Points:
     return Points._make(None if parts[0] is None else np.concatenate(parts, axis=-1) for parts in columns)
 
 
-def summit(cells: Cells, formula: Formula, lookout: Lookout) -> tuple[Array, Points]:
-    """For each version of a real formula: its largest value, and the point where it is taken."""
+def summit(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
+    """For each version of a real formula: its largest value, and the point where it is taken.
+
+    The search ends once the values nearby agree to `accuracy`.
+    """
     dimension, tiles = cells.dimension, cells.whole()
     grid = np.indices((_NODES + 1,) * dimension).reshape(dimension, (_NODES + 1) ** dimension) / _NODES
     candidates: list[tuple[Array, ...]] = []
@@ -225,8 +228,16 @@ def summit(cells: Cells, formula: Formula, lookout: Lookout) -> tuple[Array, Poi
             values = formula(sample)
             own = values.reshape(len(values), len(numbers), -1)[versions, np.arange(len(numbers))]
             picks = np.where(np.isnan(own), -np.inf, own).argmax(axis=1)
-            centres, reach = lows + widths * grid[:, picks], reach * 0.4
-        heights = own[np.arange(len(numbers)), picks]
+            centres, reach, heights = lows + widths * grid[:, picks], reach * 0.4, own[np.arange(len(numbers)), picks]
+            with np.errstate(invalid="ignore"):
+                ranges = np.ptp(own, axis=1)
+                rivals = is_last | ~(heights + 3 * ranges < np.fmax.reduce(heights))
+                if (ranges <= accuracy * np.abs(heights))[rivals].all():
+                    break
+            if not is_last:
+                numbers, centres, reach, start, versions, heights = (
+                    part[..., rivals] for part in (numbers, centres, reach, start, versions, heights)
+                )
         if not is_last:
             winner = np.full(len(values), np.argmax(np.where(np.isnan(heights), -np.inf, heights)))
             numbers, centres, reach, versions = (

@@ -18,6 +18,7 @@ from radialis.language.graph import Expr
 
 NEGLIGIBLE = 1e-10  # of the field's size: below this, a number may be given as zero
 _CLEAR = 50  # times its error, by which a formula must differ across an interface to be said to jump
+INTEGRAL_FLOOR = 0.01  # the share of that to which an integral is taken at most
 _CANCELLING = 0.1  # an integral is judged against at least this share of the integral of its size
 
 
@@ -140,16 +141,17 @@ class Quantity:
             return self._at_point(integrand, formula(site.where)[:, 0], site.where, site)
         lookout = patchwork.domain.lookout([integrand], patchwork.settled)
         if kind in ("maximum", "argmax"):
-            heights, tops = summit(cells, formula, lookout)
+            heights, tops = summit(cells, formula, lookout, 0.01 * self._accuracy * (kind == "maximum"))
             at = tops.taken([0])._replace(weights=np.ones(1))
             if kind == "maximum":
-                return self._at_point(integrand, heights, at, site)
+                reading = self._at_point(integrand, heights, at, site)
+                return reading._replace(error=reading.error + 0.003 * self._accuracy * abs(heights[0]))
             # Rounding hides the place of a smooth summit to about the root of its own size.
             blur = 1e-8 * frame.size * (not self._on_boundary(at))
             return Reading(frame.to_user(tops.points)[measure.axis], blur, frame.size * 0.1, 0.0, at, site)
 
         def floor(at: Points) -> float:
-            return 0.01 * NEGLIGIBLE * self._natural(integrand, at, site)
+            return INTEGRAL_FLOOR * NEGLIGIBLE * self._natural(integrand, at, site)
 
         values, error, magnitude, sample, samples = integrate(cells, formula, lookout, 0.03 * self._accuracy, floor)
         if np.isnan(samples[0]).any():

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -27,8 +27,8 @@ class Corner(NamedTuple):
     point: complex
     direction: complex  # of the edge that leaves it; the domain lies counter-clockwise from there
     angle: float  # inside the domain
-    leaving: int  # face numbers
-    arriving: int
+    leaving: Any  # the labels of its faces
+    arriving: Any
     is_curved: bool
 
 
@@ -84,17 +84,35 @@ def _crack_direction(before: Edge, edge: Edge) -> complex | None:
     return (away + back) / abs(away + back) if -1e-5 < cmath.phase(back / away) < 0 else None
 
 
-def _corners(edges: list[Edge]) -> list[Corner]:
+def _vertices(edges: list[Edge]) -> Iterator[tuple[Edge, Edge]]:
+    """Each edge, after the one that arrives at its start."""
     arriving_at = defaultdict(list)
     for edge in edges:
         arriving_at[edge.end].append(edge)
-    corners = []
     for edge in edges:
         candidates = arriving_at[edge.start]
         before = candidates[0]
         if len(candidates) > 1:  # outlines touch here; look a little way out, which tells a cusp's sides apart
             away = _heading_near(edge, 1e-4)
             before = min(candidates, key=lambda other: cmath.phase(-_heading_near(other, 1 - 1e-4) / away) % math.tau)
+        yield before, edge
+
+
+def _sector(before: Edge, edge: Edge) -> Corner:
+    direction = _heading_near(edge, 1e-13)
+    angle = cmath.phase(-_heading_near(before, 1 - 1e-13) / direction) % math.tau
+    is_curved = not (isinstance(edge.curve, Line) and isinstance(before.curve, Line))
+    return Corner(edge.start, direction, angle, edge.label, before.label, is_curved)
+
+
+def sectors(edges: list[Edge]) -> list[Corner]:
+    """What a piece has round each of its vertices, straight or not, seams included."""
+    return [_sector(before, edge) for before, edge in _vertices(edges)]
+
+
+def _corners(edges: list[Edge]) -> list[Corner]:
+    corners = []
+    for before, edge in _vertices(edges):
         if isinstance(edge.label, Seam) or isinstance(before.label, Seam):
             continue
         if (direction := _crack_direction(before, edge)) is not None:
@@ -102,11 +120,9 @@ def _corners(edges: list[Edge]) -> list[Corner]:
             continue
         if (before.curve, before.label, before.t1) == (edge.curve, edge.label, edge.t0):
             continue
-        direction = _heading_near(edge, 1e-13)
-        angle = cmath.phase(-_heading_near(before, 1 - 1e-13) / direction) % math.tau
-        if not 1e-5 < angle < math.tau - 1e-5:
+        corner = _sector(before, edge)
+        if not 1e-5 < corner.angle < math.tau - 1e-5:
             continue  # a cusp that points outward has no singular functions of this kind
-        if before.label != edge.label or abs(angle - math.pi) > 1e-9:
-            is_curved = not (isinstance(edge.curve, Line) and isinstance(before.curve, Line))
-            corners.append(Corner(edge.start, direction, angle, edge.label, before.label, is_curved))
+        if before.label != edge.label or abs(corner.angle - math.pi) > 1e-9:
+            corners.append(corner)
     return corners

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from radialis.arrays import Array, Operator, Orders, Row
-from radialis.network.family import Family, VectorFamily, by_patch
+from radialis.arrays import Array, Operator, Row
+from radialis.network.family import Family, VectorFamily
 
 
 def composed(first: Operator, second: Operator) -> Operator:
@@ -24,8 +24,8 @@ class Derived(Family):
     def rows(self, points: Array, operator: Operator) -> Array:
         return self._base.rows(points, composed(operator, self._operator))
 
-    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
-        return by_patch(weights, self.rows(points, {orders: 1.0}), stops)
+    def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
+        return self._base.combine(points, composed(operator, self._operator), weights, stops)
 
 
 def derived(potentials: Family, column: Row) -> VectorFamily:

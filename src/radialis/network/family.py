@@ -29,7 +29,11 @@ class Family(ABC):
 
         `weights` has shape (sum, patch, neuron). Patch k has the points from stops[k] to stops[k + 1].
         """
-        return by_patch(weights, self.rows(points, {orders: 1.0}), stops)
+        return self.combine(points, {orders: 1.0}, weights, stops)
+
+    def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
+        """The same for an operator with constant coefficients."""
+        return by_patch(weights, self.rows(points, operator), stops)
 
 
 def by_patch(weights: Array, rows: Array, stops: Sequence[int]) -> Array:

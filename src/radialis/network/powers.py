@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from radialis.arrays import Array, Operator, Orders
+from radialis.arrays import Array, Operator
 from radialis.network.family import Family, by_patch
 
 _AT_CORNER = 1e-60
@@ -53,11 +53,11 @@ class _RealAndImaginary(Family):
             values = self._complex_rows(points, operator)
         return np.concatenate([values.imag, values.real])[: len(self.finest)]
 
-    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
-        if np.iscomplexobj(weights):
-            return super().evaluate(points, orders, weights, stops)
+    def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
+        if np.iscomplexobj(weights) or np.iscomplexobj(list(operator.values())):
+            return super().combine(points, operator, weights, stops)
         with np.errstate(over="ignore", invalid="ignore"):
-            values = self._complex_rows(points, {orders: 1.0})
+            values = self._complex_rows(points, operator)
             paired = -1j * weights[..., : len(values)]
             paired[..., : weights.shape[-1] - len(values)] += weights[..., len(values) :]
             return by_patch(paired, values, stops).real

@@ -11,6 +11,7 @@ from scipy import special
 
 from radialis.arrays import Array, Operator, Orders
 from radialis.network.family import Family, by_patch
+from radialis.network.powers import wirtinger
 
 _BLOCK = 8000  # sources times points at a time, to stay in the cache
 
@@ -19,13 +20,11 @@ class Kernel(NamedTuple):
     """exp(drift . d) F(r), where d is the offset from a centre and r = |chart @ d|.
 
     F is log(r) if `decay` is 0, K0(sqrt(decay) r) if it is positive, and Y0(sqrt(-decay) r) if negative.
-    The biharmonic one is r^2 log(r)/2.
     """
 
     chart: Array
     drift: Array
     decay: float
-    is_biharmonic: bool = False
 
     @property
     def wavenumber(self) -> float:
@@ -57,9 +56,9 @@ class Sources(Family):
     def rows(self, points: Array, operator: Operator) -> Array:
         return self._mixing @ self._source_rows(points, operator)
 
-    def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
+    def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
         step = max(_BLOCK // len(self._mixing), 1)
-        blocks = [self._source_rows(points[:, k : k + step], {orders: 1.0}) for k in range(0, points.shape[1], step)]
+        blocks = [self._source_rows(points[:, k : k + step], operator) for k in range(0, points.shape[1], step)]
         return by_patch(weights @ self._mixing, np.concatenate(blocks, axis=1), stops)
 
     def _source_rows(self, points: Array, operator: Operator) -> Array:
@@ -94,10 +93,6 @@ class Sources(Family):
         return terms
 
     def _profile(self, level: int, squares: Array) -> Array:
-        if self.kernel.is_biharmonic:
-            if level < 2:
-                return 0.5 * np.log(squares) + 0.5 if level else 0.25 * squares * np.log(squares)
-            level -= 1
         if not self.kernel.decay:
             if level == 0:
                 return 0.5 * np.log(squares)
@@ -108,6 +103,29 @@ class Sources(Family):
         )
         values = fixed[level](rate * radii) if level < 2 else general(level, rate * radii)
         return values * (-rate / radii) ** level if level else values  # DLMF 10.6.6 and 10.29.4
+
+
+class BiharmonicSources(Sources):
+    """r^2 log(r)/2, in the plane. With z for the offset, few of its derivatives by z and conj(z) are left."""
+
+    def _source_rows(self, points: Array, operator: Operator) -> Array:
+        chart = self.kernel.chart[0] + 1j * self.kernel.chart[1]
+        z = (chart @ points)[None] - (chart @ self.centres)[:, None]
+        if any(np.iscomplexobj(coefficient) for coefficient in operator.values()):
+            real, imaginary = ({orders: part(c) for orders, c in operator.items()} for part in (np.real, np.imag))
+            return self._source_rows(points, real) + 1j * self._source_rows(points, imaginary)
+        terms, squares, total = wirtinger(chart, operator), z.real**2 + z.imag**2, np.zeros(z.shape)
+        powers, logarithm = [z, z.conj() / squares], np.log(squares) / 4 if min(map(max, terms)) < 2 else 0.0
+        for (order, bars), coefficient in terms.items():
+            if order == bars < 2:
+                total += np.real(coefficient) * (logarithm + 0.5 if order else squares * logarithm)
+            elif bars < min(order, 2):  # it comes with its conjugate
+                while len(powers) < order:
+                    powers.append(powers[-1] * powers[1])
+                factor = (-1) ** order * math.factorial(order - 2) / 2 if order > 1 else 2
+                value = (powers[order - 1] if order > 1 else logarithm + 0.25) * (factor * coefficient)
+                total += (value if bars else value * z.conj()).real
+        return total
 
 
 def _bumped(powers: Orders, axis: int, change: int) -> Orders:

@@ -15,6 +15,7 @@ from radialis.solver.batches import Fitter
 from radialis.solver.constraints import Constrained
 from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress, explain
+from radialis.solver.junctions import add_junctions
 from radialis.solver.linear import LinearProblem
 from radialis.solver.newton import Newton, harmless
 from radialis.solver.patches import Tiling
@@ -42,6 +43,7 @@ class Refinement:
         self._levels = np.zeros(linear.structure.count, dtype=linear.dtype)  # the patches fit the fields less these
         self._scaling = Scaling(linear)
         cut_at_switches(tiling)
+        add_junctions(tiling)
         cut_at_layers(tiling, tol)
         self._anchors = Anchors(tiling)
         enrich_lone_patch(tiling)

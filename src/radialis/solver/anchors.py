@@ -43,7 +43,8 @@ class Anchors:
             return
         stretches, doubts = np.abs(estimate.state.strains[0]), np.abs(estimate.deviation.strains).max(axis=0)
         is_final |= self.is_short and estimate.error < 1e-4 and not self._linear.is_single
-        limit = np.maximum(tol * estimate.size, (10 if is_final else 1e3) * doubts)
+        margin = 1e3 if self._linear.is_single else 30  # a system's spring is a line load, which never resolves
+        limit = np.maximum(tol * estimate.size, (10 if is_final else margin) * doubts)
         for spring in np.flatnonzero(stretches > limit):
             if len(self.springs) > len(self._free):
                 raise ProblemError(

@@ -144,12 +144,14 @@ class Fitter:
 
     def _layout(self, patch: Patch) -> Layout:
         linear, piece = self._linear, patch.piece
-        if isinstance(piece, Box) and not (patch.corners or patch.holes or uses_ring(linear, piece, [])):
+        if isinstance(piece, Box) and not (
+            patch.corners or patch.holes or (patch.may_ring and uses_ring(linear, piece, []))
+        ):
             for_waves = linear.is_single and linear.phase(patch.widths) > 0.4 * patch.degree
             return unit_layout(linear.dimension, patch.degree, for_waves, linear.drops)
         key = self._likeness(patch)
         if key is None or key not in self._layouts:
-            neurons = Neurons(linear, piece, patch.degree, patch.corners, patch.holes)
+            neurons = Neurons(linear, piece, patch.degree, patch.corners, patch.holes, patch.may_ring)
             self._layouts[key] = ShapedLayout(piece, neurons, patch.degree)
         return self._layouts[key]
 
@@ -167,4 +169,10 @@ class Fitter:
                 return None
             points += [edge.start, edge.end, edge.curve.at(0.7 * edge.limits[0] + 0.3 * edge.limits[1])]
         size = max(patch.widths)
-        return patch.degree, walls, f"{size:.12e}", (np.round((np.array(points) - low) / size, 13) + 0).tobytes()
+        return (
+            patch.degree,
+            patch.may_ring,
+            walls,
+            f"{size:.12e}",
+            (np.round((np.array(points) - low) / size, 13) + 0).tobytes(),
+        )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from radialis.approximation.patchwork import Approximation
-from radialis.approximation.quantities import Quantity
+from radialis.approximation.quantities import INTEGRAL_FLOOR, NEGLIGIBLE, Quantity
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError
 from radialis.language.calculus import is_linear_quantity
@@ -14,6 +14,7 @@ from radialis.solver.batches import Loads, Sides
 from radialis.solver.system import State, System
 
 _STEPS = 30
+_FINEST = 1e-12  # the relative accuracy beyond which no constraint is taken
 
 
 class Constrained:
@@ -34,28 +35,31 @@ class Constrained:
             [np.zeros((count, *own.shape[1:]), own.dtype) for own in sides.loads], (), np.eye(count)
         )
         reach = system.average([np.abs(own) ** 2 for own in system.sample(system.weights(self._pulled.loads))]) ** 0.5
-        accuracy, last_doubt = self._tol, np.inf
+        misfit = max(np.linalg.norm(own, axis=1).max() for own in system.misfits(sides, state))
+        slack = self._slack(state, misfit * reach.max(axis=0))
         for _ in range(_STEPS):
-            weights = system.weights(state.loads)
-            approximation = Approximation(system.patchwork, weights, self._levels, 0.0 * reach[0], system.linear.known)
-            quantities = [Quantity(approximation, residual, accuracy) for residual in self._residuals]
+            sizes = slack / (INTEGRAL_FLOOR * NEGLIGIBLE)  # so that quadrature stops at the slack
+            found = Approximation(
+                system.patchwork, system.weights(state.loads), self._levels, sizes, system.linear.known
+            )
+            quantities = [Quantity(found, residual, _FINEST) for residual in self._residuals]
             step = self._step(quantities)
             state = state.plus(self._pulled, step)
-            # The constraints' own quadrature must be good beside the field's spread, not beside its level.
             self._doubts = np.array([quantity.taking_error for quantity in quantities])
-            means, spreads = system.means_and_spreads(system.sample(system.weights(state.loads)))
-            slack = 0.02 * self._tol * spreads + 1e-14 * np.abs(means + self._levels)
-            is_moved = reach > 1e-8 * reach.max(axis=1, keepdims=True)
-            allowed = np.where(is_moved, slack / np.maximum(reach, 1e-300), np.inf).min()
-            doubt = np.abs(self._doubts @ self._inverse).max()
-            allowed += 0.02 * max(np.linalg.norm(misfit, axis=1).max() for misfit in system.misfits(sides, state))
-            if allowed < doubt < 0.3 * last_doubt:
-                accuracy, last_doubt = accuracy * min(0.3, max(allowed / doubt, 1e-6)), doubt
-            elif self._takes_one_step or np.abs(step).max() <= 0.1 * allowed + doubt:
-                break
-        else:
-            raise ConvergenceError("the constraints could not be met: Newton's method on them does not settle")
-        return state
+            earlier, slack = slack, self._slack(state, misfit * reach.max(axis=0))
+            is_met = (np.abs(step) @ reach <= slack + np.abs(self._doubts @ self._inverse) @ reach).all()
+            if (slack > 0.3 * earlier).all() and (self._takes_one_step or is_met):
+                return state
+            slack = np.minimum(slack, earlier)
+        raise ConvergenceError("the constraints could not be met: Newton's method on them does not settle")
+
+    def _slack(self, state: State, misfits: Array) -> Array:
+        """For each component, a change that is small beside its spread or beside the fits' own error."""
+        system = self.system
+        means, spreads = system.means_and_spreads(system.sample(system.weights(state.loads)))
+        for own in system.linear.structure.fields.values():
+            spreads[own] = np.linalg.norm(spreads[own])
+        return 0.02 * (self._tol * spreads + misfits) + 1e-14 * np.abs(means + self._levels) + 1e-300
 
     def _step(self, quantities: list[Quantity]) -> Array:
         """How far to pull each spring, shape (1, spring)."""

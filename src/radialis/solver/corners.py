@@ -10,7 +10,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.domain import Corner
-from radialis.geometry.faces import as_pairs
+from radialis.geometry.faces import Seam, as_pairs
 from radialis.network.family import Family, VectorFamily
 from radialis.network.powers import Rays, Term
 from radialis.solver.forms import split_operator
@@ -24,11 +24,15 @@ class CornerTerms(ABC):
 
     chart: Array
     fixes_value: list[bool]  # on the edge that leaves, and on the one that arrives
+    core = 0.0  # where seams meet at it, the length of their innermost panels
     is_active: bool  # whether patches get the neurons
     is_exact: bool  # whether those solve the equation without its source
 
     def __init__(self, linear: LinearProblem, corner: Corner) -> None:
         self.corner, self.linear = corner, linear
+        self.walls = [
+            None if isinstance(face, Seam) else linear.walls[face] for face in (corner.leaving, corner.arriving)
+        ]
         self.point = np.array([corner.point.real, corner.point.imag])
         self.rounding = 2e-15 * (abs(corner.point) + linear.frame.offset) + 1e-17 * linear.frame.size
 
@@ -40,12 +44,9 @@ class CornerTerms(ABC):
     @cached_property
     def has_infinite_flux(self) -> bool:
         """Whether the data of a condition on a derivative may be infinite at the corner."""
-        frame, walls = (
-            self.linear.frame,
-            (self.linear.walls[self.corner.leaving], self.linear.walls[self.corner.arriving]),
-        )
+        frame = self.linear.frame
         box = frame.to_user(self.point[:, None]), np.full((2, 1), 10 * frame.precision)
-        return any(wall.lookout.has_poles(*box)[0] for wall in walls if wall is not None and wall.order)
+        return any(wall.lookout.has_poles(*box)[0] for wall in self.walls if wall is not None and wall.order)
 
     @abstractmethod
     def neurons(self, centre: Array, radius: float, degree: int, is_own: bool) -> list[Family | VectorFamily]:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from radialis.approximation.patchwork import Approximation, formula_values
-from radialis.approximation.quantities import NEGLIGIBLE
 from radialis.arrays import Array
 from radialis.solver.batches import Batch, Loads, Sides
 from radialis.solver.constraints import Constrained
@@ -146,8 +145,8 @@ class Estimate:
         self.sizes = np.maximum(spreads, heights * min(_LEVEL_ROUNDING / tol, 1))
         self.true_sizes = self.sizes
         if len(firsts) > 1:  # a field that cannot be told from a constant is settled once it is negligible
-            floors = 0.5 * NEGLIGIBLE / tol * scaling.driven(self.sizes)
-            self.sizes = np.where(spreads < errors, np.maximum(self.sizes, floors), self.sizes)
+            floors = scaling.negligible(self.sizes) / tol
+            self.sizes = np.where(spreads < 10 * errors, np.maximum(self.sizes, 0.1 * floors), self.sizes)
         self.errors = np.where(self.sizes > 0, errors / np.where(self.sizes > 0, self.sizes, 1), errors > 0)
         self.error, scales = float(self.errors.max()), system.linear.scales[firsts]
         self.size, self.magnitude = float((self.true_sizes / scales).max()), float((self._magnitudes / scales).max())

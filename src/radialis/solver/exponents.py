@@ -1,6 +1,7 @@
-"""The powers of the distance that a block's potential may have at a corner, given the conditions on its two edges."""
+"""The powers of the distance that a block's potential may have at a corner, given the conditions on the rays that meet there."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,35 +14,40 @@ _SAMPLES = 64
 _WIDEST = 3  # squares along the imaginary axis; a larger imaginary part comes with a large real one
 
 
-def corner_exponents(
-    charts: Sequence[Array], is_repeated: bool, edges: Sequence[tuple[complex, Operator]], low: float, high: float
-) -> list[complex]:
-    """Those with a real part between `low` and `high`, and no negative imaginary part.
+class Sector(NamedTuple):
+    """The potential's solutions in one material: z^nu for each chart, and z^(nu - 1) conj(z) if the root is repeated."""
 
-    `edges` has each condition as its edge's direction and its operator on the potential.
-    """
-    constants: list[Array] = []
-    slopes: list[Array] = []
-    logarithms: list[Array] = []
-    orders = []
-    for direction, operator in edges:
-        order = sum(next(iter(operator)))
-        row = []
-        for chart in charts:
-            z, terms = complex(chart @ [direction.real, direction.imag]), wirtinger(chart, operator)
-            # The solutions are z^nu and z^(nu - 1) conj(z). A factor that the whole row has is left out.
-            row.append((terms[order, 0], 0, np.log(z)))
-            if is_repeated:
-                row.append((terms.get((order - 1, 1), 0), terms[order, 0] * z.conjugate() / z, np.log(z)))
-        whole = np.concatenate([row, np.conj(row)])
-        whole[:, :2] /= np.abs(whole[:, :2]).max() or 1
-        for found, values in zip((constants, slopes, logarithms), whole.T, strict=True):
-            found.append(values)
-        orders.append([order])
+    charts: Sequence[Array]
+    is_repeated: bool
+
+
+Condition = Sequence[tuple[int, complex, Operator]]  # a sum of terms: a sector's number, a ray in it, an operator
+
+
+def corner_exponents(
+    sectors: Sequence[Sector], conditions: Sequence[Condition], low: float, high: float
+) -> list[complex]:
+    """Those with a real part between `low` and `high`, and no negative imaginary part."""
+    width = len(conditions) // len(sectors)
+    # An entry is (constant + slope*power) * exp(power*logarithm), where power is nu less the condition's order.
+    entries = np.zeros((3, len(conditions), len(conditions)), dtype=complex)
+    orders = np.array([[sum(next(iter(condition[0][2])))] for condition in conditions])
+    for row, condition in enumerate(conditions):
+        for number, direction, operator in condition:
+            own, (order,) = [], orders[row]
+            for chart in sectors[number].charts:  # a factor that the whole row has is left out
+                z, terms = complex(chart @ [direction.real, direction.imag]), wirtinger(chart, operator)
+                own.append((terms[order, 0], 0, np.log(z)))
+                if sectors[number].is_repeated:
+                    own.append((terms.get((order - 1, 1), 0), terms[order, 0] * z.conjugate() / z, np.log(z)))
+            entries[:, row, number * width : (number + 1) * width] = np.concatenate([own, np.conj(own)]).T
+    constants, slopes, logarithms = entries
+    for axis in (1, 0, 1):
+        entries[:2] /= np.maximum(np.abs(entries[:2]).max(axis=(0, 1 + axis), keepdims=True), 1e-300)
 
     def determinant(exponents: Array) -> Array:
-        powers = exponents[..., None, None] - np.array(orders)
-        return np.linalg.det((np.array(constants) + powers * np.array(slopes)) * np.exp(powers * np.array(logarithms)))
+        powers = exponents[..., None, None] - orders
+        return np.linalg.det((constants + powers * slopes) * np.exp(powers * logarithms))
 
     return [root for root in _roots(determinant, low, high) if root.real <= high]
 

@@ -44,7 +44,7 @@ class Fit:
         )
         self._adjoint = "C" if rows.dtype.kind == "c" else "T"
         damping = np.diag(layout.network.damping[layout.order].astype(rows.dtype)).T
-        block = min(16, self.count)
+        block = min(16 if self.count < 250 else 32, self.count)
         self._triangle, self._reflectors, self._blocks, _ = self._tpqrt(0, block, damping, rows[layout.order].T, 1, 1)
         even = self._means[: len(scales)] / (_MEAN_WEIGHT - 1) ** 0.5  # in each equation, a residual of size 1
         self.load_of_source = self.rotate(even)[0]

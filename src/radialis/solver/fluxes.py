@@ -73,7 +73,7 @@ class Fluxes:
                 total = total + graph.apply(
                     "where",
                     graph.apply("<", graph.apply("abs", offset), graph.constant(2 * slack)),
-                    strength / (2 * girth),
+                    self.loaded[-1] * strength / (2 * girth),
                     ZERO,
                 )
         return total

@@ -37,6 +37,9 @@ class Form:
         self.source_formulas = [equation.source for equation in equations]
         self.orders = {jet.orders for _, jet in self.terms}
         self.order = max(map(sum, self.orders), default=0)
+        self.is_homogeneous = len({(row, jet.component, sum(jet.orders)) for row, jet in self.terms}) == len(
+            {(row, jet.component) for row, jet in self.terms}
+        )
         self.is_linear = all(equation.is_linear for equation in equations)
         self.is_constant = all(coefficient.op == "constant" for coefficient in self.coefficients)
         self.varies_in_space = any(coefficient.uses & (POSITION | FIELD) for coefficient in self.coefficients)

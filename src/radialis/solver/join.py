@@ -115,7 +115,7 @@ class Join:
         assert patch.fit is not None
         piece, offset = patch.piece, 0
         links: list[Any] = []
-        for face, start, end, count, _ in patch.fit.layout.panels:
+        for face, start, end, count, *_ in patch.fit.layout.panels:
             if isinstance(seam := piece.labels[face], Seam):
                 t0, t1 = piece.span(face)
                 low, high = (t0, t1) if t0 < t1 else (t1, t0)

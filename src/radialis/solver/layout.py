@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from radialis.network.lattice import Lattice
 from radialis.solver.neurons import Neurons
 
 _OVERSAMPLING = 2.2
+_CORE_NODES = 8
 _RATE = 3.0  # by which each further node on a face should cut the error of interpolating there
 Tables = dict[tuple[Family, Orders], Array]  # derivatives of neurons at one set of points
 
@@ -30,6 +32,7 @@ class Panel(NamedTuple):
     end: float
     count: int  # type: ignore[assignment]
     power: float = 1.0  # the nodes, raised to this, crowd toward `start`
+    is_core: bool = False  # at a junction, where both sides have these very nodes and nothing is interpolated
 
 
 @cache
@@ -42,6 +45,12 @@ def _interpolation(count: int, other: int) -> Array:
 def _crowding(resolution: float, fixes_value: bool) -> float:
     """Toward a corner, nodes must go deep enough to see a flux that is concentrated there, but not into rounding."""
     return min(max(math.log10(resolution) / 3 - 0.7, 1), 1.5 if fixes_value else 4)
+
+
+def _graded(core: float) -> list[float]:
+    """Ends of panels that grow from a core at 0 toward 1/2."""
+    steps = math.ceil(math.log(0.5 / core, 6)) if core else 0
+    return [0.0, *(core * (0.5 / core) ** (step / steps) for step in range(steps))]
 
 
 class Layout:
@@ -98,7 +107,7 @@ class Layout:
 
     def _place_nodes(self, piece: Piece, panels: list[Panel]) -> None:
         faces, samples, shares, spans = piece.faces, [], [], []
-        for face, start, end, count, power in panels:
+        for face, start, end, count, power, _ in panels:
             (t0, t1), (nodes, weights) = faces[face].span, gauss(count)
             fractions = start + (end - start) * nodes**power
             samples.append(faces[face].locate((fractions if t0 < t1 else 1 - fractions)[None]))
@@ -206,7 +215,7 @@ class ShapedLayout(Layout):
         free = (len(network) - sum(len(own.finest) for own in neurons.lattices)) / len(neurons.lattices)
         free += 2 * degree * (not self.has_ring)
         density = max(_OVERSAMPLING * free / sum(panel.count for panel in panels), 1)
-        denser = [(p in ports, p._replace(count=math.ceil(p.count * density) + 1)) for p in panels]
+        denser = [(p in ports, p if p.is_core else p._replace(count=math.ceil(p.count * density) + 1)) for p in panels]
         walls, checks = ([panel for is_port, panel in denser if is_port == wanted] for wanted in (False, True))
         count = degree + 2
         if self.has_ring:
@@ -214,7 +223,14 @@ class ShapedLayout(Layout):
         super().__init__(piece, network, degree, count, walls, checks, ports)
         self._fitted = len(network) - sum(len(family.finest) for family in neurons.exact)
         self._sites = neurons.sites - complex(*self.centre)
-        if self.has_ring:  # the equation's residual is then one constant
+        if any(panel.is_core for panel in ports):  # a seam's Robin constant follows the scale of the singular terms
+            counts = [panel.count for panel in walls + checks + ports]
+            sizes = np.add.reduceat(self.lengths, np.cumsum([0, *counts[:-1]])).repeat(counts)
+            self.nearness = np.maximum(self.nearness, 0.25 / sizes)
+        if self.has_ring and len(set(neurons.lattices)) > 1:
+            self.inner, self.volumes = piece.interior(2)  # the residual of a flow's divergence is linear
+            self.inner = self.inner - self.centre[:, None]
+        elif self.has_ring:  # the equation's residual is then one constant
             self.inner, self.volumes = self.points[:, self.areas.argmax(), None], self.areas.sum(keepdims=True)
         elif neurons.fitted:
             self._grade_inner(piece)
@@ -232,15 +248,24 @@ class ShapedLayout(Layout):
         sites = neurons.sites[: len(neurons.corners)] if index in neurons.hole_counts else neurons.sites
         extra = 1.5 * neurons.hole_counts.get(index, 0)
         powers = {}  # by end of the parameter's span, for the ends at a corner
+        cores = {}  # likewise, on a seam: the innermost panel's share of the span
         for singular in neurons.corners:
             for point, t, is_fixed in zip((face.start, face.end), face.span, singular.fixes_value, strict=True):
-                if point == singular.corner.point:
-                    sites = sites[sites != point]
+                if abs(point - singular.corner.point) <= singular.core * 1e-4:
+                    share = singular.core / abs(face.curve.velocity(t) * (high - low))
+                    if isinstance(face.label, Seam) and 0 < share < 0.3:
+                        cores[float(t == high)] = share
+                        continue
+                    sites = sites[sites != singular.corner.point]
                     if not isinstance(face.label, Seam):
                         powers[float(t == high)] = _crowding(abs(face.end - face.start) / singular.rounding, is_fixed)
         width, height = (2 * self.halves).tolist()
         digits = (degree + 1) * math.log(_RATE) * (1.3 if self.has_ring and not neurons.wavenumber else 1)
         found, waiting = [], [(0.0, 0.5), (0.5, 1.0)] if len(powers) == 2 else [(0.0, 1.0)]
+        if cores:
+            stops = [*_graded(cores.get(0.0, 0.0)), 0.5, *(1 - own for own in reversed(_graded(cores.get(1.0, 0.0))))]
+            waiting = list(pairwise(stops))
+            found = [Panel(index, *waiting.pop(-int(end)), _CORE_NODES, is_core=True) for end in cores]
         while waiting:
             start, end = waiting.pop()
             first, last = face.curve.at(low + (high - low) * start), face.curve.at(low + (high - low) * end)

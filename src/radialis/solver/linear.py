@@ -58,9 +58,9 @@ class LinearProblem:
         self.has_interfaces = bool(fluxes.jumping or problem.interfaces)
         self.interior = Form(equations, self.domain, settled)
         forms = {
-            entry: Form(sources.conditions(conditions), self.domain, settled)
+            entry: Form(conditions, self.domain, settled)
             for entry in dict.fromkeys(problem.conditions)
-            if (conditions := structure.conditions(entry))
+            if (conditions := sources.conditions(entry))
         }
         self.walls = [forms.get(entry) for entry in problem.conditions]
         self.forms = [self.interior, *forms.values()]

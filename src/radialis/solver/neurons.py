@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from radialis.network.derived import derived
 from radialis.network.family import Family, Network, VectorFamily
 from radialis.network.lattice import Lattice
 from radialis.network.powers import Ring
-from radialis.network.sources import Kernel, Sources
+from radialis.network.sources import BiharmonicSources, Kernel, Sources
 from radialis.solver.corners import CornerTerms
 from radialis.solver.linear import LinearProblem
 from radialis.solver.potentials import Potential
@@ -27,7 +28,13 @@ class Neurons:
     """Each component has a lattice. Those and `fitted` meet the equation by their weights; `exact` ones each alone."""
 
     def __init__(
-        self, linear: LinearProblem, piece: Piece, degree: int, corners: Sequence[CornerTerms], holes: Sequence[Ellipse]
+        self,
+        linear: LinearProblem,
+        piece: Piece,
+        degree: int,
+        corners: Sequence[CornerTerms],
+        holes: Sequence[Ellipse],
+        may_ring: bool,
     ) -> None:
         self._piece, self._degree = piece, degree
         self.centre = (np.array(piece.low) + piece.high) / 2
@@ -40,7 +47,7 @@ class Neurons:
         self.fitted: list[Family | VectorFamily] = []
         self.exact: list[Family | VectorFamily] = []
         are_exact = all(corner.is_exact for corner in self.corners)
-        self.has_ring = are_exact and uses_ring(linear, piece, self.corners)
+        self.has_ring = may_ring and are_exact and uses_ring(linear, piece, self.corners)
         vertices = {face.start for face in piece.faces}  # type: ignore[union-attr]
         for corner in self.corners:
             radius = float(np.hypot(*np.abs(corner.point - self.centre) + self.halves))
@@ -91,15 +98,20 @@ class Neurons:
 
     def _add_block_sources(self, linear: LinearProblem, holes: Sequence[Ellipse]) -> None:
         """The fundamental solutions of the piece's own material: forces along each axis, or a plate's two kinds."""
-        for potential in self._potentials:
-            if (kernel := potential.kernel) is None:
-                continue
+        for potential, hole in product(self._potentials, holes):
             columns = [own for j, own in zip(potential.block, potential.columns, strict=True) if not linear.drops[j]]
-            for sources in filter(None, (self._hole_sources(kernel, hole) for hole in holes)):
-                self.exact += [derived(sources, column) for column in columns]
-                if potential.is_repeated and len(columns) == 1:
-                    harmonic = Sources(kernel._replace(is_biharmonic=False), sources.centres)
-                    self.exact.append(derived(harmonic, columns[0]))
+            if len(potential.roots) > 1 and (len(columns) != 2 or len(potential.block) > 2):
+                continue
+            for root, kernel in zip(potential.roots, potential.kernels, strict=True):
+                if (sources := self._hole_sources(kernel, hole)) is None:
+                    continue
+                if len(potential.roots) > 1:
+                    self.exact += [derived(sources, dipole) for dipole in potential.dipoles(root)]
+                    continue
+                if potential.is_repeated:
+                    self.exact += [derived(BiharmonicSources(kernel, sources.centres), column) for column in columns]
+                if len(columns) == 1:
+                    self.exact.append(derived(sources, columns[0]))
 
     def _hole_sources(self, kernel: Kernel, hole: Ellipse) -> Sources | None:
         """A ring of sources inside a round hole, on a smaller ellipse with the same foci."""
@@ -122,9 +134,9 @@ class Neurons:
         if turned < math.tau - 1e-9 and self._piece.contains(centres, 0.3 * (1 - depth) * short**2 / long).any():
             return None  # an arc whose whole ellipse is no hole
         self.sites = np.append(self.sites, centres[0] + 1j * centres[1])
-        self.hole_counts |= {
-            index: math.ceil(count * (t0 - t1) / max(turned, math.pi)) for index, (t0, t1) in spans.items()
-        }
+        for index, (t0, t1) in spans.items():
+            own = math.ceil(count * (t0 - t1) / max(turned, math.pi))
+            self.hole_counts[index] = max(own, self.hole_counts.get(index, 0))
         return Sources(kernel, offsets)
 
 
@@ -140,7 +152,9 @@ def uses_ring(linear: LinearProblem, piece: Piece, corners: Sequence[CornerTerms
         return False
     if kernel is None:
         potentials = _potentials(linear, piece)
-        is_round = all(own.is_precise and root.imag > 0.2 and abs(root) < 5 for own in potentials for root in own.roots)
+        is_round = all(
+            own.is_precise and root.imag > 0.1 and abs(root) < 10 for own in potentials for root in own.roots
+        )
         return is_round and sum(len(own.block) for own in potentials) == linear.structure.count
     return not kernel.decay or (not corners and kernel.wavenumber * max(widths) > 6)
 

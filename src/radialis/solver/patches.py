@@ -44,6 +44,7 @@ class Patch:
         self.unseen = 0.0  # how much infinite flux lies too near a corner to be sampled
         self.doubt = 1.0  # how many times larger than it looks its error may be
         self.is_rough = False  # whether the equation's data may jump or be infinite in it
+        self.may_ring = True  # until rounding holds a ring back
         self.tail: Any = None  # what the survey found
         self.enrich(degree)
 
@@ -129,7 +130,7 @@ class Tiling:
         degree = max(self.degree, patch.degree - 4 - (patch.degree - self.degree) // 4 * 2)
         children = [Patch(node, degree, patch.nearby, patch.holes) for node in patch.node.split(axis, position)]
         for child in children:
-            self.patches[child.node] = child
+            self.patches[child.node], child.may_ring = child, patch.may_ring
         return children
 
     def _position(self, patch: Patch, axis: int) -> float:

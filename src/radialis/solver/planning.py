@@ -11,6 +11,7 @@ from radialis.geometry.quadrature import gauss
 from radialis.solver.forms import split_operator
 from radialis.solver.neurons import outline_points, ray_crosses, round_holes, uses_ring
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
+from radialis.solver.structure import is_axis
 
 _MOST_CORNERS = 6
 _MOST_HOLES = 4
@@ -51,7 +52,7 @@ def _grade(tiling: Tiling, component: int, tol: float) -> None:
             piece = patch.piece
             if not isinstance(piece, Box) or isinstance(piece.labels[face], Seam):
                 continue
-            wall = linear.walls[piece.labels[face]]
+            wall = None if is_axis(linear.problem.conditions[piece.labels[face]]) else linear.walls[piece.labels[face]]
             if wall is None or (component, (0,) * linear.dimension) not in (jet for _, jet in wall.terms):
                 continue  # a layer in the slope alone is faint
             thickness = _layer_thickness(tiling, piece, face, component)

@@ -9,15 +9,17 @@ import numpy as np
 from radialis.arrays import Array, Row, unit_orders
 from radialis.errors import ProblemError, format_point, located
 from radialis.language import graph
-from radialis.language.calculus import jet_of
+from radialis.language.calculus import jet_of, linearise
 from radialis.language.compiler import Program
 from radialis.language.features import switches
 from radialis.language.graph import ZERO, Expr, Jet, apply
+from radialis.language.operators import Operators
+from radialis.problem.conditions import Conditions
 from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
 from radialis.solver.jumps import find_jump
 from radialis.solver.potentials import potential_of
-from radialis.solver.structure import Structure
+from radialis.solver.structure import Structure, is_axis
 
 
 class PointSources:
@@ -30,7 +32,7 @@ class PointSources:
     def __init__(self, problem: Problem, structure: Structure) -> None:
         self._problem, self._structure, self._domain = problem, structure, problem.domain
         self._axes = [graph.coordinate(axis) for axis in range(problem.domain.dimension)]
-        self.fields = [ZERO] * structure.count
+        self.fields = self._off_axis = [ZERO] * structure.count
         self.unbounded: list[tuple[int, tuple[float, ...]]] = []  # components and points
         self._sources: list[tuple[list[Expr], dict[tuple[int, Jet], Expr]]] = []  # fields, and the frozen terms
         for row, equation in enumerate(structure.equations):
@@ -42,13 +44,15 @@ class PointSources:
     def __bool__(self) -> bool:
         return bool(self._sources)
 
-    def shifted(self, formula: Expr) -> Expr:
-        """A formula of the fields, as one of what the networks fit."""
+    def shifted(self, formula: Expr, on_axis: bool = False) -> Expr:
+        """A formula of the fields, as one of what the networks fit. A source on the axis has its symmetry already."""
+        fields = self._off_axis if on_axis else self.fields
         jets = graph.leaves([formula], graph.FIELD) if self else []
-        return graph.substitute(formula, {leaf: leaf + jet_of(self.fields, leaf.value) for leaf in jets})
+        return graph.substitute(formula, {leaf: leaf + jet_of(fields, leaf.value) for leaf in jets})
 
-    def conditions(self, equations: Sequence[Equation]) -> Sequence[Equation]:
-        return [Equation(self.shifted(e.residual), e.place, e.text) for e in equations] if self else equations
+    def conditions(self, entry: Conditions) -> Sequence[Equation]:
+        own = self._structure.conditions(entry)
+        return [Equation(self.shifted(e.residual, is_axis(entry)), e.place, e.text) for e in own] if self else own
 
     def interior(self) -> Sequence[Equation]:
         found = list(self._structure.equations)
@@ -81,6 +85,7 @@ class PointSources:
             fields = self._about_centre(row, point, load, frozen, terms)
         else:
             fields = self._in_plane(row, block, point, load / (math.tau * point[0]) ** domain.hoops, frozen, terms)
+            self._off_axis = [whole + own for whole, own in zip(self._off_axis, fields, strict=True)]
         self._sources.append((fields, frozen))
         self.fields = [whole + own for whole, own in zip(self.fields, fields, strict=True)]
         self.unbounded += [(j, point) for j in block if structure.orders[j] <= 2]
@@ -157,36 +162,32 @@ class PointSources:
 
     def _about_centre(self, row: int, point: tuple[float, ...], load: Expr, frozen: dict, terms: dict) -> list[Expr]:
         """A source on the axis is a point in space; on an interval of r about an axis, it is a line."""
-        dimension, hoops = len(point), self._domain.hoops
-        seconds = [frozen.get((row, Jet(row, unit_orders(dimension, k, k))), ZERO).value for k in range(dimension)]
-        slope = row, Jet(row, unit_orders(dimension, 0))
-        if (
-            len(frozen) != dimension
-            or not all(seconds)
-            or slope not in terms
-            or not np.real(seconds[0] / seconds[-1]) > 0
-        ):
-            raise ProblemError("a point source on the axis needs a scalar equation of second order")
-        frozen[slope] = hoops * graph.constant(seconds[0]) / self._axes[0]
+        dimension, hoops, order = len(point), self._domain.hoops, self._structure.orders[row]
+        tops = [frozen.get((row, Jet(row, unit_orders(dimension, *[k] * order))), ZERO).value for k in range(dimension)]
+        if len(frozen) != dimension or not all(tops) or (order > 2 and dimension + hoops > 2):
+            raise ProblemError("a point source on the axis needs a scalar equation of second order, or a round plate")
+        ratio, model = float(np.real(tops[0] / tops[-1])), graph.jet(row, (0,) * dimension)
+        for _ in range(order // 2):
+            model = Operators(dimension, hoops).laplace(model)
         near = np.array(point) + self._domain.frame.precision * np.eye(dimension)[0]
-        ratio = float(np.real(seconds[0] / seconds[-1]))
-        if (
-            terms[slope].uses & graph.FIELD
-            or not abs(_value(terms[slope] / frozen[slope], tuple(near)).value - 1) < 1e-4
-        ):
-            raise ProblemError("a point source on the axis needs the equation's terms written with div or laplace")
-        if not (terms[slope] * self._axes[0]).uses & ~graph.POSITION and _is_same(terms[slope], frozen[slope], near):
-            frozen[slope] = terms[slope]
+        for leaf, hoop in linearise(model).items():
+            if hoop.uses & graph.POSITION:
+                own, frozen[row, leaf.value] = terms.get((row, leaf.value), ZERO), tops[0] * hoop
+                if own.uses & graph.FIELD or not abs(_value(own / hoop, tuple(near)).value / tops[0] - 1) < 1e-4:
+                    raise ProblemError("a point source on the axis needs the equation written with div or laplace")
+                if _is_same(own, tops[0] * hoop, near):
+                    frozen[row, leaf.value] = own
         square = reduce(lambda total, z: total + ratio * (z - point[1]) ** 2, self._axes[1:], self._axes[0] ** 2)
         fields = [ZERO] * self._structure.count
         if dimension + hoops == 2:
             plain = apply("log", square / self._domain.frame.size**2) / (4 * math.pi)
-            fields[row] = load / seconds[0] * (self._with_reaction(row, point, square, 1.0, frozen, terms) or plain)
+            shape = square * plain / 4 if order > 2 else self._with_reaction(row, point, square, 1.0, frozen, terms)
+            fields[row] = load / tops[0] * (shape or plain)
             return fields
         rate, radius = self._reaction(row, point, frozen, terms) / ratio, apply("sqrt", square)
         is_wave = isinstance(rate, float) and rate >= 0
         wave = apply("cos", rate**0.5 * radius) if is_wave else apply("exp", -((-rate) ** 0.5) * radius)
-        fields[row] = load * (-(ratio**0.5) / (4 * math.pi * seconds[0])) * wave / radius
+        fields[row] = load * (-(ratio**0.5) / (4 * math.pi * tops[0])) * wave / radius
         return fields
 
 
@@ -204,10 +205,10 @@ def _value(formula: Expr, point: tuple[float, ...]) -> Expr:
 
 
 def _is_same(first: Expr, second: Expr, near: Array) -> bool:
-    """Whether two multiples of 1/r are one, however they are written."""
+    """Whether two multiples of a power of r are one, however they are written."""
     nodes = graph.ordered([first], graph.POSITION)
-    is_plain = all(node.op in ("+", "-", "neg", "*", "/") or node is graph.coordinate(0) for node in nodes)
-    return is_plain and np.allclose(Program([first / second])(near[:, None] * 1e3 ** np.arange(5))[0], 1, 1e-15, 0)
+    is_plain = all(node.op in ("+", "-", "neg", "*", "/", "**") or node is graph.coordinate(0) for node in nodes)
+    return is_plain and np.allclose(Program([first / second])(near[:, None] * 1e3 ** np.arange(5))[0], 1, 1e-14, 0)
 
 
 def _two_roots(x: Expr, y: Expr, roots: Sequence[complex], size: float) -> Expr:
@@ -217,7 +218,7 @@ def _two_roots(x: Expr, y: Expr, roots: Sequence[complex], size: float) -> Expr:
     """
     total, every = ZERO, [*roots, *np.conj(roots).tolist()]
     for root in roots:
-        weight = 1 / (2j * math.pi * math.prod(root - other for other in every if other != root))
+        weight = -1 / (2j * math.pi * math.prod(root - other for other in every if other != root))
         a, b = x + root.real * y, root.imag * y
         logarithm = 0.5 * apply("log", (a**2 + b**2) / size**2), apply("atan2", b * x - a * y, a * x + b * y)
         power = (

@@ -29,12 +29,19 @@ class Potential(NamedTuple):
     is_precise: bool  # false for roots that nearly coincide
 
     @property
-    def kernel(self) -> Kernel | None:
-        """The fundamental solution of det(L), where that is a power of one Laplacian."""
-        if len(self.roots) > 1:
-            return None
-        (root,) = self.roots
-        return Kernel(np.array([[1, root.real], [0, root.imag]]), np.zeros(2), 0.0, self.is_repeated)
+    def kernels(self) -> list[Kernel]:
+        """For each root, the logarithm that is harmonic in x + root*y."""
+        return [Kernel(np.array([[1, root.real], [0, root.imag]]), np.zeros(2), 0.0) for root in self.roots]
+
+    def dipoles(self, root: complex) -> list[Row]:
+        """Operators that turn that logarithm into the real and imaginary parts of the solution 1/(x + root*y)."""
+        column = {j: sum(c * root ** orders[1] for orders, c in own.items()) for j, own in self.columns[0].items()}
+        across = {(1, 0): 1 + 1j * root.real / root.imag, (0, 1): -1j / root.imag}  # twice d/dz
+        size = max(column.values(), key=abs)
+        return [
+            {j: {orders: (turn * v / size * c).real for orders, c in across.items()} for j, v in column.items()}
+            for turn in (1, 1j)
+        ]
 
 
 def potential_of(structure: Structure, rows: Sequence[Row], block: Sequence[int]) -> Potential | None:

@@ -30,8 +30,15 @@ def excesses(shares: Array, error: float, tol: float) -> Array:
 
 def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
     """Returns whether anything changed."""
-    marked = np.flatnonzero((excess > 1) & (estimate.residuals > 3 * estimate.roundings)).tolist()
-    return sum(_improve(tiling, estimate, number, float(excess[number])) for number in marked) > 0
+    is_rounding, changes = estimate.residuals <= 3 * estimate.roundings, 0
+    for number in np.flatnonzero(excess > 1).tolist():
+        patch = estimate.system.patches[number]
+        if not is_rounding[number]:
+            changes += _improve(tiling, estimate, number, float(excess[number]))
+        elif patch.layout and patch.layout.has_ring and isinstance(patch.piece, Box) and not patch.corners:
+            patch.may_ring, changes = False, changes + 1  # a lattice on a box is far better conditioned
+            patch.enrich(min(patch.degree, tiling.degree))
+    return changes > 0
 
 
 def deepen(tiling: Tiling, estimate: Estimate, shares: Array) -> None:

@@ -9,6 +9,7 @@ from radialis.solver.estimate import Estimate, noise
 from radialis.solver.forms import Form
 from radialis.solver.gauge import Gauge
 from radialis.solver.iterates import Sites
+from radialis.solver.placing import picked
 from radialis.solver.scaling import Scaling
 
 _SUSPECT = 30.0  # amplification, from which a resonance must be ruled out
@@ -48,16 +49,24 @@ def unsettled_probe(estimate: Estimate, fitter: Fitter, scaling: Scaling) -> Est
     Noise will not do for a system or a plate: a slender body amplifies it far from any resonance.
     """
     system, linear = estimate.system, estimate.system.linear
+    if linear.is_principal and all(form.is_homogeneous for form in linear.forms[1:]):
+        return None
     centre, halves = linear.domain.extent
     gauge = Gauge(linear.rows, [2 / linear.frame.size] * linear.dimension, linear.scales)
     sizes = np.array([np.median(size) for size in gauge.sizes])[:, None]
     slants = np.cos(1.0 + 2.3 * np.arange(len(sizes) * linear.dimension)).reshape(len(sizes), -1)
 
     def source(form: Form, sites: Sites) -> Array:
-        if form is not linear.interior:
-            return np.zeros((len(form.equations), sites.points.shape[1]))
-        offsets = (sites.points - centre) / halves
-        return sizes * (np.exp(slants @ offsets) + np.sin(2 * offsets.prod(axis=0) + 3 * offsets[0] ** 2))
+        offsets, count = (sites.points - centre) / halves, len(form.equations)
+        ramps = np.exp(slants @ offsets) + np.sin(2 * offsets.prod(axis=0) + 3 * offsets[0] ** 2)
+        if form is linear.interior:  # a ring holds an even source only
+            return sizes * (np.ones(ramps.shape) if linear.has_uniform_source else ramps)
+        if form in linear.walls and not form.is_homogeneous:
+            rows = picked(form.rows(sites), 0)
+            return np.array([np.median(gauge.size(row)) for row in rows])[:, None] * np.resize(
+                ramps, (count, len(ramps[0]))
+            )
+        return np.zeros((count, sites.points.shape[1]))
 
     probe = Estimate(estimate.constrained, scaling, np.zeros(len(sizes)), 0.1, fitter.sides(system.batches, source))
     gain = system.norms(probe.state.loads)[0]

@@ -12,7 +12,9 @@ from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
 
 _SLACK = 4.0  # by which a scale may be wrong before the patches are fitted again
-_FAINTEST = 1e-6  # of what the other fields could drive: a fainter field is weighed as if it were this large
+_FAINTEST = 1e-9  # of what the other fields could drive: a fainter field is weighed as if it were this large
+_ROUNDING = 1e-12  # of the same
+_PRESSURE_ROUNDING = 1e-8  # a pressure is a difference of velocities' slopes, which rounding blurs more
 _RESCALINGS = 12
 
 
@@ -47,7 +49,7 @@ class Scaling:
                     gains[self.field_of[component]] += np.mean(operator_size(operator, wavenumbers))
                 # An equation says nothing of a field that only drives it.
                 governed = np.arange(len(gains)) == self.field_of[number] if form is linear.interior else gains > 0
-                governed |= ~self._measured
+                governed ^= ~self._measured * (form is linear.interior)  # a multiplier acts in the others' equations
                 found.append((np.where(governed, gains, -gains), float(np.abs(source).mean())))
         return found
 
@@ -55,18 +57,22 @@ class Scaling:
     def _shares(load: Array | float, gains: Array) -> Array:
         return np.where(gains > 0, load / np.where(gains > 0, gains, 1), 0.0)
 
-    def driven(self, sizes: Array) -> Array:
+    def driven(self, sizes: Array, balances: slice = slice(None)) -> Array:
         """How large each field would be, if it alone had to balance the terms of the others."""
-        if len(self.fields) == 1:
-            return np.zeros(1)
         others = 1 - np.eye(len(sizes))
-        return np.max([self._shares(others @ (np.abs(gains) * sizes), gains) for gains, _ in self._balances], axis=0)
+        shares = [self._shares(others @ (np.abs(gains) * sizes), gains) for gains, _ in self._balances[balances]]
+        return np.max(shares, axis=0)
+
+    def negligible(self, sizes: Array) -> Array:
+        """Below this, a field that cannot be told from a constant is taken to be one."""
+        equations = slice(self._linear.structure.count)
+        return np.where(self._measured, _ROUNDING, _PRESSURE_ROUNDING) * self.driven(sizes, equations)
 
     def update(self, sizes: Array) -> bool:
         """Take the measured sizes as the scales, if they differ enough to matter. Returns whether they did."""
         if self._measured.sum() < 2 or not self._left:
             return False
-        sizes = np.maximum(sizes, _FAINTEST * self.driven(sizes))
+        sizes = np.maximum(sizes, _FAINTEST * self.driven(sizes, slice(self._linear.structure.count)))
         ratios = (sizes / self._linear.scales[[own[0] for own in self.fields]])[self._measured]
         if not (ratios > 0).any() or not np.isfinite(ratios).all() or ratios.max() < _SLACK * ratios[ratios > 0].min():
             return False

@@ -60,7 +60,7 @@ class Seams:
         if channel.direction:
             return 1.0, (1 - channel.direction * self._normals[0]) / 2
         if channel.is_mixed:
-            diffusivity = self._gauge.diffusivity(component)
+            diffusivity = self._by_face(self._gauge.diffusivity(component))
             if self._linear.dtype is float:
                 diffusivity = np.copysign(np.abs(diffusivity), diffusivity.real)
             return diffusivity * self._wavenumbers / unit, 0.5
@@ -80,16 +80,26 @@ class Seams:
         else:
             across = np.maximum(across, 1e-9 * np.max(across)) if np.all(lead) else across
             gain = np.where((across > 0) & (lead != 0), lead / np.where(across > 0, across, 1), 1 / unit)
+        outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
+        breeze, reaction = 1e-3 * sum(abs(b) ** 2 for b in wind), abs(reaction)
         if len(inside) > 1 and not channel.is_carried:
             across = np.minimum(across, np.abs(self._gauge.diffusivity(component)))
-        outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
-        squares = (across * self._wavenumbers) ** 2 + 4 * across * abs(reaction) + 1e-3 * sum(abs(b) ** 2 for b in wind)
+            if not self._placed.layout.is_unit:  # there g is interpolated, so s and t must be smooth
+                breeze = self._by_face(breeze + (outflow - self._by_face(outflow)) ** 2)
+                across, outflow, reaction = map(self._by_face, (across, outflow, reaction))
+        squares = (across * self._wavenumbers) ** 2 + 4 * across * reaction + breeze
         total = np.sqrt(outflow**2 + squares)
         total = np.where(total > 0, total, total.max() or 1.0)
         inward = (total - outflow) / (2 * total)
         if (zero := (0,) * len(normals)) in flux:  # the flux may already hold what the wind carries
             inward = inward - np.clip(np.real(flux[zero] / (gain * unit)), -abs(outflow), abs(outflow)) / total
         return total * gain, inward
+
+    def _by_face(self, values: Any) -> Array:
+        """At each node, the mean over its face."""
+        faces = self._placed.layout.node_faces[self._nodes]
+        members = faces[:, None] == np.unique(faces)
+        return (np.broadcast_to(values, self._on_seam.shape) @ members / members.sum(axis=0)) @ members.T
 
     def _leading(self, operator: Operator, order: int) -> Any:
         """The coefficient of the derivative of this order along the normal."""

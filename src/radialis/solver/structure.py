@@ -90,7 +90,7 @@ class Structure:
 
     def conditions(self, entry: Conditions) -> Sequence[Equation]:
         """An entry's equations. An axis has one for each channel: every second derivative of the symmetry."""
-        if not _is_axis(entry):
+        if not is_axis(entry):
             return entry.equations
         found = []
         for channel in self.channels:
@@ -110,7 +110,9 @@ class Structure:
         """The equation of each component. High orders come first, and the user's own order breaks ties."""
         from scipy.optimize import linear_sum_assignment  # slow to import, and one equation does without
 
-        is_shared = (table > 0).sum(axis=0) > 1  # as a pressure's gradient is, which governs no pressure
+        # A gradient or a divergence among fields with no second derivatives governs none of them.
+        slopes = (table == 1) & (table.max(axis=0) == 1)
+        is_shared = (slopes.sum(axis=0) > 1) | (slopes.sum(axis=1, keepdims=True) > 1) | ~slopes
         merits = np.select([table > 1, table == 1, table == 0], [10.0 * table, np.where(is_shared, 0.1, 1), 0.5])
         if self._problem.domain.dimension == 1:
             merits = np.where(table == 1, 5.0, merits)
@@ -162,7 +164,7 @@ class Structure:
     def _end(self, side: int) -> Sequence[Equation] | None:
         """The conditions at one end of the first interval; None where it is periodic or an axis."""
         label = self._problem.domain.pieces[0].labels[side]
-        if isinstance(label, Seam) or _is_axis(self._problem.conditions[label]):
+        if isinstance(label, Seam) or is_axis(self._problem.conditions[label]):
             return None
         return self._problem.conditions[label].equations
 
@@ -177,7 +179,7 @@ class Structure:
         problem, channels = self._problem, self.channels
         least = sum(not channel.is_carried for channel in channels)
         for face in problem.domain.faces:
-            if isinstance(face.label, Seam) or _is_axis(entry := problem.conditions[face.label]):
+            if isinstance(face.label, Seam) or is_axis(entry := problem.conditions[face.label]):
                 continue
             count, low, high = len(entry.equations), least * (len(channels) > 1 or self.count > 1), len(channels)
             if problem.domain.dimension == 1 and any(channel.direction for channel in channels):
@@ -197,5 +199,5 @@ def _conditions(count: int) -> str:
     return "one condition" if count == 1 else f"{count} conditions"
 
 
-def _is_axis(entry: Conditions) -> bool:
+def is_axis(entry: Conditions) -> bool:
     return entry.key == "the axis"

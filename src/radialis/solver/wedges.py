@@ -1,6 +1,7 @@
 """The singular terms that a corner gives a system or a plate, through the potential of each block."""
 
 import cmath
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -9,95 +10,170 @@ import numpy as np
 
 from radialis.arrays import Array, Operator, Row
 from radialis.geometry.domain import Corner
+from radialis.geometry.faces import Seam, as_pairs
+from radialis.language import graph
 from radialis.network.derived import composed, derived
 from radialis.network.family import Family, VectorFamily
 from radialis.network.powers import Rays, Term
+from radialis.solver.contacts import Contact
 from radialis.solver.corners import CornerTerms
-from radialis.solver.exponents import corner_exponents
+from radialis.solver.exponents import Condition, Sector, corner_exponents
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
+from radialis.solver.placing import picked, scaled
 from radialis.solver.potentials import Potential
+from radialis.solver.structure import Structure, is_axis
 
 _WHOLE = 1e-6  # an exponent this near a whole number is one
+_OUT = 1000.0  # how far along a ray, in units of the geometry's precision, materials are told apart
 _REACH = 5.5  # how far beyond finite energy the exponents are taken
 
 
-class Wedge(CornerTerms):
-    """Exponents are those of the potentials. A block's fields have them less its potential's order."""
+class Meeting:
+    """The sectors round a point, counter-clockwise. `exponents` has those of each block's potential that are known."""
 
-    def __init__(self, linear: LinearProblem, corner: Corner, known: dict[Any, list[complex]]) -> None:
-        """`known` keeps the exponents of corners that are alike."""
-        super().__init__(linear, corner)
-        bisector = corner.direction * cmath.rect(1, corner.angle / 2)
-        self.chart = np.array([1, 1j]) / bisector
-        self._directions = corner.direction, corner.direction * cmath.rect(1, corner.angle)
-        walls = [linear.walls[corner.leaving], linear.walls[corner.arriving]]
-        self.fixes_value = [wall is not None and not wall.order for wall in walls]
-        conditions = [wall.rows(self._sites(k, [10.0])) if wall else [] for k, wall in enumerate(walls)]
-        self._blocks: list[tuple[Potential, list[Array], list[complex]]] = []
-        for potential in linear.potentials_at(corner.point + 100 * linear.frame.precision * bisector):
-            charts = [np.array([1, root]) / (bisector.real + root * bisector.imag) for root in potential.roots]
-            if edges := self._edges(potential, conditions):
-                energy = self._least(potential)
-                key = _likeness(potential, charts, edges)
-                if key not in known:
-                    known[key] = corner_exponents(charts, potential.is_repeated, edges, energy - 0.03, energy + _REACH)
-                self._blocks.append((potential, charts, known[key]))
+    def __init__(self, linear: LinearProblem, sectors: Sequence[Corner], known: dict[Any, list[complex]]) -> None:
+        """`known` keeps the exponents of meetings that are alike."""
+        self.linear, self.sectors, self._known = linear, sectors, known
+        self.bisectors = [sector.direction * cmath.rect(1, sector.angle / 2) for sector in sectors]
+        self._inside = [
+            s.point + 100 * linear.frame.precision * b for s, b in zip(sectors, self.bisectors, strict=True)
+        ]
+        self._seams = [k for k, sector in enumerate(sectors) if isinstance(sector.leaving, Seam)]
+
+    @cached_property
+    def is_junction(self) -> bool:
+        """Whether an interface ends here, or bends."""
+        rays = [self.sectors[k].direction for k in self._seams if self._contact(k) or self._changes(k)]
+        is_straight = len(rays) == 2 and abs(sum(rays)) < 1e-6 and len(self._seams) == len(self.sectors)
+        walls = [self.sectors[0].leaving, self.sectors[-1].arriving]
+        on_axis = any(not isinstance(own, Seam) and is_axis(self.linear.problem.conditions[own]) for own in walls)
+        return bool(rays) and not is_straight and not on_axis
+
+    def _changes(self, seam: int) -> bool:
+        joints, sites = self.linear.joints, self._beside(seam)
+        values = [c for row in joints.rows(sites) for own in row.values() for c in own.values()]
+        pairs = [own for own in (*values, *joints.sources(sites)) if np.ndim(own)]
+        return any(abs(first - second) > 1e-6 * max(abs(first), abs(second)) for first, second in pairs)
+
+    def _contact(self, seam: int) -> tuple[Contact, float] | None:
+        signs = ((own, own.crossings(self.on_ray(seam, 0, [_OUT]))[0]) for own in self.linear.contacts)
+        return next((pair for pair in signs if pair[1]), None)
+
+    def on_ray(self, sector: int, edge: int, distances: Sequence[float]) -> Sites:
+        """On a sector's first or second edge, at distances in units of the geometry's precision."""
+        corner = self.sectors[sector]
+        direction = corner.direction * cmath.rect(1, edge * corner.angle)
+        points = corner.point + direction * self.linear.frame.precision * np.array(distances)
+        return Sites(as_pairs(points), as_pairs(direction * (1j if edge else -1j) + 0 * points))
+
+    def _beside(self, seam: int) -> Sites:
+        """In a sector and in the one before it, with one normal."""
+        points, normals = self.on_ray(seam, 0, [_OUT, _OUT])[:2]
+        return Sites(points + normals * self.linear.frame.precision * np.array([-1, 1]), normals)
+
+    @cached_property
+    def _conditions(self) -> list[list[tuple[int, complex, Row]]]:
+        """On every ray, as sums of operators on sectors."""
+        found, count = [], self.linear.structure.count
+        for number, edge, label in ((0, 0, self.sectors[0].leaving), (-1, 1, self.sectors[-1].arriving)):
+            if not isinstance(label, Seam) and (wall := self.linear.walls[label]):
+                direction = self.sectors[number].direction * cmath.rect(1, edge * self.sectors[number].angle)
+                rows = picked(wall.rows(self.on_ray(number, edge, [10.0])), 0)
+                found += [[(number % len(self.sectors), direction, row)] for row in rows]
+        for k in self._seams:
+            rows, before = self.linear.joints.rows(self._beside(k)), (k - 1) % len(self.sectors)
+            pairs = [(own, scaled(other, -1.0)) for own, other in zip(picked(rows, 0), picked(rows, 1), strict=True)]
+            if crossing := self._contact(k):
+                (contact, sign), sites = crossing, self.on_ray(k, 0, [_OUT])
+                rows = picked(contact.rows(sites._replace(normals=sign * sites.normals)), 0)
+                for channel, row in zip(contact.channels, rows, strict=True):
+                    within, beyond = (
+                        {j % count: own for j, own in row.items() if j // count == side} for side in (0, 1)
+                    )
+                    pairs[channel] = (within, beyond) if sign > 0 else (beyond, within)
+            direction = self.sectors[k].direction
+            found += [[(k, direction, own), (before, direction, other)] for own, other in pairs]
+        return found
+
+    @cached_property
+    def blocks(self) -> list[tuple[list[Potential], list[Sector], list[complex]]]:
+        """For each block that has them: each sector's potential and solutions, and the exponents."""
+        every, found = [self.linear.potentials_at(point) for point in self._inside], []
+        for block in self.linear.structure.blocks:
+            potentials = [own for sector in every for own in sector if own.block == block]
+            if len(potentials) < len(every):
+                continue
+            sectors = [
+                Sector([np.array([1, root]) / (b.real + root * b.imag) for root in own.roots], own.is_repeated)
+                for own, b in zip(potentials, self.bisectors, strict=True)
+            ]
+            conditions = [own for terms in self._conditions if (own := self._on_potentials(terms, potentials))]
+            if len(conditions) == 2 * sum(len(sector.charts) + sector.is_repeated for sector in sectors):
+                if (key := _likeness(sectors, conditions)) not in self._known:
+                    least = _least(self.linear.structure, potentials[0])
+                    self._known[key] = corner_exponents(sectors, conditions, least - 0.03, least + _REACH)
+                found.append((potentials, sectors, self._known[key]))
+        return found
+
+    def _on_potentials(self, terms: list[tuple[int, complex, Row]], potentials: list[Potential]) -> Condition:
+        """A condition's principal part; nothing if that belongs to another block."""
+        structure, block = self.linear.structure, potentials[0].block
+        jets = [(j, orders) for *_, row in terms for j, own in row.items() for orders, c in own.items() if c]
+        order, leader = max(((sum(orders) + (j in structure.multipliers), j) for j, orders in jets), default=(0, -1))
+        found = []
+        for number, direction, row in terms if leader in block else ():
+            operator: Operator = {}
+            for j, part in structure.terms_of_order(row, block, order).items():
+                for orders, c in composed(part, potentials[number].columns[0].get(j, {})).items():
+                    operator[orders] = operator.get(orders, 0.0) + c
+            if any(operator.values()):
+                found.append((number, direction, operator))
+        largest = max((c for *_, operator in found for c in operator.values()), key=abs, default=1)
+        return [(k, ray, {orders: np.real(c / largest) for orders, c in own.items()}) for k, ray, own in found]
+
+
+def _least(structure: Structure, potential: Potential) -> int:
+    """The exponent above which the energy is finite."""
+    return potential.order + max(structure.orders[j] for j in potential.block) // 2 - 1
+
+
+class Wedge(CornerTerms):
+    """One sector of a meeting. Exponents are those of the potentials; the fields have them less the order."""
+
+    def __init__(self, meeting: Meeting, number: int, core: float = 0.0) -> None:
+        super().__init__(linear := meeting.linear, meeting.sectors[number])
+        self._meeting, self.core = meeting, core
+        self.chart = np.array([1, 1j]) / meeting.bisectors[number]
+        self.fixes_value = [wall is not None and not wall.order for wall in self.walls]
+        self._blocks = [(own[number], sectors[number].charts, found) for own, sectors, found in meeting.blocks]
         self.is_exact = linear.is_principal and all(potential.is_precise for potential, _, _ in self._blocks)
+        # By how much the strongest singular term exceeds finite energy. Below 1, the stresses are infinite.
+        self._excess = min(
+            (
+                nu.real - _least(linear.structure, own)
+                for own, _, found in self._blocks
+                for nu in found
+                if not _is_whole(nu)
+            ),
+            default=math.inf,
+        )
         self.is_active = bool(self._blocks) and (self.jumps or self._excess < 1.6)
 
     def __bool__(self) -> bool:
         return bool(self._blocks)
 
-    def _least(self, potential: Potential) -> int:
-        """The exponent above which the energy is finite."""
-        return potential.order + max(self.linear.structure.orders[j] for j in potential.block) // 2 - 1
-
-    @cached_property
-    def _excess(self) -> float:
-        """By how much the strongest singular term exceeds that. Below 1, the stresses are infinite."""
-        blocks = self._blocks
-        return min((nu.real - self._least(p) for p, _, found in blocks for nu in found if not _is_whole(nu)), default=9)
-
     @property
     def unbounded(self) -> list[int]:
         return self.linear.structure.multipliers if self.jumps or self._excess < 1 else []
-
-    def _sites(self, edge: int, distances: Sequence[float]) -> Sites:
-        """On one edge, at distances in units of the geometry's precision."""
-        direction = self._directions[edge]
-        points = self.corner.point + direction * self.linear.frame.precision * np.array(distances)
-        normal = direction * (1j if edge else -1j) + 0 * points
-        return Sites(np.array([points.real, points.imag]), np.array([normal.real, normal.imag]))
-
-    def _edges(self, potential: Potential, conditions: list[list[Row]]) -> list[tuple[complex, Operator]]:
-        """The block's conditions as operators on its potential; none if they cannot be told from other blocks'."""
-        structure, edges = self.linear.structure, []
-        for direction, rows in zip(self._directions, conditions, strict=True):
-            own = []
-            for row in rows:
-                row = {j: {o: np.ravel(c)[0] for o, c in part.items() if np.any(c)} for j, part in row.items()}
-                tops = {j: max(map(sum, part)) + (j in structure.multipliers) for j, part in row.items() if part}
-                if tops and max(tops, key=tops.__getitem__) in potential.block:
-                    operator: Operator = {}
-                    for j, part in structure.terms_of_order(row, potential.block, max(tops.values())).items():
-                        for orders, c in composed(part, potential.columns[0].get(j, {})).items():
-                            operator[orders] = operator.get(orders, 0.0) + c
-                    if operator:
-                        largest = max(operator.values(), key=abs) or 1
-                        own.append((direction, {orders: np.real(c / largest) for orders, c in operator.items()}))
-            if len(own) != len(potential.roots) + potential.is_repeated:
-                return []
-            edges += own
-        return edges
 
     @cached_property
     def jumps(self) -> bool:
         """Whether no one value meets what the two edges fix, however near the corner they are taken."""
         count, rows, sources = self.linear.structure.count, [], []
-        for edge, face in enumerate((self.corner.leaving, self.corner.arriving)):
-            if wall := self.linear.walls[face]:
-                sites = self._sites(edge, [1e-2, 1])
+        for edge, face in enumerate((self._meeting.sectors[0].leaving, self._meeting.sectors[-1].arriving)):
+            if not isinstance(face, Seam) and (wall := self.linear.walls[face]):
+                sites = self._meeting.on_ray(-edge, edge, [1e-2, 1])
                 for equation, row, source in zip(wall.equations, wall.rows(sites), wall.sources(sites), strict=True):
                     if not equation.order and not set(row) & set(self.linear.structure.multipliers):
                         values = np.array([np.ravel(row.get(j, {}).get((0, 0), 0.0))[0] for j in range(count)])
@@ -112,7 +188,7 @@ class Wedge(CornerTerms):
         """Every solution with each exponent, whatever it does on the edges. Whole exponents bring logarithms."""
         families: list[Family | VectorFamily] = []
         for potential, charts, found in self._blocks:
-            least = self._least(potential)
+            least = _least(self.linear.structure, potential)
             highest = least + (
                 min(degree / 3 + 0.3 if self.is_exact else degree / 5 + 0.3, _REACH)
                 if is_own
@@ -121,6 +197,13 @@ class Wedge(CornerTerms):
             exponents = [nu for nu in found if least + _WHOLE < nu.real <= highest and not _is_whole(nu)]
             exponents += [nu.conjugate() for nu in exponents if nu.imag]
             exponents += [round(nu.real) for nu in found if least + 0.5 < nu.real <= highest and _is_whole(nu)]
+            if (
+                self.corner.is_curved
+                or self.linear.contacts
+                or not all(own.is_homogeneous for own in self.walls if own)
+            ):
+                singular = [nu for nu in exponents if not _is_whole(nu)]  # lower terms of the conditions raise them
+                exponents += [nu + k for nu in singular for k in (1, 2) if nu.real + k <= min(highest, least + 3)]
             has_angle = self.jumps and not least
             exponents += [least] * (self.jumps and not has_angle)
             terms = [
@@ -140,11 +223,23 @@ def _is_whole(exponent: complex) -> bool:
     return abs(exponent - round(exponent.real)) <= _WHOLE
 
 
-def _likeness(potential: Potential, charts: list[Array], edges: list[tuple[complex, Operator]]) -> Any:
-    numbers = [*np.ravel(charts), *(value for direction, own in edges for value in (direction, *own.values()))]
-    return tuple(potential.block), tuple(tuple(own) for _, own in edges), np.round(numbers, 11).tobytes()
+def _likeness(sectors: list[Sector], conditions: list[Condition]) -> Any:
+    terms = [term for condition in conditions for term in condition]
+    numbers = [value for sector in sectors for value in np.ravel(sector.charts)]
+    numbers += [value for _, direction, operator in terms for value in (direction, *operator.values())]
+    return tuple((number, *operator) for number, _, operator in terms), np.round(numbers, 11).tobytes()
+
+
+def keeps_its_operator(linear: LinearProblem) -> bool:
+    """Whether the highest coefficients are free of derivatives, which an infinite strain would change."""
+    terms = zip(linear.interior.terms, linear.interior.coefficients, strict=True)
+    highest = [coefficient for (_, jet), coefficient in terms if sum(jet.orders) > 1]
+    return not any(any(leaf.value.orders) for leaf in graph.leaves(highest, graph.FIELD))
 
 
 def wedges(linear: LinearProblem) -> list[CornerTerms]:
+    """At the domain's corners. On an axis the hoop terms count as much as the highest, so there are none."""
     known: dict[Any, list[complex]] = {}
-    return [wedge for corner in linear.domain.corners if (wedge := Wedge(linear, corner, known))]
+    entries, corners = linear.problem.conditions, linear.domain.corners if keeps_its_operator(linear) else []
+    corners = [own for own in corners if not (is_axis(entries[own.leaving]) or is_axis(entries[own.arriving]))]
+    return [wedge for corner in corners if (wedge := Wedge(Meeting(linear, [corner], known), 0))]
