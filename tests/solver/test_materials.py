@@ -70,14 +70,9 @@ def test_regions_in_one_dimension():
     assert true_error(solve(LINE, CONDUCTION, boundary, "min(9*x, 2.4 + x)", 1e-10, **keys)) < 1e-10
 
 
-@pytest.mark.parametrize(("contrast", "tol"), [(4, 1e-4), (100, 0.1)])
+@pytest.mark.parametrize(("contrast", "tol"), [(4, 1e-8), (100, 1e-6), (1000, 1e-4)])
 def test_four_materials_at_a_point(contrast, tol):
     assert checkerboard(contrast, tol).report["flow"] == pytest.approx(contrast**0.5, rel=tol)
-
-
-def test_a_junction_too_singular_to_resolve_is_not_answered():
-    with pytest.raises(radialis.ConvergenceError, match=r"near \(0.5, 0.5\)"):
-        checkerboard(1000, 0.1)
 
 
 @pytest.mark.parametrize(

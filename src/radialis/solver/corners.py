@@ -3,6 +3,7 @@
 import cmath
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from radialis.geometry.faces import Seam, as_pairs
 from radialis.network.family import Family, VectorFamily
 from radialis.network.powers import Rays, Term
 from radialis.solver.forms import split_operator
+from radialis.solver.free_corners import FreeCorner
 from radialis.solver.linear import LinearProblem, isotropic_chart
 
 _WHOLE = 1e-7  # an exponent this near a whole number is one
@@ -24,6 +26,7 @@ class CornerTerms(ABC):
 
     chart: Array
     fixes_value: list[bool]  # on the edge that leaves, and on the one that arrives
+    free: Sequence[FreeCorner] = ()
     core = 0.0  # where seams meet at it, the length of their innermost panels
     is_active: bool  # whether patches get the neurons
     is_exact: bool  # whether those solve the equation without its source

@@ -24,6 +24,7 @@ _ROUGH = 3.0  # the net source of data with a jump or a pole may be wrong by thi
 _UNSEEN = 0.45  # the share of an unsampled flux that the corner neurons may get wrong
 _ALIASING = 0.15
 _ROUNDING = 3e-16
+_LEAKING = 0.2  # rounding also makes a net source, which a good conductor beside a poor one amplifies
 _LEVEL_ROUNDING = 1e-14  # of the field's magnitude: an error below this always passes
 
 
@@ -78,11 +79,12 @@ def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int
     defects *= ((rounding + _ALIASING * rho * size) / load.shape[1] ** 0.5)[:, None]
     defects[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
     is_rough, unseen = np.array([(patch.is_rough, patch.unseen) for patch in batch.patches]).T
-    if (doubts := np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(batch, rho, size))).any():
-        sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]  # (patch, equation, neuron)
-        signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))
-        signs[1] += 0.03 * is_rough[:, None]  # along a jump, the errors of neighbours may well have one sign
-        defects += np.einsum("dpe,pen->dpn", signs * doubts[:, None], sources) / sources.shape[1] ** 0.5
+    doubts = np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(batch, rho, size))
+    doubts += _LEAKING * rounding
+    sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]  # (patch, equation, neuron)
+    signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))
+    signs[1] += 0.03 * is_rough[:, None]  # along a jump, the errors of neighbours may well have one sign
+    defects += np.einsum("dpe,pen->dpn", signs * doubts[:, None], sources) / sources.shape[1] ** 0.5
     return Defects(defects, residual, gain, rounding + 10 * _ROUNDING * _lengths(load))
 
 

@@ -1,4 +1,4 @@
-"""The powers of the distance that a block's potential may have at a corner, given the conditions on the rays that meet there."""
+"""The powers of the distance that a block's potential may have at a corner, from the conditions on its rays."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _WIDEST = 3  # squares along the imaginary axis; a larger imaginary part comes w
 
 
 class Sector(NamedTuple):
-    """The potential's solutions in one material: z^nu for each chart, and z^(nu - 1) conj(z) if the root is repeated."""
+    """The solutions in one material: z^nu for each chart, and z^(nu - 1) conj(z) if the root is repeated."""
 
     charts: Sequence[Array]
     is_repeated: bool
@@ -69,5 +69,9 @@ def _roots(function: Callable[[Array], Array], low: float, high: float) -> list[
     for root in sorted(found, key=lambda root: root.real):
         near = next((group for group in merged if abs(group[0] - root) < 2e-3), None)
         near.append(root) if near else merged.append([root])
-    means = [sum(group) / len(group) for group in merged]
-    return [root.real + 0j if abs(root.imag) < 1e-6 else root for root in means if root.imag > -1e-6]
+    means = np.array([sum(group) / len(group) for group in merged])
+    for _ in range(2):  # Newton's method, for the simple ones
+        here, ahead, behind = function(means + np.array([[0], [1e-5], [-1e-5]]))
+        steps = 2e-5 * here / np.where(ahead == behind, 1, ahead - behind)
+        means = means - steps * [len(group) == 1 for group in merged] * (np.abs(steps) < 1e-6)
+    return [root.real + 0j if abs(root.imag) < 1e-6 else root for root in means.tolist() if root.imag > -1e-6]

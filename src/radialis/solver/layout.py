@@ -16,6 +16,7 @@ from radialis.geometry.pieces import Box, Piece
 from radialis.geometry.quadrature import gauss, legendre
 from radialis.network.family import Family, Network
 from radialis.network.lattice import Lattice
+from radialis.solver.free_corners import FreeCorner
 from radialis.solver.neurons import Neurons
 
 _OVERSAMPLING = 2.2
@@ -63,6 +64,7 @@ class Layout:
 
     is_unit = False  # whether each patch stretches the layout from the unit box
     has_ring = False
+    free: Sequence[FreeCorner] = ()  # each takes over the row of one of the last inner points
     _fitted = sys.maxsize  # the neurons from here on solve the equation
 
     def __init__(
@@ -234,6 +236,10 @@ class ShapedLayout(Layout):
             self.inner, self.volumes = self.points[:, self.areas.argmax(), None], self.areas.sum(keepdims=True)
         elif neurons.fitted:
             self._grade_inner(piece)
+        self.free = neurons.free
+        for own in self.free:
+            point = own.rule(self.halves.max())[0].points[:, :1] - self.centre[:, None]
+            self.inner, self.volumes = np.hstack([self.inner, point]), np.append(self.volumes, 1e-30 * self.areas.sum())
 
     def wavenumbers(self, points: Array) -> Any:
         base = super().wavenumbers(points)

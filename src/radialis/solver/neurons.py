@@ -49,6 +49,7 @@ class Neurons:
         are_exact = all(corner.is_exact for corner in self.corners)
         self.has_ring = may_ring and are_exact and uses_ring(linear, piece, self.corners)
         vertices = {face.start for face in piece.faces}  # type: ignore[union-attr]
+        self.free = [own for corner in corners for own in corner.free if own.corner.point in vertices]
         for corner in self.corners:
             radius = float(np.hypot(*np.abs(corner.point - self.centre) + self.halves))
             (self.exact if are_exact else self.fitted).extend(

@@ -65,6 +65,7 @@ class PointwiseRows:
             inside = placed.at_nodes(linear.interior, slice(None) if len(inside) > 1 else ports[1])
         gauge = Gauge(inside, wavenumbers, linear.scales)
         least: list[Any] = [0.0] * len(outer)
+        relief = np.ones((len(outer), *self._kinds.shape)) if layout.free else np.ones(len(outer))
         if has_seams:
             on_seam, at_ports = self._kinds == _SEAM, gauge.taken(ports[1])
             inside = picked(inside, ports) if len(inside) > 1 and not linear.interior.is_constant else inside
@@ -81,8 +82,11 @@ class PointwiseRows:
             for target, row in zip(outer, rows, strict=False):
                 self._write(target, row, where)
             self.is_definite = self.is_definite and self._absorbs(form, rows[0][0], sites.normals)
+            for number in (k for k, own in enumerate(form.equations) if own.order > 2) if layout.free else ():
+                # Near a free corner, a force on the edge bends the plate as much as one on the corner itself.
+                relief[number][where] = (np.min(wavenumbers[0]) / wavenumbers[0][where[1]]) ** 2
         outer = [row or {0: {self._zero: np.zeros(self._kinds.shape)}} for row in outer]
-        sizes = [np.maximum(gauge.size(row), floor) for row, floor in zip(outer, least, strict=True)]
+        sizes = [np.maximum(gauge.size(row), floor) * own for row, floor, own in zip(outer, least, relief, strict=True)]
         self._outer_weights = self._weights(sizes, layout.nodes, layout.lengths, layout.normals)
         self._outer = [placed.stretched(row, weights) for row, weights in zip(outer, self._outer_weights, strict=True)]
         if self._seams:
@@ -167,6 +171,9 @@ class PointwiseRows:
         if levels.any():
             inner = inner - self._on_levels(self._inner, levels, inner.shape)
             outer -= self._on_levels(self._outer, levels, outer.shape) * (self._kinds >= 0)
+        for place, free in enumerate(layout.free, start=-len(layout.free)):
+            sites, weights = free.rule(layout.halves.max())
+            inner[free.component, :, place] = (source(free.form, sites) * weights).sum() / linear.scales[free.component]
         sides = np.hstack([inner.swapaxes(0, 1).reshape(count, -1), outer.transpose(1, 2, 0).reshape(count, -1)])
         if self._seams is None or (offsets := self._seams.offsets(source, levels)) is None:
             return sides, None
@@ -190,7 +197,13 @@ class PointwiseRows:
         neurons, split = len(layout.network), self._inner_weights[:, k].size
         rows = np.zeros((neurons, split + self._outer_weights[:, k].size), dtype=dtype)
         outlet = np.zeros((neurons, layout.port_nodes, channels), dtype=dtype)
-        layout.fill_inner(picked(self._inner, k), rows[:, :split].reshape(neurons, len(self._inner), -1))
+        layout.fill_inner(picked(self._inner, k), inner := rows[:, :split].reshape(neurons, len(self._inner), -1))
+        for place, free in enumerate(layout.free, start=-len(layout.free)):
+            (sites, weights), j = free.rule(layout.halves.max()), free.component
+            terms = [
+                layout.network.rows(sites.points - layout.centre[:, None], row[j], j) for row in free.form.rows(sites)
+            ]
+            inner[:, j, place] = np.einsum("enp,ep->n", terms, weights) / self._linear.scales[j]
         layout.fill_outer(
             picked(self._outer, k),
             picked(self._outgoing, k) if self._seams else [],

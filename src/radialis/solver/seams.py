@@ -81,7 +81,8 @@ class Seams:
             across = np.maximum(across, 1e-9 * np.max(across)) if np.all(lead) else across
             gain = np.where((across > 0) & (lead != 0), lead / np.where(across > 0, across, 1), 1 / unit)
         outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
-        breeze, reaction = 1e-3 * sum(abs(b) ** 2 for b in wind), abs(reaction)
+        breeze: Any = 1e-3 * sum(abs(b) ** 2 for b in wind)
+        reaction = abs(reaction)
         if len(inside) > 1 and not channel.is_carried:
             across = np.minimum(across, np.abs(self._gauge.diffusivity(component)))
             if not self._placed.layout.is_unit:  # there g is interpolated, so s and t must be smooth

@@ -18,6 +18,7 @@ from radialis.network.powers import Rays, Term
 from radialis.solver.contacts import Contact
 from radialis.solver.corners import CornerTerms
 from radialis.solver.exponents import Condition, Sector, corner_exponents
+from radialis.solver.free_corners import free_corners
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
 from radialis.solver.placing import picked, scaled
@@ -145,7 +146,8 @@ class Wedge(CornerTerms):
         super().__init__(linear := meeting.linear, meeting.sectors[number])
         self._meeting, self.core = meeting, core
         self.chart = np.array([1, 1j]) / meeting.bisectors[number]
-        self.fixes_value = [wall is not None and not wall.order for wall in self.walls]
+        # Crowded nodes would see only the rounding of a value, or of a plate's shear.
+        self.fixes_value = [wall is not None and (not wall.order or wall.order > 2) for wall in self.walls]
         self._blocks = [(own[number], sectors[number].charts, found) for own, sectors, found in meeting.blocks]
         self.is_exact = linear.is_principal and all(potential.is_precise for potential, _, _ in self._blocks)
         # By how much the strongest singular term exceeds finite energy. Below 1, the stresses are infinite.
@@ -158,10 +160,11 @@ class Wedge(CornerTerms):
             ),
             default=math.inf,
         )
-        self.is_active = bool(self._blocks) and (self.jumps or self._excess < 1.6)
+        self.free = free_corners(linear, self.corner) if all(self.walls) else []
+        self.is_active = bool(self.free) or (bool(self._blocks) and (self.jumps or self._excess < 1.6))
 
     def __bool__(self) -> bool:
-        return bool(self._blocks)
+        return bool(self._blocks or self.free)
 
     @property
     def unbounded(self) -> list[int]:
