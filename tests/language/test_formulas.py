@@ -126,7 +126,7 @@ def test_any_word_is_a_name(name):
         ("diff(u, x, 1.5)", "whole number"),
         ("grad(dn(u))", "only on the boundary"),
         ("delta(0)", "2 coordinates"),
-        ("at(u, 0, 0, t=1)", "not supported yet"),
+        ("at(u, 0, 0, t=1)", "needs a problem in time"),
         ("__import__('os')", "unknown function"),
         ("x.real", "not part of the formula language"),
         ("().__class__()", "not part of the formula language"),

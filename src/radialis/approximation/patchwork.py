@@ -1,6 +1,7 @@
 """A function on the domain as one small network on each patch."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -164,6 +165,10 @@ class Approximation:
     `known`, unless it is empty, has a formula that is added too: the singular field of the point sources.
     """
 
+    parameters: Mapping[Expr, Any] = {}  # such as the time
+    series: Any = None  # the other times or modes, if there are any
+    rate: Callable[[int], "Approximation"]  # in time: a derivative of the networks
+
     def __init__(
         self, patchwork: Patchwork, weights: Sequence[Array], levels: Any, sizes: Any, known: Sequence[Expr] = ()
     ) -> None:
@@ -171,10 +176,25 @@ class Approximation:
         self.frame = patchwork.domain.frame
 
     def without_deviations(self) -> "Approximation":
-        return Approximation(self.patchwork, [own[:1] for own in self.weights], self.levels, self.sizes, self.known)
+        first = copy.copy(self)
+        first.weights = [own[:1] for own in self.weights]
+        first.parameters = {leaf: np.ravel(own)[0] for leaf, own in self.parameters.items()}
+        first.rate = lambda order: self.rate(order).without_deviations()
+        return first
 
     def jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Any]:
         """Shape (version, point): the solution, then the solution plus each deviation."""
+        jets: dict[Expr, Any] = {}
+        for rate in {leaf.value.rate for leaf in wanted}:
+            own = [leaf for leaf in wanted if leaf.value.rate == rate]
+            jets |= (self.rate(rate) if rate else self)._network_jets(own, points, owners)
+        if self.known:
+            formulas = [jet_of(self.known, leaf.value) for leaf in jets]
+            more = formula_values(formulas, self.frame, points, self.without_deviations().parameters)
+            jets = {leaf: own + added for (leaf, own), added in zip(jets.items(), more, strict=True)}
+        return jets
+
+    def _network_jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Any]:
         in_frame = {
             leaf: {
                 Jet(leaf.value.component, orders): w for orders, w in self.frame.derivative(leaf.value.orders).items()
@@ -185,17 +205,13 @@ class Approximation:
         local = {jet: np.full(shape, np.nan, kind) for terms in in_frame.values() for jet in terms}
         for block in self.patchwork.blocks(points, owners) if local else ():
             network, weights = self.patchwork.groups[block.group].network, self.weights[block.group][:, block.patches]
-            for (component, orders), values in local.items():
+            for (component, orders, _), values in local.items():
                 found = network.evaluate(block.offsets, orders, weights, block.stops, component)
                 values[:, block.indices] = block.unstretched(found, orders)
-        for (component, orders), values in local.items():
+        for (component, orders, _), values in local.items():
             values[0] += self.levels[component] * (not any(orders))
             values[1:] += values[0]
-        jets = {leaf: sum(weight * local[jet] for jet, weight in terms.items()) for leaf, terms in in_frame.items()}
-        if self.known:
-            more = formula_values([jet_of(self.known, leaf.value) for leaf in jets], self.frame, points)
-            jets = {leaf: own + added for (leaf, own), added in zip(jets.items(), more, strict=True)}
-        return jets
+        return {leaf: sum(weight * local[jet] for jet, weight in terms.items()) for leaf, terms in in_frame.items()}
 
     def evaluate(
         self,
@@ -207,7 +223,7 @@ class Approximation:
         leaning: Array | None = None,
     ) -> list[Array]:
         """Each formula, shape (version, point). `known` has the values, shape (version, 1), of measures in them."""
-        known = {**self.patchwork.branches(formulas, points, owners, leaning), **known}
+        known = {**self.parameters, **self.patchwork.branches(formulas, points, owners, leaning), **known}
         values = self._plain(formulas, points, owners, normals, known)
         near, poles = self.poles(formulas, points, owners, known)
         if not poles:
@@ -244,13 +260,13 @@ class Approximation:
         return [np.broadcast_to(value, (len(self.weights[0]), len(owners))) for value in values]
 
 
-def formula_values(formulas: Sequence[Expr], frame: Frame, points: Array) -> list[Array]:
+def formula_values(formulas: Sequence[Expr], frame: Frame, points: Array, known: Mapping[Expr, Any]) -> list[Array]:
     """At points of the frame. At a source itself, r^2 log(r) has its limit, and log(r) is infinite."""
     program, user = Program(formulas), frame.to_user(points)
-    found = [np.array(np.broadcast_to(values, user.shape[1:])) for values in program(user)]
+    found = [np.array(np.broadcast_to(values, user.shape[1:])) for values in program(user, None, known)]
     for number, values in enumerate(found):
         if len(lost := np.flatnonzero(np.isnan(values))):
-            near, far = (program(user[:, lost] + count * frame.rounding)[number] for count in (0.01, 10))
+            near, far = (program(user[:, lost] + count * frame.rounding, None, known)[number] for count in (0.01, 10))
             is_infinite = (np.abs(near) > 1.05 * np.abs(far)) & (np.abs(near) > 0)
             values[lost] = np.where(is_infinite, np.copysign(np.inf, np.real(near)), near)
     return found

@@ -29,8 +29,8 @@ class Reading(NamedTuple):
     error: float  # of taking it: quadrature, or sensitivity to the point's rounding
     scale: float  # what its error is judged against, if more than itself
     natural: float  # its size for a field that varies by its own size across the domain
-    sample: Points
-    site: Site
+    sample: Any = None  # the Points and the Site at which it was taken, if that was here and now
+    site: Any = None
     has_limit: bool = True
 
 
@@ -41,7 +41,9 @@ class Quantity:
         self._approximation, self._formula, self._accuracy = approximation, formula, accuracy
         self._readings: dict[Expr, Reading] = {}
         known = self._known(formula)
-        outputs = Program([formula, *(partial(formula, leaf) for leaf in known)])(None, None, known)
+        outputs = Program([formula, *(partial(formula, leaf) for leaf in known)])(
+            None, None, {**approximation.parameters, **known}
+        )
         self.versions = np.ravel(outputs[0]) + np.zeros(len(approximation.weights[0]))
         self._slopes = {leaf: np.ravel(slope)[0] for leaf, slope in zip(known, outputs[1:], strict=True)}
         taken = [(abs(slope), self._readings[leaf]) for leaf, slope in self._slopes.items()]
@@ -54,7 +56,8 @@ class Quantity:
             self.taking_error = float(np.nansum([slope * reading.error for slope, reading in taken]))
             spread = float(np.abs(self.versions - self.value).max()) + self.taking_error + 2e-16 * abs(self.value)
             self.scale = max(abs(self.value), float(np.nansum([slope * reading.scale for slope, reading in taken])))
-            floor = NEGLIGIBLE * float(np.nansum([slope * reading.natural for slope, reading in taken]))
+            self._natural_size = float(np.nansum([slope * reading.natural for slope, reading in taken]))
+        floor = NEGLIGIBLE * self._natural_size
         self.error = spread / self.scale if self.scale else float(spread > 0)
         if not np.isfinite(self.value) or np.isnan(self.error):
             self.error = float("inf")
@@ -64,12 +67,20 @@ class Quantity:
         could_be_zero = abs(self.value) < 2 * spread and 0 < floor < np.inf
         self.shortfall = min(self.error / accuracy, 3 * spread / floor if could_be_zero else np.inf, 1e30)
 
+    def as_reading(self) -> Reading:
+        """For use in a formula at another time, or of another mode."""
+        if not self.has_limit:
+            return Reading(self.versions, 0.0, 1.0, 0.0, has_limit=False)
+        return Reading(self.versions, self.taking_error, self.scale, self._natural_size)
+
     def row(self) -> list[Array]:
         """For each group, shape (patch, neuron): how the value changes with each weight."""
         patchwork = self._approximation.patchwork
         rows: list[Any] = [np.zeros((len(group.leaves), len(group.network))) for group in patchwork.groups]
         slopes: dict[Expr, Any] = defaultdict(float, self._slopes)
         for leaf, reading in reversed(self._readings.items()):  # outer measures come before those inside them
+            if reading.sample is None:
+                continue
             integrand, sample = self._regular(leaf.value.integrand, reading.sample), reading.sample
             jets, inner = linearise(integrand), graph.leaves([integrand], graph.MEASURE)
             changes = self._evaluate(
@@ -91,6 +102,11 @@ class Quantity:
         leaves = graph.leaves(formulas, graph.MEASURE)
         for leaf in leaves:
             if leaf not in self._readings:
+                if leaf.value.is_elsewhere:
+                    self._readings[leaf] = self._approximation.series.read(
+                        leaf.value, self._approximation, self._accuracy
+                    )
+                    continue
                 self._known(leaf.value.integrand)
                 self._readings[leaf] = self._read(leaf.value)
         return {leaf: self._readings[leaf].values[:, None] for leaf in leaves}

@@ -6,7 +6,7 @@ from functools import reduce
 
 from radialis.errors import ProblemError
 from radialis.language import graph
-from radialis.language.graph import COMPLEX, FIELD, MEASURE, ONE, VARYING, ZERO, Expr, Jet, apply, jet, leaves, ordered
+from radialis.language.graph import COMPLEX, FIELD, MEASURE, ONE, VARYING, ZERO, Expr, Jet, apply, leaves, ordered
 
 # The derivative of f(a), from a and from f(a) itself.
 _SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
@@ -92,16 +92,29 @@ def derivative(root: Expr, axis: int) -> Expr:
             return graph.outside(derivative(leaf.value, axis))
         if leaf.op != "jet":
             return ONE if leaf.value == axis else ZERO
-        orders = tuple(order + (k == axis) for k, order in enumerate(leaf.value.orders))
-        return jet(leaf.value.component, orders, bool(leaf.uses & COMPLEX))
+        return graph.rejet(leaf, orders=tuple(order + (k == axis) for k, order in enumerate(leaf.value.orders)))
 
     return _propagate(root, VARYING, change_of_leaf)
+
+
+def time_derivative(root: Expr) -> Expr:
+    def change_of_leaf(leaf: Expr) -> Expr:
+        if leaf.op == "outside":
+            return graph.outside(time_derivative(leaf.value))
+        if leaf.op == "measure":
+            if leaf.value.kind not in ("at", "integral", "mean", "tag") or leaf.value.time is not None:
+                raise ProblemError("of the report expressions, only at, integral and mean have a rate")
+            return graph.measure(leaf.value._replace(integrand=time_derivative(leaf.value.integrand)))
+        return graph.rejet(leaf, rate=leaf.value.rate + 1) if leaf.op == "jet" else ONE
+
+    return _propagate(root, FIELD | MEASURE | graph.TIME | graph.OUTSIDE, change_of_leaf)
 
 
 def jet_of(formulas: Sequence[Expr], wanted: Jet) -> Expr:
     """A jet of the fields whose components are these formulas."""
     axes = [axis for axis, order in enumerate(wanted.orders) for _ in range(order)]
-    return reduce(derivative, axes, formulas[wanted.component])
+    formula = reduce(derivative, axes, formulas[wanted.component])
+    return reduce(lambda own, _: time_derivative(own), range(wanted.rate), formula)
 
 
 def partial(root: Expr, leaf: Expr) -> Expr:

@@ -62,7 +62,9 @@ class Program:
         values = self._constants.copy()
         for index, leaf in self._inputs:
             source = points if leaf.op == "coordinate" else normals if leaf.op == "normal" else None
-            if source is None:
+            if leaf.op == "parameter":
+                values[index] = (known or {}).get(leaf, leaf.value.default)
+            elif source is None:
                 values[index] = leaf.value(points) if leaf.op == "region" else known[leaf]
             else:
                 values[index] = source[leaf.value]

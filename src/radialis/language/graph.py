@@ -14,6 +14,8 @@ from radialis.language.primitives import CONDITIONS, PRIMITIVES, REAL_ONLY, SWIT
 
 # What an expression depends on, as bits of `Expr.uses`.
 POSITION, FIELD, NORMAL, MEASURE, COMPLEX, OUTSIDE, DELTA = 1, 2, 4, 8, 16, 32, 64
+TIME, EIGENVALUE, UNKNOWN = 128, 256, 512
+PARAMETERS = TIME | EIGENVALUE | UNKNOWN
 VARYING = POSITION | FIELD | NORMAL | OUTSIDE | DELTA
 NODE_LIMIT = 50_000
 
@@ -23,16 +25,31 @@ class Jet(NamedTuple):
 
     component: int
     orders: Orders
+    rate: int = 0  # how often it is taken in time
+
+
+class Parameter(NamedTuple):
+    """A number that is the same everywhere, such as the time. It has its `default` unless another value is known."""
+
+    name: str
+    default: complex
 
 
 class Measure(NamedTuple):
     """One number taken from a formula over the domain, such as an integral."""
 
-    kind: str  # at, integral, mean, maximum or argmax
+    kind: str  # at, integral, mean, maximum, argmax, when, time_integral or eigenvalue
     integrand: "Expr"
     place: Any  # the point for `at`; else the name of a boundary part or shape, or None for the domain
     axis: int = 0  # which coordinate argmax gives
     side: str | None = None  # on an interface, the shape in which it is taken
+    time: "Expr | None" = None
+    mode: int | None = None  # from 1
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether it is taken from other times or modes than the one at hand."""
+        return self.time is not None or self.mode is not None or self.kind in ("when", "time_integral")
 
 
 class Lookup(NamedTuple):
@@ -122,8 +139,18 @@ def normal(axis: int) -> Expr:
     return _intern("normal", (), axis, NORMAL)
 
 
-def jet(component: int, orders: Orders, is_complex: bool = False) -> Expr:
-    return _intern("jet", (), Jet(component, orders), FIELD | COMPLEX * is_complex)
+def jet(component: int, orders: Orders, is_complex: bool = False, rate: int = 0) -> Expr:
+    return _intern("jet", (), Jet(component, orders, rate), FIELD | COMPLEX * is_complex)
+
+
+def rejet(leaf: Expr, **changes: Any) -> Expr:
+    """A jet with another component, other orders or another rate."""
+    return _intern("jet", (), leaf.value._replace(**changes), leaf.uses)
+
+
+def parameter(name: str, default: complex, kind: int) -> Expr:
+    """`kind` is one of the bits of PARAMETERS."""
+    return _intern("parameter", (), Parameter(name, default), kind)
 
 
 def outside(formula: Expr) -> Expr:
@@ -211,7 +238,9 @@ def measures(roots: Iterable[Expr]) -> list[Expr]:
     """The measures in `roots`, and those in their integrands."""
     found = leaves(roots, MEASURE)
     for leaf in found:  # the list grows
-        found += [inner for inner in leaves([leaf.value.integrand], MEASURE) if inner not in found]
+        found += [
+            inner for inner in leaves([leaf.value.integrand, leaf.value.time or ZERO], MEASURE) if inner not in found
+        ]
     return found
 
 

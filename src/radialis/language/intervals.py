@@ -65,6 +65,8 @@ class Bounds:
             for node in self._steps:
                 if node.uses & COMPLEX or any(argument.uses & COMPLEX for argument in node.args):
                     ranges[node] = _ANYTHING
+                elif node.op == "parameter":
+                    ranges[node] = (node.value.default,) * 2
                 elif not node.args:
                     ranges[node] = (-1.0, 1.0) if node.op in ("normal", "region") else _ANYTHING
                 else:

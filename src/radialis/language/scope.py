@@ -10,16 +10,17 @@ import numpy as np
 
 from radialis.errors import ProblemError, located, unknown
 from radialis.language import graph, operators, syntax, tensors
-from radialis.language.calculus import derivative
+from radialis.language.calculus import derivative, time_derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr, Measure, apply, constant
-from radialis.language.primitives import CONDITIONS, FUNCTIONS, TWO_ARGUMENTS
+from radialis.language.primitives import COMPARISONS, CONDITIONS, FUNCTIONS, TWO_ARGUMENTS
 from radialis.language.tabulated import TableReader
 from radialis.language.tensors import Value
 
 ORDER_LIMIT = 12
 MEASURES = ("at", "integral", "mean", "maximum", "minimum", "argmax", "argmin")
-_NOT_YET = ("eigenvalue", "when", "time_integral")
+_IN_TIME = -1  # in place of an axis
+_OVER_TIME = ("when", "time_integral")
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _CALLABLE = {
     *FUNCTIONS,
@@ -27,6 +28,8 @@ _CALLABLE = {
     *tensors.ALGEBRA_OF_TWO,
     *operators.NAMES,
     *MEASURES,
+    *_OVER_TIME,
+    "eigenvalue",
     *("where", "diff", "dn", "delta", "jump", "outside", "table"),
 }
 
@@ -181,8 +184,6 @@ class Scope:
         return value
 
     def _call(self, name: str, nodes: list[ast.expr], keywords: list[ast.keyword]) -> Value:
-        if name in _NOT_YET:
-            raise ProblemError(f"{name}(...) is not supported yet")
         if name == "identity" and len(nodes) == 1 and not keywords:
             if (size := self.number(nodes[0])) not in range(1, 10):
                 raise ProblemError("identity takes a size from 1 to 9")
@@ -193,10 +194,8 @@ class Scope:
             raise unknown("function", name, _CALLABLE)
         if name == "table":
             return self._table(nodes, keywords)
-        side = next((_name(k.value) for k in keywords if k.arg == "side" and name in MEASURES), None)
-        keywords = [keyword for keyword in keywords if side is None or keyword.arg != "side"]
-        if keywords and name in MEASURES and keywords[0].arg in ("t", "mode"):
-            raise ProblemError(f"{name}(..., {keywords[0].arg}=) is not supported yet")
+        options = {own.arg: own.value for own in keywords if name in MEASURES and own.arg in ("side", "t", "mode")}
+        keywords = [keyword for keyword in keywords if keyword.arg not in options]
         if keywords:
             raise ProblemError(f"{name} takes no argument named '{syntax.plain(keywords[0].arg or '**')}'")
         if not nodes:
@@ -208,7 +207,9 @@ class Scope:
         if name == "delta":
             return graph.delta(self._point(nodes, "delta needs {} coordinates"))
         if name in MEASURES:
-            return self._measure(name, self.build(nodes[0]), nodes[1:], side)
+            return self._measure(name, self.build(nodes[0]), nodes[1:], options)
+        if name in _OVER_TIME or name == "eigenvalue":
+            return self._series_measure(name, nodes)
         values = [self.build(node) for node in nodes]
         with located(name):
             return self._function(name, values)
@@ -242,6 +243,10 @@ class Scope:
         for node in nodes:
             if isinstance(node, ast.Name) and node.id in self.axes:
                 axes.append(self.axes.index(node.id))
+            elif isinstance(node, ast.Name) and node.id == "t" and self._parameter(graph.TIME):
+                axes.append(_IN_TIME)
+            elif isinstance(node, ast.Name) and node.id == "t" and "t" not in self.definitions:
+                raise ProblemError("a derivative in t needs a problem in time; add time = [start, end]")
             elif not axes or (isinstance(node, ast.Name) and node.id not in self.definitions):
                 raise ProblemError(f"diff needs a coordinate ({', '.join(self.axes)}), not '{syntax.quote(node)}'")
             elif (order := self.number(node)) in range(1, ORDER_LIMIT + 1):
@@ -250,7 +255,10 @@ class Scope:
                 raise ProblemError(f"the order of diff must be a whole number from 1 to {ORDER_LIMIT}")
         if not axes:
             raise ProblemError(f"diff needs a coordinate, as in diff(u, {self.axes[0]})")
-        return reduce(self._operators.diff, axes, _numeric(value))
+        value = _numeric(value)
+        for _ in range(axes.count(_IN_TIME)):
+            value = tensors.each(time_derivative, value)
+        return reduce(self._operators.diff, [axis for axis in axes if axis != _IN_TIME], value)
 
     def _table(self, nodes: list[ast.expr], keywords: list[ast.keyword]) -> Expr:
         if len(nodes) < 2 or not isinstance(nodes[0], ast.Constant) or not isinstance(file := nodes[0].value, str):
@@ -269,24 +277,68 @@ class Scope:
             raise ProblemError(f"{need.format(len(self.axes))}, not {len(point)}")
         return point
 
-    def _measure(self, kind: str, value: Value, nodes: list[ast.expr], side: str | None) -> Value:
+    def _measure(self, kind: str, value: Value, nodes: list[ast.expr], options: dict[Any, ast.expr]) -> Value:
         value = _numeric(value)
         place: Any = None
         if kind == "at":
+            if self._parameter(graph.TIME) and len(nodes) > 1 and "t" not in options and self._has_spare(nodes):
+                nodes, options = nodes[:-1], {**options, "t": nodes[-1]}
             place = self._point(nodes, "at needs {} coordinates after the formula")
         elif len(nodes) > 1:
             raise ProblemError(f"{kind} takes a formula and at most one boundary part or shape")
         elif nodes:
             place = _name(nodes[0])
+        readers: dict[str, Callable[[ast.expr], Any]] = {"side": _name, "t": self._time, "mode": self._mode}
+        side, time, mode = (read(options[key]) if key in options else None for key, read in readers.items())
+        taken = Measure(kind, graph.ZERO, place, 0, side, time, mode)
         if kind in ("at", "integral", "mean"):
-            return tensors.each(lambda component: graph.measure(Measure(kind, component, place, 0, side)), value)
+            return tensors.each(lambda component: graph.measure(taken._replace(integrand=component)), value)
         if _scalar(value).uses & graph.COMPLEX:
             raise ProblemError(f"{kind} needs a real value; take abs, real or imag first")
         sign = 1 if "max" in kind else -1
         if not kind.startswith("arg"):
-            return sign * graph.measure(Measure("maximum", sign * value, place, 0, side))
-        position = [graph.measure(Measure("argmax", sign * value, place, k, side)) for k in range(len(self.axes))]
+            return sign * graph.measure(taken._replace(kind="maximum", integrand=sign * value))
+        taken = taken._replace(kind="argmax", integrand=sign * value)
+        position = [graph.measure(taken._replace(axis=axis)) for axis in range(len(self.axes))]
         return tensors.stack(position) if len(position) > 1 else position[0]
+
+    def _has_spare(self, nodes: list[ast.expr]) -> bool:
+        return sum(len(tensors.components(self.build(node))) for node in nodes[:-1]) == len(self.axes)
+
+    def _parameter(self, kind: int) -> Expr | None:
+        return next((own for own in (self._fields or {}).values() if isinstance(own, Expr) and own.uses == kind), None)
+
+    def _time(self, node: ast.expr) -> Expr:
+        if not self._parameter(graph.TIME):
+            raise ProblemError("t= needs a problem in time; add time = [start, end]")
+        if (time := _scalar(self.build(node))).uses & (graph.VARYING | graph.COMPLEX):
+            raise ProblemError(f"'{syntax.quote(node)}' must be one real time")
+        return time
+
+    def _mode(self, node: ast.expr) -> int:
+        if not self._parameter(graph.EIGENVALUE):
+            raise ProblemError('modes need a key such as eigen = { value = "lambda", count = 6 }')
+        if (mode := self.number(node)) < 1 or mode != int(mode):
+            raise ProblemError(f"modes are counted from 1, so there is no mode {mode:g}")
+        return int(mode)
+
+    def _series_measure(self, kind: str, nodes: list[ast.expr]) -> Value:
+        """An eigenvalue, or a number taken from the whole span of time."""
+        if len(nodes) != 1:
+            raise ProblemError(f"{kind} takes 1 argument, not {len(nodes)}")
+        if kind == "eigenvalue":
+            mode = self._mode(nodes[0])
+            return graph.measure(Measure(kind, self._parameter(graph.EIGENVALUE) or graph.ZERO, None, mode=mode))
+        if not self._parameter(graph.TIME):
+            raise ProblemError(f"{kind} needs a problem in time; add time = [start, end]")
+        value = self.build(nodes[0])
+        if kind == "when" and (tensors.shape_of(value) or value.op not in COMPARISONS):
+            raise ProblemError("when needs one comparison, as in when(at(T, 0) == 70)")
+        if any(part.uses & graph.VARYING for part in tensors.components(value)):
+            raise ProblemError(f"{kind} needs a number at each time; make it one with at, integral, mean or maximum")
+        if kind == "when":  # it holds once the level is not positive, or for == has changed its sign
+            return graph.measure(Measure(kind, value.args[0] - value.args[1], value.op))
+        return tensors.each(lambda component: graph.measure(Measure(kind, component, None)), _numeric(value))
 
 
 def _name(node: ast.expr) -> str:

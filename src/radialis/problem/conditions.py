@@ -40,7 +40,7 @@ def bounded_domain(
         pairs = _periodic_parts(periodic, parts)
     is_periodic = {tag for pair in pairs for _, tags in pair for tag in tags}
     on_axis = _on_axis(boundary) if hoops else set()
-    assigned = _assign(boundary, parts, list(_flattened(table)), is_periodic, on_axis, read) | dict.fromkeys(
+    assigned = _assign(boundary, parts, list(flattened(table)), is_periodic, on_axis, read) | dict.fromkeys(
         on_axis, axis
     )
 
@@ -65,7 +65,7 @@ def bounded_domain(
         faces = welded(faces, boundary.frame.precision)
     named: dict[str, Any] = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}
     named["all"] = {number for number, tag in enumerate(tags) if tag not in on_axis}
-    beside = [name for key, _ in _flattened(table) for name in _names(key) if name != "rest"]
+    beside = [name for key, _ in flattened(table) for name in _names(key) if name != "rest"]
     named["rest"] = named["all"].difference(*(named[name] for name in beside))
     return Domain(boundary.frame, faces, named, hoops, regions), [assigned[tag] for tag in tags]
 
@@ -82,11 +82,11 @@ def _names(key: str) -> list[str]:
     return [canonical(name.strip()) for name in key.split(",") if name.strip()]
 
 
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """TOML reads an unquoted `plate.left` as a table within a table."""
     for key, value in table.items():
         if isinstance(value, Mapping) and value:
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
 

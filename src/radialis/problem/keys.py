@@ -9,9 +9,9 @@ from radialis.errors import ProblemError, located, unknown
 from radialis.language.syntax import canonical
 
 TOP_KEYS = ("domain", "equations", "fields", "tol", "title", "coordinates", "time", "periodic", "constraints", "eigen")
-TABLES = ("define", "shapes", "parts", "boundary", "report", "guess", "regions", "interfaces")
+TABLES = ("define", "shapes", "parts", "boundary", "report", "guess", "regions", "interfaces", "initial")
 HOOPS = {"cartesian": 0, "axisymmetric": 1, "spherical": 2}  # the directions that go round the radius
-_NOT_YET = ("time", "eigen", "initial", "unknowns", "data")
+_NOT_YET = ("unknowns", "data")
 
 
 def check_keys(keys: Mapping[str, Any]) -> None:

@@ -15,6 +15,8 @@ def check_measures(formula: Expr, domain: Domain) -> list[Expr]:
     for leaf in graph.measures([formula]):
         measure: Measure = leaf.value
         refuse_misplaced(measure.integrand)
+        if measure.kind in ("when", "time_integral", "eigenvalue"):
+            continue
         side = domain.regions.level(measure.side) if measure.side else None
         levels.append(side)
         if measure.kind == "at":

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,10 @@ from radialis.language.graph import Expr
 from radialis.language.scope import Scope, as_condition
 from radialis.language.tabulated import TableReader
 from radialis.language.tensors import Value
-from radialis.problem.conditions import Conditions, bounded_domain
+from radialis.problem.conditions import Conditions, bounded_domain, flattened
 from radialis.problem.coverage import check_coverage
 from radialis.problem.equations import Equation, refuse_misplaced
+from radialis.problem.evolution import eigen_powers, read_eigen, read_initial, read_span, with_rates
 from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, named, redefined
 from radialis.problem.materials import Interface, read_interfaces, read_materials
 from radialis.problem.measures import check_measures
@@ -73,10 +75,16 @@ class Problem:
             definitions = named(keys, "define")
             self._hoops = HOOPS[keys.get("coordinates", "cartesian")]
             boundary = self._read_shape(definitions)
+            constants = Scope(definitions, tables=self._tables)
+            self.span = read_span(keys["time"], constants) if "time" in keys else None
+            self.eigen = read_eigen(keys["eigen"], constants) if "eigen" in keys else None
+            if self.span and self.eigen:
+                raise ProblemError("time and eigen: a problem can have only one of them")
             self._read_fields(definitions, boundary.frame.dimension, is_complex=False)
             self._read_formulas(copy.copy(boundary))
             equations = self.all_equations() + [e for interface in self.interfaces for e in interface.equations]
-            if any(e.is_complex for e in equations) or any(r.uses & graph.COMPLEX for _, r in self.constraints):
+            others = [*(residual for _, residual in self.constraints), *self.initial.values()]
+            if any(e.is_complex for e in equations) or any(own.uses & graph.COMPLEX for own in others):
                 self._read_fields(definitions, boundary.frame.dimension, is_complex=True)
                 self._read_formulas(boundary)
             self._read_quantities()
@@ -129,7 +137,12 @@ class Problem:
                     raise ProblemError(
                         f"{table} {name}: this is already the name of a {'coordinate' if name in axes else 'field'}"
                     )
-        self.scope = Scope(definitions, axes, self.fields, self._hoops, self._materials, self._tables)
+        leaves = [own for own in (self.span and self.span.clock, self.eigen and self.eigen.value) if own]
+        self.parameters: dict[str, Expr] = {leaf.value.name: leaf for leaf in leaves}
+        for name in self.parameters.keys() & {*axes, *self.fields, *definitions}:
+            meaning = "the time" if self.span else "the eigenvalue"
+            raise ProblemError(f"{name} is {meaning} in this problem, so nothing else can have that name")
+        self.scope = Scope(definitions, axes, self.fields | self.parameters, self._hoops, self._materials, self._tables)
         for name in definitions:
             self.scope.lookup(name)
 
@@ -138,6 +151,8 @@ class Problem:
             residuals = self.scope.residuals(text)
             for residual in residuals:
                 refuse_misplaced(residual, allowed)
+            if self.eigen:
+                residuals = [with_rates(residual, self.eigen) for residual in residuals]
             return [Equation(residual, place, text) for residual in residuals]
 
     def _symmetry(self) -> Conditions:
@@ -150,6 +165,8 @@ class Problem:
 
     def _read_formulas(self, boundary: Boundary) -> None:
         texts = as_list(self.keys["equations"])
+        if self.eigen:
+            self.eigen = self.eigen._replace(power=self._eigen_power(self.eigen.value))
         self.equations = [e for text in texts for e in self._read_equation("equations", text, graph.DELTA)]
         for equation in self.equations:
             if any(f.uses & graph.NORMAL for f in (equation.residual, *dict(equation.point_sources).values())):
@@ -183,6 +200,7 @@ class Problem:
         self.interfaces: list[Interface] = read_interfaces(
             named(self.keys, "interfaces"), self._regions, partial(self._read_equation, allowed=graph.OUTSIDE)
         )
+        self.initial = self._read_initial()
         self.constraints: list[tuple[str, Expr]] = []
         for text in as_list(self.keys.get("constraints", [])):
             with located("constraints", text):
@@ -191,6 +209,30 @@ class Problem:
                     if not residual.uses & graph.MEASURE:
                         raise ProblemError("a constraint must take a number from a field, as mean(u) = 0 does")
                     self.constraints.append((text, residual))
+
+    def _eigen_power(self, value: Expr) -> int:
+        """2 if the eigenvalue comes only squared, as a frequency does."""
+        found = set()
+        tables = ("boundary", "interfaces")
+        texts = [own for table in tables for _, entry in flattened(self.keys.get(table, {})) for own in as_list(entry)]
+        for text in as_list(self.keys["equations"]) + texts:
+            with suppress(ProblemError):  # it is reported with its place later
+                for residual in self.scope.residuals(text):
+                    found |= {k for k, part in enumerate(eigen_powers(residual, value)) if part is not graph.ZERO}
+        return 2 if found - {0} == {2} else 1
+
+    def _read_initial(self) -> dict[graph.Jet, Expr]:
+        table = self.keys.get("initial", {})
+        if table and not self.span:
+            raise ProblemError("[initial]: start values need a problem in time; add time = [start, end]")
+        if not self.span:
+            return {}
+        equations = self.all_equations() + [e for interface in self.interfaces for e in interface.equations]
+        initial = read_initial(table, equations, self.fields, self.scope.formula)
+        return {
+            jet: graph.substitute(own, {self.span.clock: graph.constant(self.span.start)})
+            for jet, own in initial.items()
+        }
 
     def _read_quantities(self) -> None:
         self.guess: dict[str, Value] = {}
@@ -217,3 +259,8 @@ class Problem:
         if value.args and not value.uses & ~graph.COMPLEX and not np.isfinite((program := Program([value]))(None)[0]):
             raise ProblemError(f"this is undefined: {program.culprit(None)}")
         check_measures(value, self.domain)
+        for measure in (leaf.value for leaf in graph.measures([value])):
+            if measure.mode and self.eigen and measure.mode > self.eigen.count:
+                raise ProblemError(f"there is no mode {measure.mode}, since eigen asks for {self.eigen.count}")
+            if measure.time and self.span and measure.time.op == "constant":
+                self.span.check(measure.time.value)

@@ -63,7 +63,8 @@ def _has_table(formula: Expr) -> bool:
 
 
 def _check_measure(approximation: Approximation, measure: Measure, tol: float) -> None:
-    for site in find_sites(approximation.patchwork, measure) if _has_table(measure.integrand) else ():
+    is_here = _has_table(measure.integrand) and not measure.is_elsewhere
+    for site in find_sites(approximation.patchwork, measure) if is_here else ():
         _check_site(approximation, measure.integrand, site, tol)
 
 

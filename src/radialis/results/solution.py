@@ -56,30 +56,50 @@ class Solution:
     def patch_count(self) -> int:
         return len(self.approximation.patchwork.leaves)
 
-    def evaluate(self, expression: str, points: ArrayLike) -> Array:
-        """Any expression at points of shape (n, d). The result has shape (n, ...), with NaN outside the domain."""
+    def evaluate(
+        self, expression: str, points: ArrayLike, t: ArrayLike | None = None, mode: int | None = None
+    ) -> Array:
+        """Any expression at points of shape (n, d). The result has shape (n, ...), with NaN outside the domain.
+
+        In time it is taken at `t`, by default the end; an array of times puts its shape first. `mode` counts from 1.
+        """
         with located("evaluate", expression):
             value = self.problem.formula(expression)
             coordinates = as_points(points, self.approximation.frame.dimension)
-            parts = tensors.components(value)
-            measures = graph.leaves(parts, graph.MEASURE)
-            known = {leaf: Quantity(self.approximation, leaf, self.tol).value for leaf in measures}
-            check_measured_tables(self.approximation, parts, self.tol)
+            parts, times = tensors.components(value), _as_times(t)
             chunks = [coordinates[start : start + _CHUNK] for start in range(0, max(len(coordinates), 1), _CHUNK)]
-            blocks = [self._values(parts, chunk, known) for chunk in chunks]
-        return np.concatenate(blocks).reshape(len(coordinates), *tensors.shape_of(value))
+            blocks = []
+            for approximation in (self.taken(time, mode) for time in times.ravel().tolist()):
+                measures = graph.leaves(parts, graph.MEASURE)
+                known = {leaf: Quantity(approximation, leaf, self.tol).value for leaf in measures}
+                check_measured_tables(approximation, parts, self.tol)
+                blocks += [self._values(approximation, parts, chunk, known) for chunk in chunks]
+        values = np.concatenate(blocks) if blocks else np.zeros(0)
+        return values.reshape(*times.shape, len(coordinates), *tensors.shape_of(value))
 
-    def _values(self, parts: list[Expr], points: Array, known: Mapping[Expr, Any]) -> Array:
-        local = self.approximation.frame.to_local(np.ascontiguousarray(points.T))
-        owners = self.approximation.patchwork.owners(local)
+    def taken(self, t: float | None = None, mode: int | None = None) -> Approximation:
+        """The networks at one time, or of one mode."""
+        if t is not None and not self.problem.span:
+            raise ProblemError("t= needs a problem in time")
+        if mode is not None and not self.problem.eigen:
+            raise ProblemError("mode= needs a problem with the key eigen")
+        return (
+            self.approximation if t is None and mode is None else self.approximation.series.at(mode if t is None else t)
+        )
+
+    def _values(
+        self, approximation: Approximation, parts: list[Expr], points: Array, known: Mapping[Expr, Any]
+    ) -> Array:
+        local = approximation.frame.to_local(np.ascontiguousarray(points.T))
+        owners = approximation.patchwork.owners(local)
         needs_normal = any(part.uses & graph.NORMAL for part in parts)
         normals = boundary_normals(self.problem.domain, local) if needs_normal else None
 
         def inside(formulas: list[Expr]) -> list[Array]:
-            return [own[:, owners >= 0] for own in self.approximation.evaluate(formulas, local, owners, normals, known)]
+            return [own[:, owners >= 0] for own in approximation.evaluate(formulas, local, owners, normals, known)]
 
         check_tables(parts, inside, self.tol)
-        values = self.approximation.without_deviations().evaluate(parts, local, owners, normals, known)
+        values = approximation.without_deviations().evaluate(parts, local, owners, normals, known)
         return np.where(owners[:, None] < 0, np.nan, np.stack([part[0] for part in values], axis=1))
 
     def compute(self, expression: str) -> tuple[Any, Any]:
@@ -94,6 +114,13 @@ class Solution:
 
     def __repr__(self) -> str:
         return f"<Solution of {', '.join(self.problem.fields)}: error {self.error:.1e}, {self.neuron_count} neurons>"
+
+
+def _as_times(t: ArrayLike | None) -> Array:
+    try:
+        return np.array(t, dtype=object if t is None else float)
+    except (TypeError, ValueError):
+        raise ProblemError(f"t must be a time or an array of times, not {t!r}") from None
 
 
 def as_points(points: ArrayLike, dimension: int) -> Array:

@@ -9,7 +9,7 @@ from radialis.arrays import Array, Row
 from radialis.errors import ProblemError, format_point, located
 from radialis.geometry.domain import Domain
 from radialis.language import graph
-from radialis.language.graph import Expr, Jet
+from radialis.language.graph import Expr
 from radialis.problem.equations import Equation
 from radialis.problem.materials import Interface
 from radialis.solver.forms import Form
@@ -53,8 +53,7 @@ class Contact(Form):
             if node.op == "outside":
                 return self._two_sided(node.value, 1)
             if node.op == "jet":
-                component, orders = node.value
-                return graph.jet(component + side * self._count, orders, bool(node.uses & graph.COMPLEX))
+                return graph.rejet(node, component=node.value.component + side * self._count)
             if node.op == "region":
                 axes = slice(side * self._dimension, (side + 1) * self._dimension)
                 return self._regions.setdefault((node, side), graph.region(lambda points: node.value(points[axes])))
@@ -74,7 +73,7 @@ class Contact(Form):
         jets: Jets = {}
         for number, side in enumerate(self._sides(sites)):
             own = {
-                leaf: graph.jet(*Jet(leaf.value.component % self._count, leaf.value.orders))
+                leaf: graph.rejet(leaf, component=leaf.value.component % self._count)
                 for leaf in wanted
                 if leaf.value.component // self._count == number
             }

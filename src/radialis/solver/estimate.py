@@ -124,7 +124,9 @@ class Estimate:
         for own, batch in zip(values, self.system.batches, strict=True) if linear.known or left_out else ():
             points = batch.centres[:, :, None] + batch.stretches[:, :, None] * batch.layout.points[:, None]
             for component, known in enumerate(
-                formula_values(linear.known, linear.frame, points.reshape(len(points), -1))
+                formula_values(
+                    linear.known, linear.frame, points.reshape(len(points), -1), linear.interior.moment.parameters
+                )
             ):
                 own[0, :, component] += known.reshape(points.shape[1:])
             for component, point, radius in left_out:

@@ -51,7 +51,9 @@ class Fluxes:
         if channel.is_carried:
             return ZERO
         if component in self._true:
-            return self._along_normal(self._true[component][depth]) + (ZERO if depth else self._loads(component))
+            return self._at_rest(self._along_normal(self._true[component][depth])) + (
+                ZERO if depth else self._loads(component)
+            )
         if self._structure.orders[component] <= 2:
             return self._along_normal(self._split(component))
         if channel.answer < 3 or len(self._normal) == 1:
@@ -59,6 +61,15 @@ class Fluxes:
         # The shear of a plate whose Poisson ratio is 0. With dn(laplace(w)), a patch's problem is not elliptic.
         laplace = derivative(derivative(field, 0), 0) + derivative(derivative(field, 1), 1)
         return 2 * self._across(laplace, 1) - self._across(field, 3)
+
+    def _at_rest(self, flux: Expr) -> Expr:
+        """Where the material does not change, a flux with rates in it may have the fields in their place."""
+        rates = [leaf for leaf in graph.leaves([flux], graph.FIELD) if leaf.value.rate]
+        if self.jumping and (rates or flux.uses & graph.EIGENVALUE):
+            raise ProblemError("equations: a flux that jumps between materials may hold no rate or eigenvalue")
+        span = self._problem.span
+        length = span.end - span.start if span else 1.0
+        return graph.substitute(flux, {leaf: graph.rejet(leaf, rate=0) / length**leaf.value.rate for leaf in rates})
 
     def _loads(self, component: int) -> Expr:
         """A point source on an interval makes the flux jump. Each side of its seam takes half."""
@@ -97,7 +108,8 @@ class Fluxes:
     def _split(self, component: int) -> list[Expr]:
         """F with one derivative taken off each principal term."""
         terms, axes = self._principal(component), range(len(self._normal))
-        if any(c.uses & graph.FIELD for c in terms.values()):  # the iterate's coefficients differ across a seam
+        # The iterate's coefficients differ across a seam, and a parameter's from stage to stage.
+        if any(c.uses & (graph.FIELD | graph.PARAMETERS) or jet.rate for jet, c in terms.items()):
             return [derivative(self._jet(component), axis) for axis in axes]
         flux = [ZERO] * len(axes)
         for jet, coefficient in terms.items():
@@ -116,7 +128,9 @@ class Fluxes:
         is_coupled = any(jet.component != component for jet in terms) and structure.orders[component] <= 2
         # A slender body bends freely only if its seams carry the true traction.
         is_vector = sum(equation.text == structure.equations[component].text for equation in structure.equations) > 1
-        needs_true = is_coupled and (is_vector or any(c.uses & graph.FIELD for c in terms.values()))
+        needs_true = is_coupled and (
+            is_vector or any(c.uses & (graph.FIELD | graph.PARAMETERS) or jet.rate for jet, c in terms.items())
+        )
         needs_true &= not all(channel.is_carried for channel in channels)
         has_load = self._loads(component) is not ZERO
         if has_load and not any(

@@ -1,9 +1,9 @@
 """Linear equations as arrays: their coefficients and sources at points of the domain's frame."""
 
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ from radialis.solver.iterates import Iterate, Jets, Sites
 _BLOCK = 8192  # points at a time; larger arrays fall out of the cache
 
 
+class Moment(NamedTuple):
+    """The values of the parameters, such as the time, and the number that stands for each derivative in time."""
+
+    parameters: Mapping[Expr, Any] = {}
+    shift: complex = 0.0
+
+
 class Form:
     """Equations that hold in one place, each as operator(u) = source. Nonlinear ones are linearised about `iterate`.
 
@@ -28,6 +35,7 @@ class Form:
     iterate: Iterate
     origin: Iterate
     relief = 0.0
+    moment = Moment()
     is_first = True  # whether the iterate is the first guess
 
     def __init__(self, equations: Sequence[Equation], domain: Domain, settled: Container[Expr] = ()) -> None:
@@ -56,15 +64,18 @@ class Form:
         residuals = [equation.residual for equation in self.equations]
         return Program(residuals), leaves(residuals, FIELD)
 
-    def rows(self, sites: Sites) -> list[Row]:
-        """Each equation's operator."""
-        return self.arranged(self._run(self._coefficients, sites))
+    def rows(self, sites: Sites, rate: int | None = None) -> list[Row]:
+        """Each equation's operator; or only that of one `rate`, without the shift."""
+        return self.arranged(self._run(self._coefficients, sites), rate)
 
-    def arranged(self, values: Sequence[Any]) -> list[Row]:
+    def arranged(self, values: Sequence[Any], rate: int | None = None) -> list[Row]:
         """Values for `terms`, as operators in the frame."""
         rows: list[Row] = [{} for _ in self.equations]
-        for (row, (component, orders)), value in zip(self.terms, values, strict=True):
-            rows[row].setdefault(component, {})[orders] = value
+        for (row, (component, orders, own)), value in zip(self.terms, values, strict=True):
+            if rate is None or own == rate:
+                operator = rows[row].setdefault(component, {})
+                value = value * self.moment.shift**own if own and rate is None else value
+                operator[orders] = operator[orders] + value if orders in operator else value
         if not self.frame.is_turned:
             return rows
         return [{component: self.frame.operator(operator) for component, operator in row.items()} for row in rows]
@@ -105,7 +116,8 @@ class Form:
 
     def _residuals_of(self, field: Iterate, sites: Sites) -> Array:
         program, wanted = self._residuals
-        return _stacked(program(*self._in_user_axes(sites), self._known(field, wanted, sites)), sites.points.shape[1])
+        known = {**self._known(field, wanted, sites), **self.moment.parameters}
+        return _stacked(program(*self._in_user_axes(sites), known), sites.points.shape[1])
 
     def _in_user_axes(self, sites: Sites) -> tuple[Array, Any]:
         return self.frame.to_user(sites.points), self.frame.vectors_to_user(sites.normals)
@@ -116,7 +128,7 @@ class Form:
     def _run(self, program: Program, sites: Sites) -> list[Any]:
         points, normals = self._in_user_axes(sites)
         jets = self._known(self.iterate, self._jets, sites) if self._jets else {}
-        values = program(points, normals, jets)
+        values = program(points, normals, {**jets, **self.moment.parameters})
         for index, value in enumerate(values):
             if not (math.isfinite(value) if isinstance(value, float) else np.isfinite(value).all()):
                 values[index] = self._mended(program, index, value + np.zeros(points.shape[1]), points, normals, jets)
@@ -134,7 +146,8 @@ class Form:
         """One output, with its values that are not finite taken from just beside; else the error that says why."""
 
         def at(chosen: Any) -> tuple[Any, Jets]:
-            return None if normals is None else normals[:, chosen], {leaf: own[chosen] for leaf, own in jets.items()}
+            known = {leaf: own[chosen] for leaf, own in jets.items()}
+            return None if normals is None else normals[:, chosen], {**known, **self.moment.parameters}
 
         if np.isinf(values).mean() < 0.3 or len(values) < 4:
             for step in self._small_steps(points, normals):

@@ -57,7 +57,7 @@ def freedoms(linear: LinearProblem, roots: Sequence[Node]) -> list[Freedom]:
 
 
 def _freedom(linear: LinearProblem, monomial: Jet) -> Freedom:
-    (component, powers), structure = monomial, linear.structure
+    (component, powers, _), structure = monomial, linear.structure
     name, own = next((name, own) for name, own in structure.fields.items() if component in own)
     formula = structure.names[component]
     if any(powers):
@@ -106,7 +106,7 @@ def _tests(linear: LinearProblem, roots: Sequence[Node], monomials: list[Jet]) -
 def _applied(linear: LinearProblem, row: Row, points: Array, monomials: list[Jet]) -> Array:
     centre, halves = linear.domain.extent
     found = np.zeros((2, len(monomials), points.shape[1]), dtype=linear.dtype)
-    for number, (component, powers) in enumerate(monomials):
+    for number, (component, powers, _) in enumerate(monomials):
         for orders, coefficient in row.get(component, {}).items():
             if factor := _falling(powers, orders, halves[:, 0]):
                 offsets = ((points - centre) / halves) ** np.subtract(powers, orders)[:, None]

@@ -29,12 +29,13 @@ class Tagged:
     def _tag(self, formula: Expr, axis: int) -> Expr:
         if not formula.uses & ~graph.COMPLEX:
             return ZERO
-        tag = graph.measure(graph.Measure("tag", formula, None, axis))
-        self._derivatives[tag] = derivative(self.plain(formula), axis)
-        return tag
+        return graph.measure(graph.Measure("tag", formula, None, axis))
 
     def plain(self, formula: Expr) -> Expr:
         """With each derivative worked out."""
+        for tag in graph.leaves([formula], graph.MEASURE):  # a derivative in time makes new ones
+            if tag not in self._derivatives:
+                self._derivatives[tag] = derivative(self.plain(tag.value.integrand), tag.value.axis)
         return graph.substitute(formula, self._derivatives)
 
     def differentiated(self, formulas: list[Expr]) -> list[Expr]:
@@ -49,7 +50,7 @@ class Tagged:
         """`counts` is given what a term differentiates, with tags, and the result. It says which belong to F."""
         flux, factors = [ZERO] * self._problem.domain.dimension, []
         for tag in graph.leaves([formula], graph.MEASURE):
-            if counts(tag.value.integrand, self._derivatives[tag]):
+            if counts(tag.value.integrand, self.plain(tag)):
                 factors.append(self.plain(partial(formula, tag)))
                 flux[tag.value.axis] = flux[tag.value.axis] + factors[-1] * tag.value.integrand
         return Gathered(flux, factors)

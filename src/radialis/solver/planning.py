@@ -53,7 +53,7 @@ def _grade(tiling: Tiling, component: int, tol: float) -> None:
             if not isinstance(piece, Box) or isinstance(piece.labels[face], Seam):
                 continue
             wall = None if is_axis(linear.problem.conditions[piece.labels[face]]) else linear.walls[piece.labels[face]]
-            if wall is None or (component, (0,) * linear.dimension) not in (jet for _, jet in wall.terms):
+            if wall is None or (component, (0,) * linear.dimension, 0) not in (jet for _, jet in wall.terms):
                 continue  # a layer in the slope alone is faint
             thickness = _layer_thickness(tiling, piece, face, component)
             depths = [0.7 * tiling.degree**2 / math.log(3 / tol) * thickness]  # as deep as one lattice resolves

@@ -114,7 +114,7 @@ class PointSources:
     ) -> list[Expr]:
         fields = [ZERO] * self._structure.count
         rows: list[Row] = [{} for _ in fields]
-        for (i, (component, orders)), coefficient in frozen.items():
+        for (i, (component, orders, _)), coefficient in frozen.items():
             rows[i].setdefault(component, {})[orders] = coefficient.value
         if (potential := potential_of(self._structure, rows, block) if block else None) is None:
             raise ProblemError("a point source needs an elliptic equation, or a pair, of second or fourth order")

@@ -28,6 +28,8 @@ def solve(problem: Problem, tol: float | None = None, guess: Solution | None = N
         if not isinstance(guess, Solution | None):
             raise ProblemError("guess: this must be an earlier solution; a formula goes in [guess]")
         check_scope(problem)
+        if problem.span or problem.eigen:
+            raise ProblemError("problems in time and of modes are not supported yet")
         try:
             if guess is None and (smooth := _smooth_start(problem)):
                 with suppress(NoRootError):  # the constant start is then tried too

@@ -102,7 +102,7 @@ class Evaluation:
         """Shape (residual, flat weight): the paper's M stacked on sqrt(penalty) N."""
         rows = np.zeros((*self.network.weights.shape[::-1], len(self.residuals)))
         for span, factor, (site, coefficients, is_summed) in self._terms():
-            for (component, orders), coefficient in coefficients.items():
+            for (component, orders, _), coefficient in coefficients.items():
                 part = factor * coefficient * self._traces[site].features[orders]
                 rows[component, :, span] += part.sum(axis=1, keepdims=True) if is_summed else part
         return rows.reshape(-1, len(self.residuals)).T
@@ -124,7 +124,7 @@ class Evaluation:
 
     def _shape_rows(self, term: Term, factor: Any, is_summed: bool) -> Array:
         pulls: dict[Orders, Array] = {}
-        for (component, orders), coefficient in term.coefficients.items():
+        for (component, orders, _), coefficient in term.coefficients.items():
             pull = self.network.weights[:, component, None] * (factor * coefficient)
             pulls[orders] = pulls[orders] + pull if orders in pulls else pull
         return self._traces[term.site].shape_rows(pulls, is_summed)

@@ -39,7 +39,7 @@ def _leader(sizes: Sizes) -> int:
 def _term_sizes(terms: Sequence[Term], fields: Sequence[int], length: float) -> Sizes:
     sizes: Sizes = defaultdict(lambda: (0, 0.0))
     for _, coefficients, is_summed in terms:
-        for (component, orders), coefficient in coefficients.items():
+        for (component, orders, _), coefficient in coefficients.items():
             typical = np.sum(np.abs(coefficient)) if is_summed else np.mean(np.square(coefficient)) ** 0.5
             if typical:
                 order, size = sizes[fields[component]]
