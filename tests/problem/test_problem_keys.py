@@ -150,7 +150,6 @@ def test_with_values_changes_a_copy():
         ({"report": {"r": "integral(dn(u))"}}, ["need a boundary part"]),
         ({"report": {"r": "integral(u, tpo)"}}, ["did you mean 'top'"]),
         ({"coordinates": "spherical"}, ["coordinates", "interval"]),
-        *(({key: {}}, [key, "not supported yet"]) for key in ("data")),
     ],
 )
 def test_mistakes_are_named(keys, words):

@@ -166,6 +166,7 @@ class Approximation:
     """
 
     parameters: Mapping[Expr, Any] = {}  # such as the time
+    given: Mapping[int, Sequence[Expr]] = {}  # at the start: by component, formulas for it and its rates
     series: Any = None  # the other times or modes, if there are any
     rate: Callable[[int], "Approximation"]  # in time: a derivative of the networks
 
@@ -192,6 +193,10 @@ class Approximation:
             formulas = [jet_of(self.known, leaf.value) for leaf in jets]
             more = formula_values(formulas, self.frame, points, self.without_deviations().parameters)
             jets = {leaf: own + added for (leaf, own), added in zip(jets.items(), more, strict=True)}
+        for leaf in (leaf for leaf in jets if leaf.value.rate < len(self.given.get(leaf.value.component, ()))):
+            formula = jet_of([self.given[leaf.value.component][leaf.value.rate]], Jet(0, leaf.value.orders))
+            values = Program([formula])(self.frame.to_user(points), None, self.parameters)[0]
+            jets[leaf] = np.where(owners < 0, np.nan, values) + np.zeros(jets[leaf].shape)
         return jets
 
     def _network_jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Any]:

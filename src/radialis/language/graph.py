@@ -244,6 +244,11 @@ def measures(roots: Iterable[Expr]) -> list[Expr]:
     return found
 
 
+def depends_on(root: Expr, uses: int) -> bool:
+    """Also through the formulas under its measures."""
+    return any(own.uses & uses for own in (root, *(leaf.value.integrand for leaf in measures([root]))))
+
+
 def rewrite(root: Expr, rule: Callable[[Expr], Expr], uses: int | None = None) -> Expr:
     """Rebuild from the leaves up, passing through `rule` each node that depends on `uses`."""
     new: dict[Expr, Expr] = {}

@@ -27,6 +27,11 @@ class LeftOut(NamedTuple):
     radius: float
 
 
+def left_out_fields(problem: Problem, components: Sequence[tuple[int, tuple[float, ...], float]]) -> list[LeftOut]:
+    names = [name for name, field in problem.fields.items() for _ in tensors.components(field)]
+    return list(dict.fromkeys(LeftOut(names[component], point, radius) for component, point, radius in components))
+
+
 class Solution:
     """`report` has the reported numbers; `errors` has the estimated relative error of those and of each field."""
 
@@ -40,6 +45,7 @@ class Solution:
         left_out: Sequence[LeftOut] = (),
     ) -> None:
         self.left_out = list(left_out)
+        self.left_out_times: list[tuple[float, float]] = []  # the spans after clashes, in which no error is judged
         self.problem, self.approximation, self.tol = problem, approximation, tol
         self.report, self.errors = dict(report), dict(errors)
 

@@ -9,7 +9,7 @@ from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError, located
 from radialis.results.checks import check_solution
-from radialis.results.solution import LeftOut, Solution
+from radialis.results.solution import Solution, left_out_fields
 from radialis.solver.anchors import Anchors
 from radialis.solver.batches import Fitter
 from radialis.solver.constraints import Constrained
@@ -31,19 +31,25 @@ _log = logging.getLogger("radialis")
 _FEW_PATCHES = 30
 
 
+def first_tiling(linear: LinearProblem, tol: float) -> Tiling:
+    """One patch for each material of each piece, of the degree that suits the tolerance."""
+    check_type(linear)
+    digits = min(max(-math.log10(tol), 3), 12)
+    extra = 4 * (linear.dimension == 1) + 2 * (max(linear.structure.orders) > 2)
+    tiling = Tiling(linear, 2 * round(3.2 + 0.42 * digits) + extra)
+    cut_at_switches(tiling)
+    add_junctions(tiling)
+    return tiling
+
+
 class Refinement:
     def __init__(self, linear: LinearProblem, tol: float) -> None:
-        check_type(linear)
         self._problem, self._tol = linear.problem, tol
-        digits = min(max(-math.log10(tol), 3), 12)
-        extra = 4 * (linear.dimension == 1) + 2 * (max(linear.structure.orders) > 2)
-        self._tiling = tiling = Tiling(linear, 2 * round(3.2 + 0.42 * digits) + extra)
+        self._tiling = tiling = first_tiling(linear, tol)
         self._fitter, self._progress = Fitter(linear), Progress()
         self.newton = None if linear.is_linear else Newton(linear, self._fitter)
         self._levels = np.zeros(linear.structure.count, dtype=linear.dtype)  # the patches fit the fields less these
         self._scaling = Scaling(linear)
-        cut_at_switches(tiling)
-        add_junctions(tiling)
         cut_at_layers(tiling, tol)
         self._anchors = Anchors(tiling)
         enrich_lone_patch(tiling)
@@ -152,6 +158,5 @@ class Refinement:
         report = {name: own.value for name, own in quantities.items()}
         errors = dict(zip(self._problem.fields, estimate.errors.tolist(), strict=True))
         errors |= {name: own.error for name, own in quantities.items()}
-        names = list(self._problem.fields)
-        left_out = [LeftOut(names[self._scaling.field_of[j]], at, radius) for j, at, radius in estimate.system.left_out]
-        return Solution(self._problem, estimate.approximation, self._tol, report, errors, list(dict.fromkeys(left_out)))
+        left_out = left_out_fields(self._problem, estimate.system.left_out)
+        return Solution(self._problem, estimate.approximation, self._tol, report, errors, left_out)

@@ -23,7 +23,11 @@ class Anchors:
         for group in groups:
             for freedom in freedoms(linear, group):
                 is_pressure = freedom.is_level and freedom.component in multipliers
-                self.springs.append(Spring(group, multipliers.index(freedom.component) if is_pressure else None))
+                self.springs.append(
+                    Spring(
+                        [root.piece for root in group], multipliers.index(freedom.component) if is_pressure else None
+                    )
+                )
                 self._free.append(freedom)
         constraints = [residual for _, residual in linear.problem.constraints]
         self.is_short = len(self._free) > len(constraints)
@@ -31,9 +35,12 @@ class Anchors:
             raise self._not_unique()
         self.residuals: list[Expr] = [] if self.is_short else constraints
         self.fix_levels = len(self._free) == len(self.residuals)
-        self.springs += [Spring(groups[k % len(groups)]) for k in range(len(self.residuals) - len(self._free))]
-        for roots, _ in self.springs:  # each spring needs a seam to act on
-            patch = next((tiling.patches[root] for root in roots if root in tiling.patches), None)
+        self.springs += [
+            Spring([root.piece for root in groups[k % len(groups)]])
+            for k in range(len(self.residuals) - len(self._free))
+        ]
+        for pieces, _ in self.springs:  # each spring needs a seam to act on
+            patch = next((own for own in tiling.patches.values() if own.piece in pieces), None)
             patch = patch or max(tiling.patches.values(), key=lambda other: max(other.widths))
             tiling.split(patch, tiling.longest_axes(patch)[:1])
 

@@ -48,6 +48,11 @@ class Batch:
     def group(self) -> Group:
         return Group(self.layout.network, [patch.node for patch in self.patches], self.centres, self.stretches)
 
+    @property
+    def points(self) -> Array:
+        """Those of the norms, shape (axis, patch, point)."""
+        return self.centres[:, :, None] + self.stretches[:, :, None] * self.layout.points[:, None]
+
     def each(self, action: Callable[[Fit, Array], Array], values: Array) -> Array:
         """Apply each patch's own map to `values` with shape (side, patch, entry)."""
         sides = len(values)
@@ -62,7 +67,7 @@ class Batch:
 
 
 class Sides(NamedTuple):
-    """Right sides of the joined system."""
+    """Right sides of the joined system. With several, misfits and offsets have an axis for them before the patch."""
 
     loads: Loads
     misfits: list[Array]  # for each batch, shape (patch, row): what no neuron fits
@@ -70,14 +75,15 @@ class Sides(NamedTuple):
 
 
 def stacked_sides(batches: list[Batch], side_of: Callable[[Patch], tuple[Array, Array, Any]]) -> Sides:
-    """One side, from each patch's own load, misfit and offsets."""
+    """From each patch's own load, misfit and offsets."""
     found = Sides([], [], [])
     for batch in batches:
         loads, misfits, offsets = zip(*map(side_of, batch.patches), strict=True)
-        found.loads.append(np.array([loads]))
-        found.misfits.append(np.array(misfits))
+        is_one = loads[0].ndim == 1
+        found.loads.append(np.array([loads]) if is_one else np.stack(loads, axis=1))
+        found.misfits.append(np.array(misfits) if is_one else np.stack(misfits, axis=1))
         known = next((own for own in offsets if own is not None), None)
-        found.offsets.append(known if known is None else np.stack([0 * known if v is None else v for v in offsets], 1))
+        found.offsets.append(known if known is None else np.stack([0 * known if v is None else v for v in offsets], -2))
     return found
 
 
@@ -87,7 +93,11 @@ def _rotated(patches: list[Patch], sides: Array) -> Iterator[tuple[Patch, Array,
     for index, patch in enumerate(patches):
         sharing[patch.fit].append(index)
     for fit, members in sharing.items():
-        yield from zip((patches[index] for index in members), *fit.rotate(sides[members]), strict=True)
+        both = (
+            own.reshape(len(members), *sides.shape[1:-1], -1)
+            for own in fit.rotate(sides[members].reshape(-1, sides.shape[-1]))
+        )
+        yield from zip((patches[index] for index in members), *both, strict=True)
 
 
 class Fitter:
@@ -133,6 +143,7 @@ class Fitter:
         rows = PointwiseRows(self._linear, layout, [patch.node for patch in patches])
         self.is_definite &= rows.is_definite
         fits, factors = rows.fits(self._fits)
+        rows.add_masses(fits, self._linear.rates)
         sides, offsets = rows.right_sides(Form.sources, levels)
         for number, (patch, fit, factor) in enumerate(zip(patches, fits, factors, strict=True)):
             patch.fit, patch.factor, patch.offsets = fit, factor, None if offsets is None else offsets[number]

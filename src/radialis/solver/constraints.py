@@ -8,6 +8,7 @@ from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import INTEGRAL_FLOOR, NEGLIGIBLE, Quantity
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError
+from radialis.language import graph
 from radialis.language.calculus import is_linear_quantity
 from radialis.language.graph import Expr
 from radialis.solver.batches import Loads, Sides
@@ -24,6 +25,8 @@ class Constrained:
         """`fix_levels` says that each constraint only adds a free motion, which needs no new quadrature."""
         self.system, self._residuals, self._levels, self._tol = system, residuals, levels, tol
         self._rows: Loads = []
+        self.parameters = system.linear.interior.moment.parameters
+        self.is_steady = all(is_linear_quantity(own) and not graph.depends_on(own, graph.TIME) for own in residuals)
         self._takes_one_step = fix_levels and all(map(is_linear_quantity, residuals))
 
     def solve_data(self, sides: Sides) -> State:
@@ -42,6 +45,7 @@ class Constrained:
             found = Approximation(
                 system.patchwork, system.weights(state.loads), self._levels, sizes, system.linear.known
             )
+            found.parameters = self.parameters
             quantities = [Quantity(found, residual, _FINEST) for residual in self._residuals]
             step = self._step(quantities)
             state = state.plus(self._pulled, step)
@@ -87,6 +91,16 @@ class Constrained:
         """A change of the solution that leaves the constraints as they are."""
         state = self.system.solve(loads, offsets)
         return state.plus(self._pulled, -_contract(state.loads, self._rows) @ self._inverse) if self._rows else state
+
+    def aligned(self, loads: Loads, like: Loads) -> Loads:
+        """Joined loads, moved so that they meet the constraints as `like` does."""
+        if not self._rows:
+            return loads
+        misses = _contract(like, self._rows) - _contract(loads, self._rows)
+        return [
+            own + np.tensordot(misses @ self._inverse, more, 1)
+            for own, more in zip(loads, self._pulled.loads, strict=True)
+        ]
 
     def pull_back(self, rows: Loads) -> Loads:
         if self._rows:

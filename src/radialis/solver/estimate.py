@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radialis.approximation.patchwork import Approximation, formula_values
+from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
 from radialis.solver.batches import Batch, Loads, Sides
 from radialis.solver.constraints import Constrained
@@ -95,12 +95,18 @@ class Estimate:
     """
 
     def __init__(
-        self, constrained: Constrained, scaling: Scaling, levels: Array, tol: float, probe: Sides | None = None
+        self,
+        constrained: Constrained,
+        scaling: Scaling,
+        levels: Array,
+        tol: float,
+        probe: Sides | None = None,
+        data: Sides | None = None,
     ) -> None:
-        """A `probe` is solved for in place of the problem's data."""
+        """Other `data` may stand for the problem's own, or a `probe`, which leaves the constraints as they are."""
         self.constrained, self.system, self._field_of = constrained, constrained.system, scaling.field_of
         system = self.system
-        self.data = probe or system.data()
+        self.data = probe or data or system.data()
         self.state = constrained.solve(probe.loads) if probe else constrained.solve_data(self.data)
         weights, self._misfits = system.weights(self.state.loads), system.misfits(self.data, self.state)
         found = [
@@ -113,27 +119,10 @@ class Estimate:
         self.deviation = constrained.solve_defects(self.defects)
         weights = [np.concatenate(pair) for pair in zip(weights, system.weights(self.deviation.loads), strict=True)]
 
-        self.values = self._measured(system.sample(weights))
+        self.values = system.measured(system.sample(weights), constrained.parameters)
         self._measure(scaling, levels, tol)
         sizes = (self.sizes + 1e-4 * self._magnitudes)[self._field_of]
         self.approximation = Approximation(system.patchwork, weights, levels, sizes, system.linear.known)
-
-    def _measured(self, values: list[Array]) -> list[Array]:
-        """The samples that the norms see: with the known part, and zero near the points where they are infinite."""
-        linear, left_out = self.system.linear, self.system.left_out
-        for own, batch in zip(values, self.system.batches, strict=True) if linear.known or left_out else ():
-            points = batch.centres[:, :, None] + batch.stretches[:, :, None] * batch.layout.points[:, None]
-            for component, known in enumerate(
-                formula_values(
-                    linear.known, linear.frame, points.reshape(len(points), -1), linear.interior.moment.parameters
-                )
-            ):
-                own[0, :, component] += known.reshape(points.shape[1:])
-            for component, point, radius in left_out:
-                own[:, :, component][
-                    :, np.linalg.norm(points - linear.domain.local(point)[:, None], axis=0) < radius
-                ] = 0
-        return values
 
     def _measure(self, scaling: Scaling, levels: Array, tol: float) -> None:
         system, firsts = self.system, [own[0] for own in scaling.fields]
@@ -146,6 +135,7 @@ class Estimate:
         deviations = by_field(system.average([np.abs(values[1:]) ** 2 for values in self.values]) ** 0.5)
         self._worst, self._magnitudes = 1 + deviations.argmax(axis=0), heights + spreads
         errors = deviations.max(axis=0) + 1e-16 * self._magnitudes
+        self.absolute_errors = errors
         self.sizes = np.maximum(spreads, heights * min(_LEVEL_ROUNDING / tol, 1))
         self.true_sizes = self.sizes
         if len(firsts) > 1:  # a field that cannot be told from a constant is settled once it is negligible

@@ -1,5 +1,6 @@
 """A patch's side of the join: from its load and the trace on its seams, to its weights and its fluxes."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ class Fit:
     The finest neurons come last, so a load's last coordinates are what those neurons add.
     """
 
+    response: Array
+
     def __init__(self, layout: Layout, rows: Array, means: Array, scales: Array) -> None:
         """`rows` has shape (neuron, row), and is overwritten. `means` (mean, row) must be at right angles.
 
@@ -39,15 +42,15 @@ class Fit:
             means * np.sqrt((_MEAN_WEIGHT - 1) / np.maximum(np.einsum("mr,mr->m", means, means), 1e-300))[:, None]
         )
         rows += (rows @ self._means.T) @ self._means
-        self._tpqrt, self._tpmqrt, self._trtrs, self._gesv = get_lapack_funcs(
-            ("tpqrt", "tpmqrt", "trtrs", "gesv"), (rows,)
-        )
+        self._tpqrt, self._tpmqrt, self._trtrs = get_lapack_funcs(("tpqrt", "tpmqrt", "trtrs"), (rows,))
         self._adjoint = "C" if rows.dtype.kind == "c" else "T"
         damping = np.diag(layout.network.damping[layout.order].astype(rows.dtype)).T
         block = min(16 if self.count < 250 else 32, self.count)
         self._triangle, self._reflectors, self._blocks, _ = self._tpqrt(0, block, damping, rows[layout.order].T, 1, 1)
         even = self._means[: len(scales)] / (_MEAN_WEIGHT - 1) ** 0.5  # in each equation, a residual of size 1
         self.load_of_source = self.rotate(even)[0]
+        self.masses: dict[int, tuple[Array, Array]] = {}
+        self.shifted: dict[complex, Fit] = {}
         self.joined: dict[Any, Array] = {}  # the join's matrix for each arrangement of neighbours
 
     def couple(self, entry: Array, outgoing: Array, inward: Array, conductance: Array, levels: Array) -> None:
@@ -63,19 +66,37 @@ class Fit:
         sides = np.zeros((nodes + extra, rows), dtype=self._triangle.dtype)
         sides[:nodes, rows - entry.shape[1] :] = entry
         self.load_of_entry, self.misfit_of_entry = self.rotate(sides)
-        outlet = self.to_load_row(outgoing.T).T
-        identity = np.eye(nodes, dtype=outlet.dtype)
-        to_traces = identity + self.load_of_entry[:nodes] @ outlet
-        if extra:
-            levels = levels / np.maximum(np.linalg.norm(levels, axis=1, keepdims=True), 1e-300)
-            inverse = self._gesv(to_traces + levels.conj().T @ levels, np.hstack([identity, levels.conj().T]))[2]
+        self._outlet = self.to_load_row(outgoing.T).T
+        self._levels = levels / np.maximum(np.linalg.norm(levels, axis=1, keepdims=True), 1e-300) if extra else levels
+        self.inward, self.conductance = (np.append(own, [1] * extra) if extra else own for own in (inward, conductance))
+        self.penalty = self.conductance * (1 - self.inward)
+        self._close()
+
+    def _close(self) -> None:
+        levels, nodes = self._levels, self._outlet.shape[1]
+        identity = np.eye(nodes, dtype=self.load_of_entry.dtype)
+        to_traces, gesv = identity + self.load_of_entry[:nodes] @ self._outlet, get_lapack_funcs("gesv", (identity,))
+        if len(levels):
+            inverse = gesv(to_traces + levels.conj().T @ levels, np.hstack([identity, levels.conj().T]))[2]
             self.entry_of_trace = np.vstack([inverse, levels @ inverse])
-            inward, conductance = np.append(inward, [1] * extra), np.append(conductance, [1] * extra)
         else:
-            self.entry_of_trace = self._gesv(to_traces, identity)[2]
-        self.entry_of_load = -outlet @ self.entry_of_trace[:nodes]
-        self.inward, self.conductance, self.penalty = inward, conductance, conductance * (1 - inward)
-        self.stiffness = conductance[:, None] * (self.entry_of_trace.T - np.diag(inward))  # acts from the left
+            self.entry_of_trace = gesv(to_traces, identity)[2]
+        self.entry_of_load = -self._outlet @ self.entry_of_trace[:nodes]
+        self.stiffness = self.conductance[:, None] * (self.entry_of_trace.T - np.diag(self.inward))  # from the left
+
+    def add_mass(self, rate: int, rows: Array) -> None:
+        """`rows` (neuron, row) are the terms of one rate. They are kept as maps from loads to loads and misfits."""
+        loads, misfits = (self.to_load_row(part.T).T for part in self.rotate(rows))
+        self.masses[rate] = loads, misfits
+
+    def changed(self, operator: Array) -> "Fit":
+        """For an `operator` on loads in place of the identity. Its loads must first be multiplied by `response`."""
+        other = copy.copy(self)
+        other.response, other.joined = np.linalg.inv(operator), {}
+        if hasattr(self, "stiffness"):
+            other.load_of_entry = self.load_of_entry @ other.response
+            other._close()
+        return other
 
     def rotate(self, sides: Array) -> tuple[Array, Array]:
         """Right sides (side, row) to their loads (side, neuron), and what no neuron fits (side, row)."""

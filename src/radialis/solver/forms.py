@@ -12,7 +12,7 @@ from radialis.errors import ConvergenceError, at_place, format_point
 from radialis.geometry.domain import Domain
 from radialis.language.compiler import Program
 from radialis.language.features import Lookout
-from radialis.language.graph import FIELD, POSITION, ZERO, Expr, leaves
+from radialis.language.graph import FIELD, PARAMETERS, POSITION, ZERO, Expr, constant, leaves, substitute
 from radialis.problem.equations import Equation
 from radialis.solver.iterates import Iterate, Jets, Sites
 
@@ -23,7 +23,7 @@ class Moment(NamedTuple):
     """The values of the parameters, such as the time, and the number that stands for each derivative in time."""
 
     parameters: Mapping[Expr, Any] = {}
-    shift: complex = 0.0
+    shift: float = 0.0
 
 
 class Form:
@@ -52,12 +52,63 @@ class Form:
         self.is_constant = all(coefficient.op == "constant" for coefficient in self.coefficients)
         self.varies_in_space = any(coefficient.uses & (POSITION | FIELD) for coefficient in self.coefficients)
         self.has_source = any(source is not ZERO for source in self.source_formulas)
+        self.has_parameters = any(coefficient.uses & PARAMETERS for coefficient in self.coefficients)
+        self.dtype = complex if any(equation.is_complex for equation in equations) else float
+        self.frozen: dict[int, tuple[Sites, list[Any]]] = {}
         self._jets = [] if self.is_linear else leaves([*self.coefficients, *self.source_formulas], FIELD)
         self._coefficients, self._sources = Program(self.coefficients), Program(self.source_formulas)
 
     @cached_property
     def lookout(self) -> Lookout:
-        return self._domain.lookout([*self.source_formulas, *self.coefficients], self._settled)
+        formulas = [*self.source_formulas, *self.coefficients]
+        values = {leaf: self.moment.parameters.get(leaf, leaf.value.default) for leaf in leaves(formulas, PARAMETERS)}
+        constants = {leaf: constant(value) for leaf, value in values.items()}
+        return self._domain.lookout([substitute(own, constants) for own in formulas], self._settled)
+
+    def set_moment(self, moment: Moment) -> None:
+        if any(equation.residual.uses & PARAMETERS for equation in self.equations):
+            vars(self).pop("lookout", None)
+        self.moment = moment
+
+    @cached_property
+    def _thawed(self) -> tuple[list[Expr], list[bool], Program, list[Expr]]:
+        """Each term's jet, whether its coefficient may change, and the residuals without the other terms."""
+        jets = {leaf.value: leaf for leaf in self._residuals[1]}
+        changes = [bool(coefficient.uses & (FIELD | PARAMETERS)) for coefficient in self.coefficients]
+        fixed = [(row, jets[jet]) for (row, jet), own in zip(self.terms, changes, strict=True) if not own]
+        rests = [
+            substitute(e.residual, {leaf: ZERO for own, leaf in fixed if own == k})
+            for k, e in enumerate(self.equations)
+        ]
+        return [jets[jet] for _, jet in self.terms], changes, Program(rests), leaves(rests, FIELD)
+
+    def _frozen(self, sites: Sites) -> list[Any]:
+        """The coefficients, which are kept until `frozen` is cleared."""
+        if id(sites) not in self.frozen:
+            self.frozen[id(sites)] = sites, self._run(self._coefficients, sites)
+        return self.frozen[id(sites)][1]
+
+    def unfrozen(self, sites: Sites, field: Iterate, parameters: Mapping[Expr, Any], count: int) -> Array:
+        """Right sides (side, equation, point) under which the frozen operators hold for other fields and parameters."""
+        jets, changes, program, wanted = self._thawed
+        known = self._known(field, wanted, sites) if wanted else {}
+        found = np.empty((count, len(self.equations), sites.points.shape[1]), dtype=self.dtype)
+        for row, rest in enumerate(program(*self._in_user_axes(sites), {**known, **parameters})):
+            found[:, row] = -rest
+        for number in np.flatnonzero(changes).tolist():
+            found[:, self.terms[number][0]] += self._frozen(sites)[number] * known[jets[number]]
+        if not wanted and not np.isfinite(found).all():  # `sources` mends that, or says why
+            moment = self.moment
+            for side in range(count):
+                self.moment = Moment({leaf: own[side, 0] for leaf, own in parameters.items()}, moment.shift)
+                found[side] = self.sources(sites)
+            self.moment = moment
+        return found
+
+    def frozen_rates(self, sites: Sites) -> list[tuple[tuple[int, Expr], Any]]:
+        """The terms with a rate: each one's equation and jet, and its coefficient."""
+        numbers = [number for number, (_, jet) in enumerate(self.terms) if jet.rate]
+        return [((self.terms[k][0], self._thawed[0][k]), self._frozen(sites)[k]) for k in numbers]
 
     @cached_property
     def _residuals(self) -> tuple[Program, list[Expr]]:
@@ -157,8 +208,9 @@ class Form:
                     return values
         first = np.isfinite(values).argmin()
         cause, place = program.culprit(points[:, first], *at(first)), points[: self.frame.dimension, first]
+        when = "".join(f" for {leaf.value.name} = {own:.9g}" for leaf, own in self.moment.parameters.items())
         row = index if program is self._sources else self.terms[index][0]
-        raise self.refusal(f"it is undefined at {format_point(place)}: {cause}", row)
+        raise self.refusal(f"it is undefined at {format_point(place)}{when}: {cause}", row)
 
     def _small_steps(self, points: Array, normals: Array | None) -> Iterator[Array]:
         """Steps of a few roundings, off a lone bad point as in sin(x)/x, or off the wrong side of a slanted wall."""

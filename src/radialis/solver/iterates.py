@@ -33,8 +33,8 @@ Iterate = Callable[[Sequence[Expr], Sites, Frame], Jets]  # the wanted jets of a
 
 
 class NetworkIterate:
-    def __init__(self, approximation: Approximation) -> None:
-        self.approximation = approximation
+    def __init__(self, approximation: Approximation, versions: int | slice = 0) -> None:
+        self.approximation, self._versions = approximation, versions
         self._seen: dict[bytes, tuple[Array, Array, Jets]] = {}  # operators, sources and residuals share points
         self._numbers: dict[Node, int] = {}
 
@@ -44,7 +44,10 @@ class NetworkIterate:
             self._seen[key] = *self._located(sites, frame), {}
         points, owners, jets = self._seen[key]
         if missing := [leaf for leaf in wanted if leaf not in jets]:
-            jets |= {leaf: values[0] for leaf, values in self.approximation.jets(missing, points, owners).items()}
+            jets |= {
+                leaf: values[self._versions]
+                for leaf, values in self.approximation.jets(missing, points, owners).items()
+            }
         return {leaf: jets[leaf] for leaf in wanted}
 
     def _located(self, sites: Sites, frame: Frame) -> tuple[Array, Array]:

@@ -10,6 +10,7 @@ import numpy as np
 from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import Piece
 from radialis.geometry.quadrature import gauss, legendre
 from radialis.solver.fronts import Block, Fronts, Runs
 from radialis.solver.patches import Patch, Tiling
@@ -34,7 +35,7 @@ def _projection(count: int, link_count: int, start: float, end: float, channels:
 class Spring(NamedTuple):
     """Holds some pieces that could move freely: one of their links, or the level of the multiplier with this number."""
 
-    roots: Sequence[Node]
+    pieces: Sequence[Piece]
     multiplier: int | None = None
 
 
@@ -44,7 +45,7 @@ class Join:
     A patch's pressure level is an unknown too. It is eliminated only once a larger neighbour's level holds it.
     """
 
-    def __init__(self, tiling: Tiling, patches: Sequence[Patch], springs: Sequence[Spring]) -> None:
+    def __init__(self, tiling: Tiling, patches: Sequence[Patch], springs: Sequence[Spring], dtype: type) -> None:
         roots, structure = tiling.roots, tiling.linear.structure
         self._channels, self._multipliers = len(structure.channels), len(structure.multipliers)
         self._level_ports: dict[Node, tuple[int, int]] = {}  # their offset in the patch and in all
@@ -74,13 +75,14 @@ class Join:
             )
         self._springs: list[tuple[Array, Array, float]] = []  # a link's unknowns, the row of their mean, a stiffness
         self._spring_blocks: dict[Node, list[Block]] = defaultdict(list)
-        for group, multiplier in springs:
+        for pieces, multiplier in springs:
+            group = [root for root in roots if root.piece in pieces]
             if multiplier is None:
                 self._add_spring(group)
             else:
                 root = next(root for root in group if root in levels)
                 self._attach(held[root], levels[root] + multiplier, np.ones(1), self._links[held[root]][0].factor)
-        self._fronts = Fronts(tiling.linear.dtype)
+        self._fronts = Fronts(dtype)
         blocks = [block for root in roots for block in self._merge(root)[0]]
         if any(runs for runs, _ in blocks):
             self._fronts.merge(blocks, self.count)
@@ -218,7 +220,7 @@ def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
     if key not in fit.joined:
         # What of a trace a port's nodes cannot see meets only the penalty, at its largest on the port.
         size = sum(end - start for start, end in runs)
-        spread, penalty = np.zeros((len(fit.stiffness), size)), np.zeros(size, fit.penalty.dtype)
+        spread, penalty = np.zeros((len(fit.stiffness), size)), np.zeros(size, fit.stiffness.dtype)
         stiffness, column = fit.stiffness.copy(), 0
         diagonal = stiffness.reshape(-1)[:: len(stiffness) + 1]
         for offset, overlap in key:

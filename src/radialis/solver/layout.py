@@ -258,9 +258,9 @@ class ShapedLayout(Layout):
         for singular in neurons.corners:
             for point, t, is_fixed in zip((face.start, face.end), face.span, singular.fixes_value, strict=True):
                 if abs(point - singular.corner.point) <= singular.core * 1e-4:
-                    share = singular.core / abs(face.curve.velocity(t) * (high - low))
-                    if isinstance(face.label, Seam) and 0 < share < 0.3:
-                        cores[float(t == high)] = share
+                    length = abs(face.curve.velocity(t) * (high - low))
+                    if isinstance(face.label, Seam) and 0 < singular.core < 0.3 * length:
+                        cores[float(t == high)] = singular.core / length
                         continue
                     sites = sites[sites != singular.corner.point]
                     if not isinstance(face.label, Seam):

@@ -15,7 +15,7 @@ from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
 from radialis.solver.contacts import Contact
 from radialis.solver.fluxes import Fluxes
-from radialis.solver.forms import Form, split_operator
+from radialis.solver.forms import Form, Moment, split_operator
 from radialis.solver.iterates import Iterate, Sites
 from radialis.solver.jumps import find_jump
 from radialis.solver.point_sources import PointSources
@@ -32,7 +32,7 @@ class LinearProblem:
     infinite for a multiplier, whose errors follow from the others'.
     """
 
-    def __init__(self, problem: Problem, guess: Approximation | None) -> None:
+    def __init__(self, problem: Problem, guess: Approximation | None, moment: Moment | None = None) -> None:
         self.problem, self.domain = problem, problem.domain
         self.frame, self.dimension = self.domain.frame, self.domain.dimension
         self.dtype = complex if problem.is_complex else float
@@ -49,7 +49,9 @@ class LinearProblem:
         self.known = sources.fields if sources else []
         equations = sources.interior()
         residuals = [equation.residual for equation in equations]
-        self.switches = Switches([*residuals, *fluxes.jumping, *fluxes.loaded, *outlines], self.domain)
+        self.switches = Switches(
+            [*residuals, *problem.initial.values(), *fluxes.jumping, *fluxes.loaded, *outlines], self.domain
+        )
         settled = self.switches.settled
         if place := find_jump(fluxes.jumping, self.domain, skipped=settled):
             raise ProblemError(
@@ -68,8 +70,22 @@ class LinearProblem:
             Contact(interface, structure, self.domain, sources.shifted) for interface in problem.interfaces
         ]
         self.is_linear = all(form.is_linear for form in (*self.forms, *self.contacts))
-        if not self.is_linear:
+        self.rates = sorted({jet.rate for form in self.forms for _, jet in form.terms} - {0})
+        if any(jet.rate for contact in self.contacts for _, jet in contact.terms):
+            raise ProblemError("[interfaces]: a condition there may hold no rate or eigenvalue")
+        if moment:
+            self.set_moment(moment)
+        if not self.is_linear and not problem.span:
             self.start_at(first_iterate(problem, guess, self.known))
+
+    @property
+    def every_form(self) -> list[Form]:
+        return [*self.forms, *self.contacts, self.joints]
+
+    def set_moment(self, moment: Moment) -> None:
+        vars(self).pop("rows", None)
+        for form in self.every_form:
+            form.set_moment(moment)
 
     @cached_property
     def joints(self) -> Form:
@@ -93,12 +109,12 @@ class LinearProblem:
         return self.frame.size**channel.level / self.scales[channel.component]
 
     def start_at(self, iterate: Iterate) -> None:
-        for form in (*self.forms, *self.contacts, self.joints):
+        for form in self.every_form:
             form.origin, form.iterate, form.is_first = iterate, iterate, True
 
     def move_to(self, iterate: Iterate, relief: float) -> None:
         """Linearise about another field. What was learnt from the first one's coefficients stays."""
-        for form in (*self.forms, *self.contacts, self.joints):
+        for form in self.every_form:
             form.iterate, form.relief, form.is_first = iterate, relief, False
 
     @cached_property
@@ -148,6 +164,7 @@ class LinearProblem:
         if (
             self.dimension != 2
             or not self.is_single
+            or self.interior.moment.shift
             or not self.interior.is_linear
             or self._scaled is None
             or not self.has_uniform_diffusion
@@ -176,7 +193,7 @@ class LinearProblem:
     def is_principal(self) -> bool:
         """Whether each equation is a block's principal part, with coefficients that are constant in each material."""
         structure, form = self.structure, self.interior
-        if self.dimension != 2 or not form.is_linear or len(set(structure.orders) - {0}) > 1:
+        if self.dimension != 2 or form.moment.shift or not form.is_linear or len(set(structure.orders) - {0}) > 1:
             return False
         if not all(is_stepped(c, self.switches.settled) for c in form.coefficients):
             return False

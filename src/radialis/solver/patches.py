@@ -1,7 +1,7 @@
 """The patches of a solve: their state, and where to cut them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,12 @@ class Tiling:
         for corner in self.corners:
             found += [(component, tuple(frame.to_user(corner.point).tolist())) for component in corner.unbounded]
         return [(component, point, _LEFT_OUT * frame.size) for component, point in found]
+
+    def nodes(self) -> Iterator[Node]:
+        waiting = list(self.roots)
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += node.cut.below + node.cut.above if node.cut else []
 
     def drop_fits(self) -> None:
         for patch in self.patches.values():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ class Placed:
         self.layout, self.leaves, self._rounding = layout, leaves, rounding
         self.centres, self.stretches = (own[:, :, None] for own in placements(layout, leaves))
 
+    @cached_property
     def inner_sites(self) -> Sites:
         points = self.centres + self.stretches * self.layout.inner[:, None]
         return Sites(
@@ -41,8 +43,8 @@ class Placed:
             points -= np.minimum(STEP * self._rounding, 0.01 * self.layout.halves[:, None] * stretches) * normals
         return Sites(points, normals, self.leaves, patches)
 
-    def at_inner(self, form: Form) -> list[Row]:
-        return _shaped(form.rows(self.inner_sites()), len(self.leaves))
+    def at_inner(self, form: Form, rate: int | None = None) -> list[Row]:
+        return _shaped(form.rows(self.inner_sites, rate), len(self.leaves))
 
     def at_nodes(self, form: Form, nodes: slice, senses: Any = 1.0) -> list[Row]:
         """Just inside the nodes, with the normals times `senses`."""

@@ -80,7 +80,11 @@ class PointSources:
         is_centre = domain.hoops > 0 and abs(point[0]) <= domain.frame.precision
         self._check_place(point, is_centre, list(highest.values()))
         frozen = {key: _value(c, point) for key, c in highest.items()}
-        load = -_value(strength, point)
+        load = -graph.substitute(
+            strength, {axis: graph.constant(own) for axis, own in zip(self._axes, point, strict=True)}
+        )
+        if graph.leaves([load], graph.POSITION):  # a region's leaf
+            load = -_value(strength, point)
         if is_centre:
             fields = self._about_centre(row, point, load, frozen, terms)
         else:
@@ -92,7 +96,9 @@ class PointSources:
 
     def _is_highest(self, row: int, jet: Jet) -> bool:
         structure = self._structure
-        return sum(jet.orders) + (jet.component in structure.multipliers) == (structure.orders[row] or 1)
+        return not jet.rate and sum(jet.orders) + (jet.component in structure.multipliers) == (
+            structure.orders[row] or 1
+        )
 
     def _check_place(self, point: tuple[float, ...], is_centre: bool, coefficients: list[Expr]) -> None:
         frame, turns = self._domain.frame, np.linspace(0, math.tau, 16, endpoint=False) + 0.1
@@ -154,7 +160,11 @@ class PointSources:
             (row, Jet(row, (0,) * dimension)),
             (row, Jet(row, unit_orders(dimension, -1 % dimension, -1 % dimension))),
         )
-        if plain not in terms or terms[plain].uses & graph.FIELD or not (value := _value(terms[plain], point)).value:
+        if (
+            plain not in terms
+            or terms[plain].uses & (graph.FIELD | graph.PARAMETERS)
+            or not (value := _value(terms[plain], point)).value
+        ):
             return 0.0
         frozen[plain] = value
         ratio = value.value / frozen[last].value

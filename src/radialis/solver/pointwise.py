@@ -51,6 +51,7 @@ class PointwiseRows:
             for kind in sorted(set(kinds.ravel().tolist()))
             if kind >= 0
         ]
+        self._wall_sites = [placed.sites(*where) for _, where in self._walls]
         self._seams: Seams | None = None
         self._build_outer(bool((kinds == _SEAM).any()))
         if not (self._inner_weights.all() and self._outer_weights.all()):
@@ -76,8 +77,7 @@ class PointwiseRows:
                 least[number] = 0.3 * on_seam
                 if not linear.is_single:
                     least[number][ports] *= at_ports.size(seams.traces[number])
-        for form, where in self._walls:
-            sites = placed.sites(*where)
+        for (form, where), sites in zip(self._walls, self._wall_sites, strict=True):
             rows = form.rows(sites)
             for target, row in zip(outer, rows, strict=False):
                 self._write(target, row, where)
@@ -126,7 +126,7 @@ class PointwiseRows:
         linear, is_empty = self._linear, self._inner_weights == 0
         if (shares := is_empty.mean(axis=2)).max() > 0.3:
             row, patch = np.unravel_index(shares.argmax(), shares.shape)
-            point = self._placed.inner_sites().points[:, patch * is_empty.shape[2] + is_empty[row, patch].argmax()]
+            point = self._placed.inner_sites.points[:, patch * is_empty.shape[2] + is_empty[row, patch].argmax()]
             fault = "the field drops out of it" if len(shares) == 1 else "the equations are not independent"
             raise linear.interior.refusal(f"{fault} near {format_point(linear.frame.to_user(point))}", int(row))
         for form, where in self._walls:
@@ -160,25 +160,58 @@ class PointwiseRows:
         return found, factors
 
     def right_sides(self, source: Source, levels: Array) -> tuple[Array, Array | None]:
-        """For the fields less `levels`: shape (patch, row), and the offsets of `Seams` as (patch, 2, port entry)."""
+        """For the fields less `levels`: shape (patch, row), and the offsets of `Seams` as (patch, 2, port entry).
+
+        If the source has a first axis for several sides, so have these, right after the patch and the 2.
+        """
         layout, linear, count = self.layout, self._linear, len(self._kinds)
-        inner = source(linear.interior, self._placed.inner_sites()).reshape(self._inner_weights.shape)
-        inner = inner * self._inner_weights
-        outer = np.zeros(self._outer_weights.shape, dtype=linear.dtype)
-        for form, where in self._walls:
-            outer[: len(form.equations), where[0], where[1]] = source(form, self._placed.sites(*where))
+        inner = source(linear.interior, self._placed.inner_sites)
+        lead = inner.shape[:-2]
+        inner = inner.reshape(-1, *self._inner_weights.shape) * self._inner_weights
+        outer = np.zeros((len(inner), *self._outer_weights.shape), dtype=linear.dtype)
+        for (form, where), sites in zip(self._walls, self._wall_sites, strict=True):
+            outer[:, : len(form.equations), where[0], where[1]] = source(form, sites)
         outer *= self._outer_weights
         if levels.any():
-            inner = inner - self._on_levels(self._inner, levels, inner.shape)
-            outer -= self._on_levels(self._outer, levels, outer.shape) * (self._kinds >= 0)
+            inner = inner - self._on_levels(self._inner, levels, inner.shape[1:])
+            outer -= self._on_levels(self._outer, levels, outer.shape[1:]) * (self._kinds >= 0)
         for place, free in enumerate(layout.free, start=-len(layout.free)):
             sites, weights = free.rule(layout.halves.max())
-            inner[free.component, :, place] = (source(free.form, sites) * weights).sum() / linear.scales[free.component]
-        sides = np.hstack([inner.swapaxes(0, 1).reshape(count, -1), outer.transpose(1, 2, 0).reshape(count, -1)])
-        if self._seams is None or (offsets := self._seams.offsets(source, levels)) is None:
+            force = (source(free.form, sites) * weights).sum(axis=(-2, -1))
+            inner[:, free.component, 0, place] = force / linear.scales[free.component]
+        parts = inner.transpose(2, 0, 1, 3), outer.transpose(2, 0, 3, 1)
+        sides = np.concatenate([part.reshape(count, *lead, -1) for part in parts], axis=-1)
+        if self._seams is None or (offsets := self._seams.offsets(source, levels, len(inner))) is None:
             return sides, None
-        offsets = offsets[:, :, -layout.port_nodes :] * layout.roots[-layout.port_nodes :, None]
-        return sides, np.pad(offsets.reshape(2, count, -1).swapaxes(0, 1), ((0, 0), (0, 0), (0, len(self._levels))))
+        offsets = offsets[..., -layout.port_nodes :, :] * layout.roots[-layout.port_nodes :, None]
+        offsets = np.moveaxis(offsets.reshape(2, *lead, count, -1), -2, 0)
+        return sides, np.concatenate([offsets, np.zeros((*offsets.shape[:-1], len(self._levels)))], axis=-1)
+
+    def add_masses(self, fits: Sequence[Fit], rates: Sequence[int]) -> None:
+        """Give the fits that lack them the rows of the terms with each rate."""
+        linear, layout, placed = self._linear, self.layout, self._placed
+        lacking = {fit: k for k, fit in enumerate(fits) if not fit.masses}
+        for rate in rates if lacking else ():
+            inner = placed.at_inner(linear.interior, rate)
+            outer: list[Row] = [{} for _ in self._outer]
+            for (form, where), sites in zip(self._walls, self._wall_sites, strict=True):
+                for target, row in zip(outer, form.rows(sites, rate), strict=False):
+                    self._write(target, row, where)
+            inner = [placed.stretched(row, own) for row, own in zip(inner, self._inner_weights, strict=True)]
+            outer = [placed.stretched(row, own) for row, own in zip(outer, self._outer_weights, strict=True)]
+            for fit, k in lacking.items():
+                rows, on_inner, on_outer = self._blank_rows()
+                layout.fill_inner(picked(inner, k), on_inner)
+                on_inner[:, :, on_inner.shape[2] - len(layout.free) :] = 0
+                layout.fill_outer(picked(outer, k), [], on_outer, on_outer[..., :0])
+                fit.add_mass(rate, rows)
+
+    def _blank_rows(self) -> tuple[Array, Array, Array]:
+        """Shape (neuron, row), and views (neuron, operator, point) of the inner and the outer rows."""
+        neurons, split = len(self.layout.network), self._inner_weights[:, 0].size
+        rows = np.zeros((neurons, split + self._outer_weights[:, 0].size), dtype=self._linear.dtype)
+        outer = rows[:, split:].reshape(neurons, -1, len(self._outer)).swapaxes(1, 2)
+        return rows, rows[:, :split].reshape(neurons, len(self._inner), -1), outer
 
     def _on_levels(self, rows: list[Row], levels: Array, shape: tuple[int, ...]) -> Array:
         values = [sum(levels[j] * own.get(self._zero, 0.0) for j, own in row.items()) for row in rows]
@@ -194,10 +227,9 @@ class PointwiseRows:
 
     def _fit(self, k: int, factor: float) -> Fit:
         layout, dtype, channels = self.layout, self._linear.dtype, len(self._outer)
-        neurons, split = len(layout.network), self._inner_weights[:, k].size
-        rows = np.zeros((neurons, split + self._outer_weights[:, k].size), dtype=dtype)
+        (rows, inner, outer), neurons = self._blank_rows(), len(layout.network)
         outlet = np.zeros((neurons, layout.port_nodes, channels), dtype=dtype)
-        layout.fill_inner(picked(self._inner, k), inner := rows[:, :split].reshape(neurons, len(self._inner), -1))
+        layout.fill_inner(picked(self._inner, k), inner)
         for place, free in enumerate(layout.free, start=-len(layout.free)):
             (sites, weights), j = free.rule(layout.halves.max()), free.component
             terms = [
@@ -207,7 +239,7 @@ class PointwiseRows:
         layout.fill_outer(
             picked(self._outer, k),
             picked(self._outgoing, k) if self._seams else [],
-            rows[:, split:].reshape(neurons, -1, channels).swapaxes(1, 2),
+            outer,
             outlet.swapaxes(1, 2),
         )
         fit = Fit(layout, rows, self._means(k), self._linear.scales)

@@ -32,6 +32,10 @@ class Scaling:
                 sizes = np.where(sizes > 0, sizes, self.driven(sizes))
             self._set(sizes)
 
+    @property
+    def scales(self) -> Array:
+        return self._linear.scales[[own[0] for own in self.fields]]
+
     @cached_property
     def _balances(self) -> list[tuple[Array, float]]:
         """For each equation and condition: its size on a smooth field of each kind, and its source's size."""
@@ -65,6 +69,8 @@ class Scaling:
 
     def negligible(self, sizes: Array) -> Array:
         """Below this, a field that cannot be told from a constant is taken to be one."""
+        if len(sizes) == 1:
+            return np.zeros(1)
         equations = slice(self._linear.structure.count)
         return np.where(self._measured, _ROUNDING, _PRESSURE_ROUNDING) * self.driven(sizes, equations)
 
@@ -73,7 +79,7 @@ class Scaling:
         if self._measured.sum() < 2 or not self._left:
             return False
         sizes = np.maximum(sizes, _FAINTEST * self.driven(sizes, slice(self._linear.structure.count)))
-        ratios = (sizes / self._linear.scales[[own[0] for own in self.fields]])[self._measured]
+        ratios = (sizes / self.scales)[self._measured]
         if not (ratios > 0).any() or not np.isfinite(ratios).all() or ratios.max() < _SLACK * ratios[ratios > 0].min():
             return False
         self._left -= 1
@@ -82,7 +88,7 @@ class Scaling:
 
     def _set(self, sizes: Array) -> None:
         known = self._measured & (sizes > 0)
-        scales = self._linear.scales[[own[0] for own in self.fields]]
+        scales = self.scales
         if known.any():
             scales[known] = sizes[known] / sizes[known][0]
         self._linear.scales = scales[self.field_of]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -139,26 +140,32 @@ class Seams:
         zero = (0,) * len(self._normals)
         return [[row.get(j, {}).get(zero, 0.0) for row in self.incoming] for j in self._linear.structure.multipliers]
 
-    def offsets(self, source: Source, levels: Array) -> Array | None:
-        """What the known parts of the formulas add to the traces, and to the fluxes over s + t.
-
-        The shape is (2, patch, node, channel). The patches fit the fields less `levels`.
-        """
-        linear, zero = self._linear, (0,) * len(self._normals)
-        if not (linear.joints.has_source or self._contacts or levels.any()):
-            return None
-        found = np.zeros((2, *self._on_seam.shape, len(self.traces)), dtype=linear.dtype)
+    @cached_property
+    def _sites(self) -> tuple[Array, Array, Sites]:
         patches, nodes = np.nonzero(self._on_seam)
         sites = self._placed.sites(patches, nodes - self._on_seam.shape[1], is_nudged=True)
-        sources = source(linear.joints, sites._replace(normals=sites.normals * self._senses[nodes]))
+        return patches, nodes, sites._replace(normals=sites.normals * self._senses[nodes])
+
+    def offsets(self, source: Source, levels: Array, sides: int) -> Array | None:
+        """What the known parts of the formulas add to the traces, and to the fluxes over s + t.
+
+        The shape is (2, side, patch, node, channel). The patches fit the fields less `levels`.
+        """
+        linear, zero = self._linear, (0,) * len(self._normals)
+        if not (linear.joints.has_source or linear.joints.has_parameters or self._contacts or levels.any()):
+            return None
+        found = np.zeros((2, sides, *self._on_seam.shape, len(self.traces)), dtype=linear.dtype)
+        patches, nodes, sites = self._sites
+        sources = source(linear.joints, sites)
         paired = [number for number, channel in enumerate(linear.structure.channels) if not channel.is_carried]
-        for number, values in zip(paired, sources[len(self.traces) :], strict=True):
-            found[1, patches, nodes, number] = -values * self._senses[nodes]
-            found[1, ..., number] += sum(levels[j] * own.get(zero, 0.0) for j, own in self._fluxes[number].items())
-            found[1, ..., number] *= self._on_seam / self._totals[number]
+        for row, number in enumerate(paired, start=len(self.traces)):
+            fluxes = found[1, ..., number]
+            fluxes[:, patches, nodes] = -sources[..., row, :] * self._senses[nodes]
+            fluxes += sum(levels[j] * own.get(zero, 0.0) for j, own in self._fluxes[number].items())
+            fluxes *= self._on_seam / self._totals[number]
         for contact, where, sites, inverse, traces in self._contacts:
-            known = np.einsum("cep,ep->cp", inverse, source(contact, sites))
+            known = np.einsum("cep,...ep->c...p", inverse, source(contact, sites))
             for number, component, own, trace in zip(contact.channels, contact.components, known, traces, strict=True):
                 shift = sum(levels[j] * operator.get(zero, 0.0) for j, operator in trace.items()) - levels[component]
-                found[0, where[0], where[1], number] = (own + shift) * self._units[number]
+                found[0, ..., number][:, where[0], where[1]] = (own + shift) * self._units[number]
         return found

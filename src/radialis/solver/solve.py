@@ -13,6 +13,7 @@ from radialis.solver.forms import NoRootError
 from radialis.solver.linear import LinearProblem
 from radialis.solver.posedness import check_scope
 from radialis.solver.starts import smoothing_problem
+from radialis.solver.stepping import run_in_time
 from radialis.threads import one_blas_thread
 
 _START_TOL = 1e-2
@@ -28,9 +29,9 @@ def solve(problem: Problem, tol: float | None = None, guess: Solution | None = N
         if not isinstance(guess, Solution | None):
             raise ProblemError("guess: this must be an earlier solution; a formula goes in [guess]")
         check_scope(problem)
-        if problem.span or problem.eigen:
-            raise ProblemError("problems in time and of modes are not supported yet")
         try:
+            if problem.span:
+                return run_in_time(problem, tol)
             if guess is None and (smooth := _smooth_start(problem)):
                 with suppress(NoRootError):  # the constant start is then tried too
                     return Refinement(LinearProblem(problem, smooth), tol).run()

@@ -45,11 +45,17 @@ class Hidden(NamedTuple):
 _SMOOTH, _PLAIN = Tail(0.0, 0.0, 0.0, [], 0.0), Hidden(0.0, 0.0, [])
 
 
-def survey(tiling: Tiling, tol: float, size: float | None) -> bool:
-    """Cut until the data are resolved; `size` is the field's, once known. Returns whether a feature was hidden."""
+def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = None) -> bool:
+    """Cut until the data are resolved; `size` is the field's, once known. Returns whether a feature was hidden.
+
+    The data are those of the equations, or of `start`, whose equations give the fields their start values.
+    """
+    form = start or tiling.linear.interior
     any_hidden, scale, floor = False, size or 0.0, None
     while True:
-        _examine_sources(tiling, simplified(tiling, [patch for patch in tiling.patches.values() if patch.tail is None]))
+        _examine_sources(
+            tiling, form, simplified(tiling, [patch for patch in tiling.patches.values() if patch.tail is None])
+        )
         rough = [patch for patch in tiling.patches.values() if patch.fit is None and patch.tail is not _SMOOTH]
         if len(tiling.patches) >= PATCH_LIMIT:
             return True
@@ -61,7 +67,7 @@ def survey(tiling: Tiling, tol: float, size: float | None) -> bool:
         count = len(tiling.patches)
         _resolve(tiling, rough, tol * scale / _CAUTION / math.sqrt(count))
         if len(tiling.patches) == count:
-            _examine_features(tiling, [patch for patch in tiling.patches.values() if patch.hidden is None])
+            _examine_features(tiling, form, [patch for patch in tiling.patches.values() if patch.hidden is None])
             if not _expose(tiling, tol, scale, is_known=size is not None):
                 break
             any_hidden = True
@@ -112,8 +118,8 @@ def _grids(boxes: list[Patch], count: int) -> tuple[Array, Array, Array]:
     return lows, highs, lows[:, :, None] + (highs - lows)[:, :, None] * tensor_gauss((count,) * len(lows))[0][:, None]
 
 
-def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
-    by_degree, form = defaultdict(list), tiling.linear.interior
+def _examine_sources(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
+    by_degree = defaultdict(list)
     if patches and any(equation.residual.uses & POSITION for equation in form.equations) and form.lookout.has_breaks:
         lows, highs, _ = _grids(patches, 1)
         boxes = form.frame.to_user((lows + highs) / 2), (highs - lows) / 2
@@ -123,23 +129,23 @@ def _examine_sources(tiling: Tiling, patches: list[Patch]) -> None:
     for patch in patches:
         patch.tail = _SMOOTH
         if tiling.linear.has_interfaces and tiling.linear.dimension == 2:
-            patch.doubt = junction_doubt(form, tiling.linear.domain, patch.piece)
+            patch.doubt = junction_doubt(tiling.linear.interior, tiling.linear.domain, patch.piece)
         patch.is_rough |= bool(patch.corners and patch.infinite_corners)
         if isinstance(patch.piece, Box) and any(source.uses for source in form.source_formulas):
             by_degree[patch.degree].append(patch)
     for degree, alike in by_degree.items():
-        _find_tails(tiling, alike, degree)
+        _find_tails(tiling, form, alike, degree)
 
 
-def _find_tails(tiling: Tiling, boxes: list[Patch], degree: int) -> None:
+def _find_tails(tiling: Tiling, form: Form, boxes: list[Patch], degree: int) -> None:
     """Expand the source in Legendre polynomials, and invert the operator on each of them alone."""
-    linear, form, count = tiling.linear, tiling.linear.interior, degree + 2
+    linear, count = tiling.linear, degree + 2
     modes, sums = _mode_tables(linear.dimension, count, degree - form.order)
     lows, highs, points = _grids(boxes, count)
     members, leaves = np.arange(len(boxes)), [patch.node for patch in boxes]
     sources = form.sources(Sites(points.reshape(linear.dimension, -1), None, leaves, members.repeat(points.shape[2])))
     rows = linear.rows
-    if not form.is_constant:
+    if not form.is_constant or form is not linear.interior:
         rows = picked(form.rows(Sites(points[:, :, points.shape[2] // 3], None, leaves, members)), np.s_[:, None])
     gains = Gauge(rows, (4.0 * modes[:, None] + 3) / (highs - lows)[:, :, None], linear.scales).sizes
     spectra = np.abs(spectrum(sources.reshape(-1, points.shape[2]), count, linear.dimension))
@@ -154,8 +160,8 @@ def _find_tails(tiling: Tiling, boxes: list[Patch], degree: int) -> None:
         patch.tail = Tail(whole**0.5, tail**0.5, decay, axes, share**0.5)
 
 
-def _examine_features(tiling: Tiling, patches: list[Patch]) -> None:
-    linear, form, degree = tiling.linear, tiling.linear.interior, tiling.degree
+def _examine_features(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
+    linear, degree = tiling.linear, tiling.degree
     for patch in patches:
         patch.hidden = _PLAIN
     if form.lookout:
@@ -195,9 +201,11 @@ def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, hig
     sites = Sites(points[:, suspects, points.shape[2] // 3], np.full((len(lows), len(suspects)), len(lows) ** -0.5))
     rows = form.rows(sites)
     gauge = Gauge(
-        rows if form is linear.interior or linear.is_single else linear.interior.rows(sites), wavenumbers, linear.scales
+        rows if form not in linear.walls or linear.is_single else linear.interior.rows(sites),
+        wavenumbers,
+        linear.scales,
     )
-    gains = np.maximum(gauge.sizes if form is linear.interior else [gauge.size(row) for row in rows], 1e-300)
+    gains = np.maximum(gauge.sizes if form not in linear.walls else [gauge.size(row) for row in rows], 1e-300)
     with np.errstate(over="ignore"):
         changes = [gauge.size(row) + np.zeros(len(suspects)) for row in form.arranged(spreads[len(rows) :])]
         hidden, weights = (spreads[: len(rows)] / gains).max(axis=0), (changes / gains).max(axis=0)

@@ -1,13 +1,14 @@
 """All patches as one linear map from loads to the joined solution, for many right sides."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.patchwork import Patchwork
+from radialis.approximation.patchwork import Patchwork, formula_values
 from radialis.arrays import Array
+from radialis.language.graph import Expr
 from radialis.solver.batches import Batch, Loads, Sides, stacked_sides
 from radialis.solver.fit import Fit
 from radialis.solver.join import Join, Spring
@@ -33,7 +34,9 @@ class State(NamedTuple):
 
 
 class System:
-    def __init__(self, tiling: Tiling, batches: list[Batch], springs: Sequence[Spring]) -> None:
+    def __init__(
+        self, tiling: Tiling, batches: list[Batch], springs: Sequence[Spring], dtype: type | None = None
+    ) -> None:
         self.batches = sorted(batches, key=lambda batch: not batch.has_ports)
         self.coupled = [batch for batch in self.batches if batch.has_ports]
         self.patches = [patch for batch in self.batches for patch in batch.patches]
@@ -42,7 +45,7 @@ class System:
         )
         self.volume = sum(batch.areas.sum() for batch in self.batches)
         coupled = [patch for batch in self.coupled for patch in batch.patches]
-        self.join = Join(tiling, coupled, springs) if coupled else None
+        self.join = Join(tiling, coupled, springs, dtype or tiling.linear.dtype) if coupled else None
         self.linear, self.left_out = tiling.linear, tiling.left_out
 
     def data(self) -> Sides:
@@ -60,11 +63,9 @@ class System:
         fluxes = list(own)
         for number, (batch, known) in enumerate(zip(self.coupled, offsets, strict=False)):
             if known is not None:  # a patch sees the trace less its offset
-                fluxes[number] = own[number] + known[1]
-                fluxes[number] -= batch.each(
-                    lambda fit, trace: trace @ fit.entry_of_trace - trace * fit.inward, known[:1]
-                )
-                own[number] = own[number] - batch.each(lambda fit, trace: trace @ fit.entry_of_trace, known[:1])
+                fluxes[number], shifts = own[number] + known[1], known[0].reshape(-1, *known.shape[-2:])
+                fluxes[number] -= batch.each(lambda fit, trace: trace @ fit.entry_of_trace - trace * fit.inward, shifts)
+                own[number] = own[number] - batch.each(lambda fit, trace: trace @ fit.entry_of_trace, shifts)
         traces, strains = self.join.solve(
             self._flat([g * batch.conductances for g, batch in zip(fluxes, self.coupled, strict=True)]), pulls
         )
@@ -107,6 +108,20 @@ class System:
         """The networks at each patch's own quadrature points, shape (side, patch, component, point)."""
         pairs = zip(weights, self.batches, strict=True)
         return [(own @ batch.layout.values).reshape(*own.shape[:2], -1, batch.areas.shape[1]) for own, batch in pairs]
+
+    def measured(self, values: list[Array], parameters: Mapping[Expr, Any] | None) -> list[Array]:
+        """Samples as the norms see them: zero near infinite points. With `parameters`, side 0 gains the known part."""
+        linear = self.linear
+        for own, batch in zip(values, self.batches, strict=True) if linear.known or self.left_out else ():
+            points = batch.points
+            flat = points.reshape(len(points), -1)
+            known = [] if parameters is None else formula_values(linear.known, linear.frame, flat, parameters)
+            for component, part in enumerate(known):
+                own[0, :, component] += part.reshape(points.shape[1:])
+            for component, point, radius in self.left_out:
+                is_near = np.linalg.norm(points - linear.domain.local(point)[:, None], axis=0) < radius
+                own[:, :, component][:, is_near] = 0
+        return values
 
     def average(self, values: list[Array]) -> Array:
         """Of sampled values, shape (side, component)."""

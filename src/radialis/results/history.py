@@ -1,0 +1,189 @@
+"""A solution in time, as one polynomial in t on each step, and the numbers that are taken from it."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from radialis.approximation.patchwork import Approximation, Patchwork
+from radialis.approximation.quantities import Quantity, Reading
+from radialis.arrays import Array
+from radialis.errors import ProblemError
+from radialis.geometry.quadrature import gauss
+from radialis.language import graph
+from radialis.language.graph import Expr, Measure
+from radialis.problem.evolution import Span
+
+DEVIATIONS = 2  # that are carried from step to step. The error within a step is one more
+
+
+class Slab(NamedTuple):
+    """One step. For each group, `series` has Legendre coefficients (degree, version, patch, neuron).
+
+    The versions are the solution, then its deviations. Within the step the solution is off by about `blur` times
+    its last coefficient.
+    """
+
+    start: float
+    end: float
+    patchwork: Patchwork
+    series: Sequence[Array]
+    blur: float = 0.0
+    is_sharp: bool = True  # whether that vanishes at the end, as it does for fields with rates
+
+    def solution(self, times: Array) -> list[Array]:
+        """Shape (time, patch, neuron)."""
+        factors = legendre.legvander(2 * (times - self.start) / (self.end - self.start) - 1, len(self.series[0]) - 1)
+        return [np.tensordot(factors, own[:, 0], 1) for own in self.series]
+
+    def weights(self, time: float, rate: int = 0) -> list[Array]:
+        """Shape (version, patch, neuron), with the error within the step after the carried deviations."""
+        count, length = len(self.series[0]), self.end - self.start
+        x = 2 * (time - self.start) / length - 1
+        factors = legendre.legval(x, legendre.legder(np.eye(count), rate, 2 / length))
+        blur = self.blur * (count**2 / length) ** rate * (1 if rate or not self.is_sharp else min(15 * abs(1 - x), 1))
+        found = [np.tensordot(factors, own, 1) for own in self.series]
+        place = min(1 + DEVIATIONS, len(found[0]))
+        return [
+            np.insert(own, place, blur * series[-1, 0], axis=0) for own, series in zip(found, self.series, strict=True)
+        ]
+
+
+class History:
+    """`parameters` has the unknown constants, with shape (version, 1), and `known` the singular fields."""
+
+    def __init__(
+        self, span: Span, starts: Mapping[int, Sequence[Expr]], parameters: Mapping[Expr, Any], known: Sequence[Expr]
+    ) -> None:
+        self.span, self._starts, self._parameters, self._known = span, starts, parameters, known
+        self.slabs: list[Slab] = []
+        self.ends: list[float] = []
+        self.sizes: Any = None  # for each component: what its error is judged against
+
+    def add(self, slab: Slab) -> None:
+        self.slabs.append(slab)
+        self.ends.append(slab.end)
+
+    def at(self, time: float) -> Approximation:
+        """At the end of a step, that step has it."""
+        self.span.check(time)
+        if time > self.ends[-1] + 1e-12 * (self.span.end - self.span.start):
+            raise ProblemError(f"the solution reaches only to the time {self.ends[-1]:.9g}")
+        return self.within(self.slabs[min(bisect_left(self.ends, time), len(self.ends) - 1)], time)
+
+    def within(self, slab: Slab, time: float, rate: int = 0) -> Approximation:
+        weights, zeros = slab.weights(time, rate), np.zeros(len(self.sizes))
+        found = Approximation(slab.patchwork, weights, zeros, self.sizes, self._known)
+        found.parameters, found.series = {**self._parameters, self.span.clock: time}, self
+        found.rate = lambda order: self.within(slab, time, rate + order)
+        if time <= self.span.start and not rate:
+            found.given = self._starts
+        return found
+
+    def networks(self, slab: Slab, time: float) -> Approximation:
+        """The solution without its singular fields."""
+        found = self.within(slab, time).without_deviations()
+        found.known, found.given = (), {}
+        return found
+
+    def judged(self) -> "History":
+        """Without the versions that are no errors, but nudges."""
+        if len(self.slabs[0].series[0][0]) == 1 + DEVIATIONS:
+            return self
+        other = History(
+            self.span,
+            self._starts,
+            {leaf: own[: 2 + DEVIATIONS] for leaf, own in self._parameters.items()},
+            self._known,
+        )
+        other.sizes = self.sizes
+        for slab in self.slabs:
+            other.add(slab._replace(series=[own[:, : 1 + DEVIATIONS] for own in slab.series]))
+        return other
+
+    def read(self, measure: Measure, here: Approximation, accuracy: float) -> Reading:
+        if measure.time is not None:
+            return self._at_time(measure, here, accuracy)
+        return self._crossing(measure, accuracy) if measure.kind == "when" else self._integral(measure, accuracy)
+
+    def _at_time(self, measure: Measure, here: Approximation, accuracy: float) -> Reading:
+        """The time may be a number with an error of its own."""
+        assert measure.time is not None
+        time, leaf = Quantity(here, measure.time, accuracy), graph.measure(measure._replace(time=None))
+        reading = Quantity(self.at(time.value), leaf, accuracy).as_reading()
+        if not (shifts := time.versions - time.value).any() and not time.taking_error:
+            return reading
+        step = (
+            1e-6
+            * (self.span.end - self.span.start)
+            * (1 if time.value < self.ends[-1] - 1e-6 * (self.span.end - self.span.start) else -1)
+        )
+        slope = (Quantity(self.at(time.value + step), leaf, accuracy).versions[0] - reading.values[0]) / step
+        return reading._replace(
+            values=reading.values + slope * shifts, error=reading.error + abs(slope) * time.taking_error
+        )
+
+    def _crossing(self, measure: Measure, accuracy: float) -> Reading:
+        """The first time at which a level reaches zero. Each step's values are interpolated, so no dip is missed."""
+        from scipy.optimize import brentq
+
+        def level(slab: Slab, time: float) -> Quantity:
+            return Quantity(self.within(slab, time), measure.integrand, 0.1 * accuracy)
+
+        first = level(self.slabs[0], self.span.start)
+        sign = np.sign(first.versions[0]) if measure.place == "==" else 1.0
+        if not sign * first.versions[0] > 0:
+            return Reading(np.full(len(first.versions), self.span.start), 0.0, 0.0, 0.0)
+        for slab in self.slabs:
+            count, length = len(slab.series[0]) + 1, slab.end - slab.start
+            nodes = np.clip(np.polynomial.chebyshev.chebpts2(count) / 2 + 0.5, 1e-9, 1)
+            curve: Any = np.polynomial.Chebyshev.fit(
+                nodes, [sign * level(slab, slab.start + length * x).versions[0] for x in nodes], count - 1
+            )
+            places = np.sort(
+                [*nodes, *(x.real for x in curve.deriv().roots() if abs(x.imag) < 1e-9 and 0 < x.real < 1)]
+            )
+            for before, place in zip([nodes[0], *places], places, strict=False):
+                if curve(place) <= 0 and sign * level(slab, end := slab.start + length * place).versions[0] <= 0:
+                    if sign * level(slab, time := slab.start + length * before).versions[0] <= 0:  # it jumps there
+                        return Reading(
+                            np.full(len(first.versions), slab.start + length * before * (before > 1e-9)), 0.0, 0.0, 0.0
+                        )
+                    time = brentq(lambda t, own: level(own, t).versions[0], time, end, (slab,), 1e-14 * length)
+                    found, slope = level(slab, time), sign * curve.deriv()((time - slab.start) / length) / length
+                    return Reading(time - found.versions / slope, found.taking_error / abs(slope), 0.0, 0.0)
+        raise ProblemError(f"that does not happen by the end, at the time {self.ends[-1]:g}")
+
+    def _integral(self, measure: Measure, accuracy: float) -> Reading:
+        """Gauss's rule on each step, halved where a poorer rule disagrees."""
+
+        def summed(slab: Slab, start: float, end: float, count: int) -> Array:
+            """The versions, then the error of taking, the size and the natural size."""
+            nodes, weights = gauss(count)
+            found = [
+                Quantity(self.within(slab, start + (end - start) * x), measure.integrand, accuracy).as_reading()
+                for x in nodes
+            ]
+            rows = [[*own.values, own.error, max(abs(own.values[0]), 10 * own.scale), own.natural] for own in found]
+            return (end - start) * weights @ np.array(rows)
+
+        def both(slab: Slab, start: float, end: float) -> tuple[float, Array, Slab, float, float]:
+            fine, poor = (summed(slab, start, end, len(slab.series[0]) - less) for less in (0, 1))
+            return abs(fine[0] - poor[0]), fine, slab, start, end
+
+        parts = [both(slab, slab.start, slab.end) for slab in self.slabs]
+        for _ in range(200):
+            total, doubt = np.sum([part[1] for part in parts], axis=0), sum(part[0] for part in parts)
+            if not doubt > 0.03 * accuracy * max(abs(total[0]), 0.1 * abs(total[-2])):
+                break
+            _, _, slab, start, end = parts.pop(int(np.argmax([part[0] for part in parts])))
+            parts += [both(slab, start, (start + end) / 2), both(slab, (start + end) / 2, end)]
+        return Reading(
+            total[:-3],
+            abs(total[-3]) + doubt,
+            0.1 * abs(total[-2]),
+            abs(total[-1]),
+            has_limit=bool(np.isfinite(total[0])),
+        )

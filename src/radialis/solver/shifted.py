@@ -1,0 +1,64 @@
+"""The joined system for other values of the number that stands for a derivative in time, such as complex ones.
+
+The patches keep the test functions of their least-squares fits, so every shift belongs to one and the same
+system of ordinary equations.
+"""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.solver.batches import Loads, Sides
+from radialis.solver.fit import Fit
+from radialis.solver.join import Spring
+from radialis.solver.patches import Tiling
+from radialis.solver.system import System
+
+
+def times_mass(system: System, rate: int, loads: Loads) -> Loads:
+    """The loads that the terms of one rate make of joined loads."""
+    return [
+        batch.each(lambda fit, own: own @ fit.masses[rate][0], own)
+        for batch, own in zip(system.batches, loads, strict=True)
+    ]
+
+
+def with_mass(system: System, sides: Sides, changes: dict[int, Loads]) -> Sides:
+    """One right side, less the terms of each rate on its `changes`."""
+    loads, misfits = list(sides.loads), list(sides.misfits)
+    for rate, change in changes.items():
+        for number, (batch, own) in enumerate(zip(system.batches, change, strict=True)):
+            both = batch.each(lambda fit, load: np.hstack([load @ part for part in fit.masses[rate]]), own)  # noqa: B023
+            loads[number] = loads[number] - both[..., : own.shape[2]]
+            misfits[number] = misfits[number] - both[0, :, own.shape[2] :]
+    return Sides(loads, misfits, sides.offsets)
+
+
+class Shifted:
+    def __init__(self, tiling: Tiling, system: System, springs: Sequence[Spring], shift: complex) -> None:
+        base, batches = tiling.linear.interior.moment.shift, []
+        for batch in system.batches:
+            fits = [_shifted_fit(fit, base, shift) for fit in batch.fits]
+            batches.append(other := copy.copy(batch))
+            other.fits, other.patches = fits, [copy.copy(patch) for patch in batch.patches]
+            for patch, number in zip(other.patches, batch.fit_numbers.tolist(), strict=True):
+                patch.fit = fits[number]
+        self._system = System(tiling, batches, springs, complex if isinstance(shift, complex) else None)
+
+    def solve(self, loads: Loads, offsets: Sequence[Array | None] = ()) -> Loads:
+        pairs = zip(self._system.batches, loads, strict=True)
+        return self._system.solve(
+            [batch.each(lambda fit, load: load @ fit.response, own) for batch, own in pairs], offsets
+        ).loads
+
+
+def _shifted_fit(fit: Fit, base: complex, shift: complex) -> Fit:
+    if shift not in fit.shifted:
+        if len(fit.shifted) >= 2 * 6:  # those of two steps' stages
+            del fit.shifted[next(iter(fit.shifted))]
+        fit.shifted[shift] = fit.changed(
+            sum((shift**rate - base**rate) * mass for rate, (mass, _) in fit.masses.items()) + np.eye(fit.count)
+        )
+    return fit.shifted[shift]

@@ -1,0 +1,220 @@
+"""One Radau step on the present patches: its stages, their errors, and the deviations carried through it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.frame import Frame
+from radialis.language import graph
+from radialis.language.graph import Expr
+from radialis.results.history import DEVIATIONS, Slab
+from radialis.solver.batches import Loads
+from radialis.solver.constraints import Constrained
+from radialis.solver.estimate import Estimate, noise
+from radialis.solver.iterates import Iterate, Jets, Sites
+from radialis.solver.scaling import Scaling
+from radialis.solver.shifted import times_mass
+from radialis.solver.stepping.past import Versions
+from radialis.solver.stepping.stages import Stages
+
+_SWEEPS = 14
+
+
+class Step:
+    """Sizes and errors are root mean squares, for each field."""
+
+    def __init__(self, stages: Stages, scaling: Scaling, times: Array, start: float, end: float) -> None:
+        self._stages, self._scaling, self._times, self.start, self.end = stages, scaling, times, start, end
+        self.system, self._method = stages.system, stages.method
+        forms = self.system.linear.every_form
+        self._is_frozen = all(form.is_linear and not form.has_parameters for form in forms)
+        self.contraction = 0.0  # of the iteration on the stages
+
+    def solve(self, guess: Iterate, allowed: float, least_size: float) -> bool:
+        """Iterate until the stages move by less than `allowed` of their size. Returns whether they settled."""
+        system, last, self._left = self.system, None, None
+        changes = [math.inf]
+        for sweep in range(_SWEEPS):
+            self._sides = self._stages.sides(guess, slice(1), 1)
+            if not all(np.isfinite(own).all() for own in self._sides.loads):
+                return False
+            loads = self._stages.solve(self._sides.loads, self._sides.offsets)
+            weights = system.weights(loads)
+            values = system.sample(weights)
+            if last is not None:
+                changes.append(self._norms([own - old for own, old in zip(values, last, strict=True)]).max())
+                self.contraction = changes[-1] / changes[-2] if changes[-1] else 0.0
+                self._left = [own[-1:] - old[-1:] for own, old in zip(loads, self.loads, strict=True)]
+            self.loads, self.weights, last = loads, weights, values
+            if self._is_frozen:
+                return True
+            if sweep:
+                means = system.average(values)[:, None, :, None]
+                size = max(self._norms([own - means for own in values]).max(), least_size)
+                floor = 30 * self._method.rounding * self._norms(values).max()
+                self._share = min(1.0, 2 * self.contraction) if sweep > 1 else 1.0  # of the last change, what is left
+                if changes[-1] * self._share <= allowed * size or changes[-1] <= floor:
+                    return True
+                if not self.contraction < (0.7 if sweep > 2 else 2):
+                    return False
+            guess = Versions(system.patchwork, weights)
+        return False
+
+    def _norms(self, values: list[Array]) -> Array:
+        """Of each side, in units of the first field."""
+        return (self.system.average([np.abs(own) ** 2 for own in values]) @ self.system.linear.scales**-2.0) ** 0.5
+
+    def _by_field(self, values: list[Array]) -> Array:
+        """Shape (side, field)."""
+        squares = self.system.average([np.abs(own) ** 2 for own in values])
+        return np.add.reduceat(squares, [own[0] for own in self._scaling.fields], axis=1) ** 0.5
+
+    def judge(self, constrained: Constrained, past: Iterate, has_rate: Array, tol: float) -> None:
+        """Meet the constraints, and estimate the errors in space and in time."""
+        system, stages, linear = self.system, self._stages, self.system.linear
+        finest = sum(
+            (np.abs(own[:, :, b.layout.coarse :]) ** 2).sum(axis=(1, 2))
+            for own, b in zip(self.loads, system.batches, strict=True)
+        )
+        self._stage, self._constrained = int(np.argmax(finest)), constrained
+        constrained.parameters = stages.parameters_at(self._stage)
+        side = stages.steady_side(self._sides, self.loads, self._stage)
+        self.estimate = Estimate(constrained, self._scaling, np.zeros(len(has_rate)), tol, data=side)
+        if linear.problem.constraints:
+            self._constrain()
+
+        values = system.sample(self.weights)
+        ends = [system.measured([own[k : k + 1].copy() for own in values], stages.parameters_at(k)) for k in (0, -1)]
+        whole = [np.concatenate(pair) for pair in zip(*ends, strict=True)]
+        spreads = self._by_field([own - system.average(whole)[:, None, :, None] for own in whole])
+        self.end_sizes, self.magnitudes = spreads[-1], self._by_field(whole).max(axis=0)
+        self.sizes = np.maximum(spreads.max(axis=0), self.estimate.true_sizes * (self.estimate.true_sizes > 0))
+
+        # The stages' polynomial misses the start value by about its largest error within the step.
+        series, leaves = (
+            [np.tensordot(self._method.to_legendre, own, 1) for own in values],
+            [graph.jet(j, (0,) * linear.dimension) for j in range(len(has_rate))],
+        )
+        samples = []
+        for own, sites in zip(series, stages.norm_sites, strict=True):
+            before = np.stack(
+                [jet[0].reshape(own.shape[1], -1) for jet in past(leaves, sites, linear.frame).values()], axis=1
+            )
+            samples.append(
+                np.concatenate([(np.tensordot((-1.0) ** np.arange(len(own)), own, 1) - before)[None], own[-2:]])
+            )
+        jumps, earlier, tails = self._by_field(system.measured(samples, None))
+        self._is_carried = has_rate[[own[0] for own in self._scaling.fields]]
+        self.time_errors = np.where(self._is_carried, jumps, tails * np.minimum(tails / np.maximum(earlier, 1e-300), 1))
+        self.blur = float(
+            np.minimum(self.time_errors / np.maximum(tails, 1e-300), 10)[self.time_errors > 0].max(initial=0)
+        )
+
+    def _constrain(self) -> None:
+        system, constrained = self.system, self._constrained
+        if constrained.is_steady:
+            self.loads = constrained.aligned(self.loads, self.estimate.state.loads)
+        else:
+            states = []
+            for stage in range(self._method.count):
+                constrained.parameters = self._stages.parameters_at(stage)
+                states.append(constrained.solve_data(self._stages.steady_side(self._sides, self.loads, stage)).loads)
+            self.loads = [np.concatenate(own) for own in zip(*states, strict=True)]
+        self.weights = system.weights(self.loads)
+
+    def carry(self, past: Iterate, count: int, seed: int) -> tuple[Slab, list[Versions]]:
+        """Take the other `count` - 1 versions through the step. Returns it, and the past of the next."""
+        system, stages, method = self.system, self._stages, self._method
+
+        def guess(wanted: Sequence[Expr], sites: Sites, frame: Frame) -> Jets:
+            own, before = Versions(system.patchwork, self.weights)(wanted, sites, frame), past(wanted, sites, frame)
+            return {
+                leaf: (own[leaf] + (before[leaf][1:] - before[leaf][0])[:, None]).reshape(-1, own[leaf].shape[1])
+                for leaf in wanted
+            }
+
+        iterate: Iterate = guess
+        main, last = [np.tile(own, (count - 1, 1, 1)) for own in self.loads], None
+        accuracy = np.repeat([0.02] * DEVIATIONS + [1e-5] * (count - 1 - DEVIATIONS), method.count)
+        for _ in range(_SWEEPS):
+            sides = stages.sides(iterate, slice(1, None), count - 1)
+            for load, defects in zip(sides.loads, self._defects, strict=True):
+                load[: len(defects)] += defects
+            loads = self._constrained.aligned(stages.solve(sides.loads, sides.offsets), main)
+            weights = system.weights(loads)
+            if self._is_frozen:
+                break
+            values = system.sample(
+                [own - np.tile(base, (count - 1, 1, 1)) for own, base in zip(weights, self.weights, strict=True)]
+            )
+            sizes = self._norms(values)
+            changes = sizes if last is None else self._norms([own - old for own, old in zip(values, last, strict=True)])
+            floor = 30 * method.rounding * float((self.magnitudes / self._scaling.scales).max())
+            if (
+                changes * min(1.0, max(2 * self.contraction, 0.1))
+                <= accuracy * sizes.reshape(-1, method.count).max(axis=1).repeat(method.count) + floor
+            ).all():
+                break
+            iterate, last = Versions(system.patchwork, weights), values
+
+        every = [np.concatenate(pair) for pair in zip(self.weights, weights, strict=True)]
+        series = [
+            np.einsum("ks,vspn->kvpn", method.to_legendre, own.reshape(count, method.count, *own.shape[1:]))
+            for own in every
+        ]
+        for own in series:
+            own[:, 1:] -= own[:, :1]
+        ending, slips = stages.ending(every), system.weights(self._slips(seed))
+        for own, slip in zip(ending[0].weights, slips, strict=True):
+            own[1 : 1 + DEVIATIONS] += slip
+        ending[0] = Versions(system.patchwork, ending[0].weights)
+        moved = system.sample([own[1 : 1 + DEVIATIONS] - own[0] for own in ending[0].weights])
+        self.deviations = self._by_field(system.measured(moved, None)).max(axis=0)
+        return Slab(self.start, self.end, system.patchwork, series, self.blur, bool(self._is_carried.all())), ending
+
+    @cached_property
+    def _defects(self) -> Loads:
+        """For each deviation's stages. The first follows the finest neurons from stage to stage, as the error does."""
+        found = []
+        for batch, loads, (first, second, *_) in zip(
+            self.system.batches, self.loads, self.estimate.defects, strict=True
+        ):
+            finest = loads * (np.arange(loads.shape[2]) >= batch.layout.coarse)
+            lengths = np.linalg.norm(finest, axis=2)
+            factors = np.linalg.norm(first, axis=1) / np.maximum(
+                np.maximum(lengths[self._stage], 0.3 * lengths.max(axis=0)), 1e-300
+            )
+            reference = finest[self._stage].conj() / np.maximum(lengths[self._stage], 1e-300)[:, None] ** 2
+            shares = (finest * reference).sum(axis=2, keepdims=True) if len(self._stages.past) > 1 else 1.0
+            found.append(
+                np.concatenate(
+                    [finest * factors[:, None], np.broadcast_to(second * np.clip(np.abs(shares), 0, 1), loads.shape)]
+                )
+            )
+        return found
+
+    def _slips(self, seed: int) -> Loads:
+        """What the step's end is off by, for each deviation.
+
+        The end is far more exact than the inside, by the power s - 1 of a mode's rate over the shift. Each filter
+        takes one such factor, or two at second order in time.
+        """
+        system, method, rates = self.system, self._method, self.system.linear.rates
+        inside = [self.blur * np.tensordot(method.to_legendre[-1], own, 1)[None] for own in self.loads]
+        ends, shift = inside, system.linear.interior.moment.shift
+        for _ in range((method.count - 2) // max(rates) if rates else 0):
+            masses = [times_mass(system, rate, [shift**rate * own for own in ends]) for rate in rates]
+            kept = self._constrained.solve([np.sum(parts, axis=0) for parts in zip(*masses, strict=True)]).loads
+            ends = [own - part for own, part in zip(ends, kept, strict=True)]
+        # The forcing's quadrature and the iteration leave a little too, and rounding.
+        share = float(
+            np.sqrt(np.minimum(self.time_errors / np.maximum(self.sizes, 1e-300), 1))[self._is_carried].max(initial=0)
+        )
+        sign, found = noise((1, 1, 1), seed).item(), []
+        for number, (end, own, loads) in enumerate(zip(ends, inside, self.loads, strict=True)):
+            other = sign * (share * own + method.rounding * loads[-1:])
+            found.append(np.concatenate([end, other + self._share * self._left[number] if self._left else other]))
+        return found
