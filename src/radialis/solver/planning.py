@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from radialis.geometry.curves import Ellipse, Line
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss
@@ -15,6 +16,7 @@ from radialis.solver.structure import is_axis
 
 _MOST_CORNERS = 6
 _MOST_HOLES = 4
+_TROUGH = 3.0  # radii of a concave wall that a plate's patch may span
 
 
 def cut_at_switches(tiling: Tiling) -> None:
@@ -104,12 +106,24 @@ def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
     faces: list[Any] = piece.faces
     vertices = {face.start for face in faces}
     is_crowded = len(patch.corners) > (_MOST_CORNERS if all(corner.is_exact for corner in own) else 2)
+    # The size stops the cuts at a cusp.
+    is_plate = max(linear.structure.orders) > 2 and max(patch.widths) > 1e-2 * linear.frame.size
     if (
         (is_crowded and max(patch.widths) > 1e-6 * linear.frame.size)
         or len(piece.labels) > 60
+        or (is_plate and _sharpest_trough(faces) * max(patch.widths) > _TROUGH)
         or len(patch.holes) > _MOST_HOLES
         or len(round_holes(piece.faces)) > (1 if len(patch.holes) > 1 and len(tiling.patches) > 1 else _MOST_HOLES)
         or any(corner.corner.point in vertices and ray_crosses(corner, outline_points(faces)) for corner in own)
     ):
         return tiling.longest_axes(patch)[:1]
     return []
+
+
+def _sharpest_trough(faces: list[Any]) -> float:
+    """The greatest curvature away from the domain. No sources lie behind such a wall, unless it is an ellipse."""
+    sharpest = 0.0
+    for face in (own for own in faces if not isinstance(own.curve, Line | Ellipse)):
+        chords = np.diff(face.curve.at(np.linspace(face.t0, face.t1, 100)))
+        sharpest = max(sharpest, float((np.angle(chords[:-1] / chords[1:]) / np.abs(chords[1:])).max()))
+    return sharpest
