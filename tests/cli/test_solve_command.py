@@ -98,7 +98,7 @@ def test_a_narrow_terminal_encoding_gives_no_traceback(rod, tmp_path, monkeypatc
         (0.99999999, 1e-5, "1.0000"),
         (-123456.0, 1e-3, "-1.23e+05"),
         (1.5e-9, 1e-3, "1.50e-09"),
-        (2.0, 0.0, "2.00000000000000"),
+        (2.0, 0.0, "2.00000000000"),
         (0.0, 0.0, "0"),
         (1.23456 - 0.5j, 1e-4, "1.235-0.500j"),
         (1e-9 + 2j, 1e-4, "0+2.000j"),
@@ -119,3 +119,23 @@ def test_numbers_that_are_complex_or_have_no_limit():
     errors, report = {"u": 1e-7, "notch": math.inf, "z": 1e-3}, {"notch": math.nan, "z": 1 + 2j}
     assert json.loads(as_json(1e-7, errors, report))["report"] == {"notch": None, "z": {"real": 1, "imag": 2}}
     assert "notch  has no limit" in as_text([], errors, report)
+
+
+def test_neighbourhoods_that_are_left_out_are_named(rod, capsys, tmp_path):
+    assert main(["solve", rod, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["left_out"] == []
+    well = 'domain = "rectangle((-1, -1), (1, 1))"\nequations = "laplace(u) = delta(-0.5, 0)"\nboundary.all = "u = 0"'
+    (path := tmp_path / "well.toml").write_text(well)
+    assert main(["solve", str(path), "--json"]) == 0
+    (place,) = json.loads(capsys.readouterr().out)["left_out"]
+    assert (place["field"], place["point"]) == ("u", [-0.5, 0]) and 0 < place["radius"] < 0.05
+    assert main(["solve", str(path)]) == 0
+    assert (
+        f"u may be infinite at (-0.5, 0). Its error leaves out a radius of {place['radius']:.2g}"
+        in capsys.readouterr().out
+    )
+
+
+def test_a_long_list_of_places_is_cut_short():
+    text = as_text([], {"p": 1e-7}, {}, [("p", (k, 0.0), 0.01) for k in range(9)])
+    assert "(5, 0) and 3 more points." in text and "(6, 0)" not in text

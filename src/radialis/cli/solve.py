@@ -28,10 +28,12 @@ def run(options: argparse.Namespace) -> None:
     if options.plot:  # first, so that a failure here does not follow a result
         from radialis.output.plots import field_figure, save_figure
 
-        save_figure(field_figure(solution.approximation, problem.fields, problem.title), options.plot)
+        save_figure(
+            field_figure(solution.approximation, problem.fields, problem.title, solution.left_out), options.plot
+        )
     if options.json:
-        print(summary.as_json(solution.error, solution.errors, solution.report))
+        print(summary.as_json(solution.error, solution.errors, solution.report, solution.left_out))
     else:
         heading = f"Solved to tol {solution.tol:g} with {summary.counted(solution.neuron_count, 'neuron')}"
         heading += f" on {summary.counted(solution.patch_count, 'patch', 'patches')}."
-        print(summary.as_text([problem.title, heading], solution.errors, solution.report))
+        print(summary.as_text([problem.title, heading], solution.errors, solution.report, solution.left_out))
