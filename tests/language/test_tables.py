@@ -11,7 +11,6 @@ from radialis.language.compiler import Program
 from radialis.language.features import switches
 from radialis.language.intervals import Bounds
 from radialis.language.scope import Scope
-from radialis.results.checks import check_solution
 
 LINE = {"domain": "interval(0, 1)", "boundary": {"left": "u = 0", "right": "u = 1"}}
 SQUARE = {"domain": "rectangle((0, 0), (1, 1))", "boundary": {"all": "u = 0"}}
@@ -111,6 +110,17 @@ def test_a_rough_coefficient_gets_seams_at_its_knots():
     )
 
 
+def test_a_measured_conductivity_of_200_rows():
+    temperatures = np.linspace(250, 900, 200)
+    write(T=temperatures, k=np.round(20 + 6000 / temperatures + 3 * np.sin(temperatures / 60), 3))
+    keys = {"domain": "interval(0, 0.1)", "boundary": {"left": "u = 300", "right": "u = 800"}, "tol": 1e-6}
+    report = {"flux": "at(table('k.csv', u)*diff(u, x), 0)"}
+    solution = solve(Problem(**keys, equations="div(table('k.csv', u)*grad(u)) = 0", report=report))
+    along = np.linspace(300, 800, 100_001)  # Kirchhoff's transform: the flux is the integral of k dT over the length
+    exact = np.trapezoid(values("table('k.csv', x)", np.array([along, along])), along) / 0.1
+    assert abs(solution.report["flux"] / exact - 1) <= solution.errors["flux"] <= 1e-6
+
+
 def test_a_narrow_source_is_found():
     x, y = np.array(np.meshgrid(*[np.linspace(0, 1, 201)] * 2)).reshape(2, -1)
     write(x=x, y=y, k=1 + 2000 * np.exp(-((x - 0.373) ** 2 + (y - 0.611) ** 2) / 0.01**2))
@@ -122,7 +132,6 @@ def test_a_table_of_the_field_may_end_at_the_boundary_values():
     write(T=[0, 0.3, 1], k=[1, 1.9, 4])
     problem = Problem(**LINE, equations="div(table('k.csv', u)*grad(u)) = 0", tol=1e-9)
     solution = solve(problem)
-    check_solution(problem, solution.approximation, 1e-9)
     assert solution.evaluate("u + 1.5*u^2", [0.2, 0.7]) == pytest.approx([0.5, 1.75], rel=1e-8)
     assert solution.evaluate("table('k.csv', u)", [0, 1, 2]) == pytest.approx([1, 4, np.nan], nan_ok=True)
     for expression in ("mean(table('k.csv', 2*u))", "table('k.csv', at(u, 1) + 1)"):
@@ -144,7 +153,7 @@ def test_a_solution_that_leaves_a_table_is_refused(keys):
     write(T=[0, 0.8], k=[1, 2])
     problem = Problem(**LINE | keys)
     with pytest.raises(ProblemError, match=r"k.csv: T = .* is outside the table, which runs from 0 to 0.8"):
-        check_solution(problem, solve(problem).approximation, problem.tol)
+        solve(problem)
 
 
 def test_a_table_must_cover_only_where_it_is_used():

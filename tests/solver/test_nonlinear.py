@@ -1,10 +1,15 @@
 import math
+import re
 
+import numpy as np
 import pytest
-from known import DISK, L_SHAPE, LINE, SQUARE, solve, true_error
+from known import DISK, FLOW, L_SHAPE, LINE, SQUARE, assert_right, solve, true_error
 from scipy.optimize import brentq
 
 import radialis
+from radialis.solver.adapt import Refinement
+from radialis.solver.forms import NoRootError
+from radialis.solver.linear import LinearProblem
 
 
 def made(domain, operator, answer, tol=1e-7):
@@ -68,6 +73,62 @@ def test_a_nonlinear_condition_with_a_linear_equation():
     assert solution.report["rim"] == pytest.approx(rim, rel=1e-6)
 
 
-def test_past_the_fold_there_is_no_root():
-    with pytest.raises(radialis.ConvergenceError, match="no root"):
+def test_past_the_fold_the_message_says_how_far_continuation_got():
+    with pytest.raises(radialis.ConvergenceError, match="no root") as failure:
         solve(DISK, "laplace(u) + 2.01*exp(u) = 0", "u = 0")
+    assert 95 < float(re.search(r"got ([\d.]+)% of the way", str(failure.value))[1]) < 100
+
+
+def test_continuation_finds_a_root_that_newton_alone_misses():
+    """Lagerstrom's shock: the lines x - 1 and x + 0.5 meet at x = 0.25, up to terms that are exponentially small."""
+    equation, ends = "1e-3*diff(u, x, 2) + u*diff(u, x) - u = 0", {"left": "u = -1", "right": "u = 1.5"}
+    report = {"before": "at(u, 0.15)", "after": "at(u, 0.35)", "sum": "integral(u)"}
+    solution = solve(LINE, equation, ends, tol=1e-4, report=report)
+    assert_right(solution, before=-0.85, after=0.85, sum=0.625)
+    with np.errstate(all="ignore"), pytest.raises(NoRootError):
+        Refinement(LinearProblem(solution.problem, None), 1e-4).run()
+
+
+def test_a_guess_picks_the_branch_of_a_system():
+    equations, fields = ["laplace(u) + a*exp(v) = 0", "laplace(v) + a*exp(u) = 0"], {"u": "scalar", "v": "scalar"}
+    keys = {"domain": DISK, "fields": fields, "equations": equations, "boundary": {"all": ["u = 0", "v = 0"]}}
+    guess = dict.fromkeys(fields, "2.2*(1 - x^2 - y^2)")
+    upper = radialis.solve(radialis.Problem(**keys, define={"a": 1.5}, guess=guess), 1e-3)
+    nearby = radialis.solve(radialis.Problem(**keys, define={"a": 1.4}), 1e-4, guess=upper)
+    assert_right(nearby, u=liouville(1.4, 1), v=liouville(1.4, 1))
+
+
+def test_a_flow_starts_from_a_slower_one():
+    define = {
+        "Re": 10,
+        "rate": "Re/2 - sqrt(Re^2/4 + 4*pi^2)",
+        "ue": "(1 - exp(rate*x)*cos(2*pi*y), rate/(2*pi)*exp(rate*x)*sin(2*pi*y))",  # Kovasznay's wake
+        "pe": "-exp(2*rate*x)/2",
+    }
+    equations, keys = ["dot(grad(u), u) + grad(p) = laplace(u)/Re", "div(u) = 0"], {"fields": FLOW, "define": define}
+    slow = solve(SQUARE, equations, "u = ue", tol=1e-2, constraints="mean(p - pe) = 0", **keys)
+    assert_right(radialis.solve(slow.problem.with_values(Re=30), 1e-5, guess=slow), u="ue", p="pe")
+
+
+def test_a_guess_with_other_fields_is_refused():
+    pair = {"fields": {"u": "scalar", "v": "scalar"}}
+    other = solve(LINE, ["laplace(u) = 1", "laplace(v) = u"], ["u = 0", "v = 0"], **pair)
+    with pytest.raises(radialis.ProblemError, match="other fields"):
+        radialis.solve(
+            radialis.Problem(domain=LINE, equations="laplace(u) = exp(u)", boundary={"all": "u = 0"}), guess=other
+        )
+
+
+def test_a_double_layer_of_ions():
+    equations = ["-1e-4*laplace(V) = a - b", "div(grad(a) + a*grad(V)) = 0", "div(grad(b) - b*grad(V)) = 0"]
+    boundary = {"left": ["V = 4", "dn(a) + a*dn(V) = 0", "dn(b) - b*dn(V) = 0"], "right": ["V = 0", "a = 1", "b = 1"]}
+    define = {"g": "tanh(1)*exp(-sqrt(2e4)*x)", "Ve": "2*log((1 + g)/(1 - g))"}  # Gouy and Chapman
+    solution = solve(LINE, equations, boundary, tol=1e-7, fields=dict.fromkeys("Vab", "scalar"), define=define)
+    assert_right(solution, V="Ve", a="exp(-Ve)", b="exp(Ve)")
+
+
+def test_two_nonlinear_materials():
+    boundary, keys = {"left": "u = 0", "right": "u = 1", "rest": "dn(u) = 0"}, {"define": {"k": "where(x < 0.5, 1, 9)"}}
+    report = {"flow": "mean(k*(1 + u^2)*dn(u), right)"}
+    solution = solve(SQUARE, "div(k*(1 + u^2)*grad(u)) = 0", boundary, tol=1e-8, report=report, **keys)
+    assert_right(solution, flow=(4 / 3) / (0.5 + 0.5 / 9))

@@ -1,10 +1,12 @@
 import pytest
-from known import DISK, LINE, SQUARE, solve
+from known import DISK, FLOW, FREE, LINE, SQUARE, STOKES, VECTOR, plane_strain, solve
 
 from radialis import ConvergenceError, ProblemError
 
 TWO_PIECES = f"{SQUARE} + disk((3, 0), 1)"
 NOT_UNIQUE, NO_SOLUTION = "not unique", "no solution"
+BEAM, HINGED = "diff(u, x, 4)", ["u = 0", "diff(u, x, 2) = 0"]
+HALF = {"shapes": {"half": "rectangle((0, 0), (0.5, 1))"}}
 
 # words of the message, domain, equation, boundary, other keys
 REFUSED = {
@@ -51,6 +53,48 @@ REFUSED = {
     "fourth order": ("takes 2 conditions on a part, not 1", LINE, "diff(u, x, 4) = 1", "u = 0"),
     "no derivative": ("not a differential equation", LINE, "u = x", "u = 0"),
     "two conditions": ("one condition", LINE, "laplace(u) = 1", {"all": ["u = 0", "dn(u) = 0"]}),
+    "free body": (
+        f"{NOT_UNIQUE}.*rigid.*curl",
+        SQUARE,
+        "div(stress) = 0",
+        "dot(stress, normal) = normal",
+        plane_strain(),
+    ),
+    "body on rollers": (
+        rf'{NOT_UNIQUE}.*\["mean\(u\[0\]\) = 0"\]',
+        SQUARE,
+        "div(stress) = (0, 1)",
+        {"bottom": ["u[1] = 0", "stress[0, 1] = 0"], "rest": FREE},
+        plane_strain(),
+    ),
+    "pressure with no level": (rf"{NOT_UNIQUE}.*mean\(p\) = 0", SQUARE, STOKES, "u = (y, 0)", {"fields": FLOW}),
+    "the same with inertia": (
+        rf"{NOT_UNIQUE}.*mean\(p\) = 0",
+        SQUARE,
+        ["dot(grad(u), u) + grad(p) = laplace(u)", "div(u) = 0"],
+        "u = (y, 0)",
+        {"fields": FLOW},
+    ),
+    "leak": (f"{NO_SOLUTION}.*flow out", SQUARE, STOKES, "u = (x, 0)", {"fields": FLOW, "constraints": "mean(p) = 0"}),
+    "an equation short": ("2.*3|3.*2", SQUARE, STOKES[0], "u = 0", {"fields": FLOW}),
+    "a condition short": ("2 conditions on a part, not 1", SQUARE, "div(stress) = 0", "u[0] = 0", plane_strain()),
+    "shapes that differ": ("vector.*scalar|scalar.*vector", SQUARE, "laplace(u) = 1", "u = 0", {"fields": VECTOR}),
+    "not elliptic": ("not elliptic", SQUARE, "curl(curl(u)) + u = (1, 0)", "u = 0", {"fields": VECTOR}),
+    "free beam": (f"{NOT_UNIQUE}.*diff", LINE, f"{BEAM} = cos(2*pi*x)", ["diff(u, x, 3) = 0", "diff(u, x, 2) = 0"]),
+    "buckled beam": (f"{NO_SOLUTION}.*resonance", LINE, f"{BEAM} + pi^2*diff(u, x, 2) = 1", HINGED),
+    "beam about to buckle": (f"{NOT_UNIQUE}.*resonance", LINE, f"{BEAM} + pi^2*diff(u, x, 2) = 0", HINGED),
+    "third order in the plane": ("1, 2 or 4, not 3", SQUARE, "diff(u, x, 3) + diff(u, y, 3) = 1", "u = 0"),
+    "stepped plate": ("interval", SQUARE, "laplace(where(x < 0.5, 1, 8)*laplace(u)) = 1", ["u = 0", "dn(u) = 0"]),
+    "point source on a wall": ("on the boundary", SQUARE, "laplace(u) = delta(0, 0.5)", "u = 0"),
+    "point source at an end": ("at an end", LINE, "laplace(u) = delta(1)", "u = 0"),
+    "point source on an interface": (
+        "material changes",
+        SQUARE,
+        "div(where(x < 0.5, 1, 9)*grad(u)) = delta(0.5, 0.5)",
+        "u = 0",
+    ),
+    "point source of the field": ("depend on a field", SQUARE, "laplace(u) = (1 + u)*delta(0.5, 0.5)", "u = 0"),
+    "loose interface": ("must tie", SQUARE, "laplace(u) = 1", "u = 0", HALF | {"interfaces": {"half": "dn(u) = 0"}}),
 }
 
 
