@@ -13,6 +13,7 @@ from radialis.arrays import Array
 from radialis.errors import ProblemError
 from radialis.geometry.quadrature import gauss
 from radialis.language import graph
+from radialis.language.calculus import is_linear_quantity
 from radialis.language.graph import Expr, Measure
 from radialis.problem.evolution import Span
 
@@ -159,6 +160,8 @@ class History:
     def _integral(self, measure: Measure, accuracy: float) -> Reading:
         """Gauss's rule on each step, halved where a poorer rule disagrees."""
 
+        is_curved = not is_linear_quantity(measure.integrand)
+
         def summed(slab: Slab, start: float, end: float, count: int) -> Array:
             """The versions, then the error of taking, the size and the natural size."""
             nodes, weights = gauss(count)
@@ -167,7 +170,12 @@ class History:
                 for x in nodes
             ]
             rows = [[*own.values, own.error, max(abs(own.values[0]), 10 * own.scale), own.natural] for own in found]
-            return (end - start) * weights @ np.array(rows)
+            table = np.array(rows)
+            blurs = table[:, 1 + DEVIATIONS] - table[:, 0]  # that error turns within a step, so only its square adds up
+            table[:, 1 + DEVIATIONS] = (
+                table[:, 0] + blurs * np.minimum(np.abs(blurs / np.maximum(abs(table[:, -2]), 1e-300)), 1) * is_curved
+            )
+            return (end - start) * weights @ table
 
         def both(slab: Slab, start: float, end: float) -> tuple[float, Array, Slab, float, float]:
             fine, poor = (summed(slab, start, end, len(slab.series[0]) - less) for less in (0, 1))

@@ -128,6 +128,14 @@ class Fitter:
                 self._prepare(layout, members[start : start + _MOST], levels)
         return [Batch(layout, members) for (layout, _), members in every.items()]
 
+    def regroup(self, batches: list[Batch]) -> None:
+        """Build each batch's rows as one, which makes `sides` cheaper. The equations must be as they were fitted."""
+        for batch in batches:
+            rows, patches = self._rows[batch.patches[0]]
+            if set(patches) != set(batch.patches) or any(self._rows[patch][0] is not rows for patch in patches):
+                rows = PointwiseRows(self._linear, batch.layout, [patch.node for patch in batch.patches])
+                self._rows |= dict.fromkeys(batch.patches, (rows, batch.patches))
+
     def sides(self, batches: list[Batch], source: Source) -> Sides:
         """Other right sides, for the same factorisations."""
         found, levels = {}, np.zeros(len(self._linear.scales))

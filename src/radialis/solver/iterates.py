@@ -23,6 +23,8 @@ class Sites(NamedTuple):
     normals: Any = None  # outward
     leaves: Sequence[Node] = ()
     members: Any = None
+    layout: Any = None  # if they are all its inner points, or all those of its norms, in each of the leaves in turn
+    is_inner: bool = True
 
     def taken(self, chosen: Any) -> "Sites":
         normals, members = (own if own is None else own[..., chosen] for own in (self.normals, self.members))
@@ -44,11 +46,35 @@ class NetworkIterate:
             self._seen[key] = *self._located(sites, frame), {}
         points, owners, jets = self._seen[key]
         if missing := [leaf for leaf in wanted if leaf not in jets]:
-            jets |= {
-                leaf: values[self._versions]
-                for leaf, values in self.approximation.jets(missing, points, owners).items()
-            }
+            found = self._tabulated(missing, sites, owners) or self.approximation.jets(missing, points, owners)
+            jets |= {leaf: values[self._versions] for leaf, values in found.items()}
         return {leaf: jets[leaf] for leaf in wanted}
+
+    def _tabulated(self, wanted: list[Expr], sites: Sites, owners: Array) -> Jets:
+        """From the layout's tables, if the patches are still the approximation's own."""
+        approximation, patchwork = self.approximation, self.approximation.patchwork
+        if sites.layout is None or approximation.known or any(leaf.value.rate for leaf in wanted):
+            return {}
+        numbers = owners[:: len(owners) // len(sites.leaves)]
+        number = patchwork.place(int(numbers[0]))[0]
+        group, members = patchwork.groups[number], numbers - patchwork.starts[number]
+        is_own = group.network is sites.layout.network and 0 <= members.min() <= members.max() < len(group.leaves)
+        if not is_own or any(
+            group.leaves[k] is not leaf for k, leaf in zip(members.tolist(), sites.leaves, strict=True)
+        ):
+            return {}
+        weights, stretches, jets = approximation.weights[number][:, members], group.stretches[:, members], {}
+        for leaf in wanted:
+            component, orders, _ = leaf.value
+            terms = [
+                sites.layout.evaluate(sites.is_inner, weights, component, own)
+                * (c / (stretches.T**own).prod(axis=1))[:, None]
+                for own, c in approximation.frame.derivative(orders).items()
+            ]
+            jets[leaf] = values = sum(terms[1:], terms[0]).reshape(len(weights), -1)
+            values[0] += approximation.levels[component] * (not any(orders))
+            values[1:] += values[0]
+        return jets
 
     def _located(self, sites: Sites, frame: Frame) -> tuple[Array, Array]:
         own, patchwork = self.approximation.frame, self.approximation.patchwork

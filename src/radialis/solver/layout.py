@@ -91,6 +91,8 @@ class Layout:
         if len(network.families) > 1:
             self.order = np.argsort(network.finest, kind="stable")
             self.ranks = np.argsort(self.order)
+        self._inner_tables: Tables = {}
+        self._norm_tables: Tables = {}
         self._groups: dict[tuple[int, int], Array] = {}
         self.coarse = len(network) - int(network.finest.sum())
         self._place_nodes(piece, walls + checks + ports)
@@ -135,6 +137,16 @@ class Layout:
         """Per node, one over the patch's half-width across its face; the same all along a face, so smooth there."""
         own = (np.abs(self.normals) / self.halves[:, None]).sum(axis=0)
         return (np.bincount(self.node_faces, own) / np.maximum(np.bincount(self.node_faces), 1))[self.node_faces]
+
+    def evaluate(self, is_inner: bool, weights: Array, component: int, orders: Orders) -> Array:
+        """A derivative at the inner points or at those of the norms, for weights (..., neuron). Tables are kept."""
+        points, total = self.inner if is_inner else self.points, 0.0
+        tables = self._inner_tables if points is self.inner else self._norm_tables
+        for span, family in self.network.parts[component]:
+            if (family, orders) not in tables:
+                tables[family, orders] = family.rows(points, {orders: 1.0})
+            total = total + weights[..., span] @ tables[family, orders]
+        return total  # type: ignore[return-value]
 
     def fill_inner(self, rows: Sequence[Row], found: Array) -> None:
         """Add each operator on each neuron at the inner points to `found`, with shape (neuron, operator, point)."""
@@ -191,7 +203,6 @@ class UnitLayout(Layout):
         lattices = {drop: Lattice([1.0] * dimension, degree - drop, sharpness, is_round=True) for drop in drops}
         network = Network([lattices[drop] for drop in drops], range(len(drops)))
         super().__init__(box, network, degree, degree + 2, [], [], panels)
-        self._inner_tables: Tables = {}
         self._node_tables: Tables = {}
 
     def fill_inner(self, rows: Sequence[Row], found: Array) -> None:

@@ -32,7 +32,11 @@ class Placed:
     def inner_sites(self) -> Sites:
         points = self.centres + self.stretches * self.layout.inner[:, None]
         return Sites(
-            points.reshape(len(points), -1), None, self.leaves, np.arange(len(self.leaves)).repeat(points.shape[2])
+            points.reshape(len(points), -1),
+            None,
+            self.leaves,
+            np.arange(len(self.leaves)).repeat(points.shape[2]),
+            self.layout,
         )
 
     def sites(self, patches: Array, nodes: Array, *, is_nudged: bool = False) -> Sites:

@@ -1,34 +1,48 @@
 """Taking neurons and cuts away where the solution has moved on."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container
+
+import numpy as np
 
 from radialis.approximation.tree import Node
+from radialis.arrays import Array
 from radialis.geometry.pieces import Piece
+from radialis.network.lattice import Lattice
+from radialis.solver.estimate import Estimate
+from radialis.solver.layout import Layout
 from radialis.solver.patches import Patch, Tiling
 
-_WORTHWHILE = 0.15  # the share of the neurons that must go, since the patches are then joined anew
+_WORTHWHILE = 0.1  # the share of the neurons that must go, since the patches are then joined anew
 
 
-def coarsen(tiling: Tiling, margins: Mapping[Patch, tuple[float, float]], kept: Container[Piece]) -> bool:
-    """`margins` has by what factor each patch's residual may grow: as it is, and without its finest neurons.
+def coarsen(tiling: Tiling, estimate: Estimate, used: float, kept: Container[Piece]) -> None:
+    """`used` is the share of its allowance that the estimated error takes.
 
     The cuts of the pieces in `kept` stay. Earlier steps still use the old tree, so changed nodes are copied.
     """
+    system, may_merge, poorer = estimate.system, set(), []
+    shares = 4 * np.sqrt(estimate.areas / estimate.areas.mean())
+    allowed = 0.3 * estimate.absolute_error / max(used, 1e-30) / shares
+    uppers = np.concatenate(
+        [
+            np.linalg.norm(load[0][:, _upper_half(batch.layout)], axis=1)
+            for batch, load in zip(system.batches, estimate.state.loads, strict=True)
+        ]
+    )
+    for patch, limit, residual, gain, upper in zip(
+        system.patches, allowed, estimate.residuals, estimate.gains, uppers, strict=True
+    ):
+        # Twice the width multiplies a residual by two to the power of the degree at most, and halves the degree.
+        if min(residual * 2.0 ** (0.8 * patch.degree), np.hypot(residual, upper)) < limit and not patch.corners:
+            may_merge.add(patch.node)
+        if patch.degree > tiling.degree and 10 * np.hypot(residual, gain) < limit:
+            poorer.append(patch)
     merged: dict[Node, list[Patch]] = {}
     for node in tiling.nodes():
-        children = node.cut.below + node.cut.above if node.cut and node.piece not in kept else []
-        parts = [tiling.patches[child] for child in children if child in tiling.patches]
-        # Twice the width multiplies a smooth residual by two to the power of the degree, at most.
-        is_spare = all(margins[part][0] > 2.0 ** (0.8 * part.degree) and not part.corners for part in parts)
-        if parts and len(parts) == len(children) and is_spare:
-            merged[node] = parts
-    gone = {part for parts in merged.values() for part in parts}
-    poorer = [
-        own for own, margin in margins.items() if own.degree > tiling.degree and margin[1] > 10 and own not in gone
-    ]
-    saved = len(merged) + sum(2 * len(own.widths) / own.degree for own in poorer)
-    if saved < _WORTHWHILE * len(tiling.patches):
-        return False
+        if node.cut and node.piece not in kept and may_merge.issuperset(node.cut.below + node.cut.above):
+            merged[node] = [tiling.patches[child] for child in node.cut.below + node.cut.above]
+    if len(merged) + sum(2 * len(own.widths) / own.degree for own in poorer) < _WORTHWHILE * len(tiling.patches):
+        return
     for patch in poorer:
         patch.enrich(patch.degree - 2)
         patch.promised = float("inf")
@@ -47,4 +61,13 @@ def coarsen(tiling: Tiling, margins: Mapping[Patch, tuple[float, float]], kept: 
         return other
 
     tiling.roots = [rebuilt(root) for root in tiling.roots] if merged else tiling.roots
-    return True
+
+
+def _upper_half(layout: Layout) -> Array:
+    """Which neurons lie beyond half of their lattice's degree."""
+    lattices = [family for family in layout.network.families if isinstance(family, Lattice)]
+    upper = np.ones(len(layout.network), dtype=bool)
+    upper[: sum(len(own.finest) for own in lattices)] = np.concatenate(
+        [own.indices.max(axis=0) > 0.55 * own.degree for own in lattices]
+    )
+    return upper[layout.order]

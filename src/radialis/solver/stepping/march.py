@@ -2,65 +2,58 @@
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.frame import Frame
-from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
 from radialis.results.history import DEVIATIONS, History
-from radialis.solver.adapt import first_tiling
-from radialis.solver.anchors import Anchors
-from radialis.solver.batches import Fitter
-from radialis.solver.constraints import Constrained
 from radialis.solver.failure import Progress
-from radialis.solver.forms import Moment, NoRootError
-from radialis.solver.iterates import Iterate, Jets, NetworkIterate, Sites, formula_iterate
-from radialis.solver.linear import LinearProblem
+from radialis.solver.forms import NoRootError
+from radialis.solver.iterates import Iterate, NetworkIterate
 from radialis.solver.patches import PATCH_LIMIT
-from radialis.solver.planning import cut_at_layers, enrich_lone_patch
+from radialis.solver.planning import cut_at_layers
 from radialis.solver.refine import excesses, refine
-from radialis.solver.scaling import Scaling
-from radialis.solver.shifted import Shifted
 from radialis.solver.stepping.coarsen import coarsen
 from radialis.solver.stepping.past import Versions
 from radialis.solver.stepping.radau import radau
+from radialis.solver.stepping.record import Entry, Record
 from radialis.solver.stepping.schedule import Schedule
-from radialis.solver.stepping.stages import Stages
-from radialis.solver.stepping.start import Start
 from radialis.solver.stepping.step import Step
-from radialis.solver.survey import survey
-from radialis.solver.system import System
+from radialis.solver.stepping.stepper import Stepper
 
 _log = logging.getLogger("radialis")
 STEP_LIMIT = 200_000
 _SHORTEST = 1e-12  # of the span
-_SLACK = 2.5  # by which a step may differ from the one that the patches were fitted for
 
 
 class Settings(NamedTuple):
-    """Local errors are relative to the fields' sizes."""
+    """Errors are relative to the fields' sizes, and times are shares of the span."""
 
     tol: float
-    in_time: float
+    in_time: float  # of each step
     in_space: float
     stages: int
-    window: float = 0.01  # the share of the span after a clash that is left out
-    shortest: float = 0.0  # shares of the span
+    excused: float = 0.01  # the time after a clash whose errors may be left out
+    window: float = 1.0  # the share of that time in which steps go unchecked
     longest: float = 1.0
-    ahead: Any = None  # from an earlier run: its times, and the largest sizes (time, field) from then on
+    is_pilot: bool = False  # whether only the fields' sizes are wanted
+    ahead: Any = None  # what `Record.ahead` gave for an earlier run
 
 
 class Stopped(Exception):
     """The run cannot go on. The message says why."""
 
 
-class WindowTooLong(Exception):
-    """The fields change faster than the steps that follow a clash."""
+class _TooFast(Exception):
+    """The fields change faster than the unchecked steps after a clash."""
+
+
+class _Singular(Exception):
+    """The first step's error falls so slowly with its length that the start must clash in its rates."""
 
 
 class March:
@@ -69,322 +62,232 @@ class March:
     ) -> None:
         """`versions` has the unknown constants' values in each of `count` versions."""
         assert problem.span is not None
-        self.span, self._schedule, self._settings = problem.span, schedule, settings
-        self._versions, self._count, self._method = versions, count, radau(settings.stages)
+        self.span, self._schedule, self._settings, self._count = problem.span, schedule, settings, count
         self.time, self._duration = self.span.start, self.span.end - self.span.start
-        self._constants = {leaf: values[0] for leaf, values in versions.items()}
-        self._linear = linear = LinearProblem(
-            problem, None, self._moment(self.time + 0.618 * self._duration, 4 / self._duration)
-        )
-        self._start = start = Start(linear)
-        linear.start_at(self._start_iterate())
-        self.tiling = tiling = first_tiling(linear, settings.tol)
-        self._fitter, self.scaling, self._anchors = Fitter(linear), Scaling(linear), Anchors(tiling)
-        self._kept = {node.piece for node in tiling.nodes() if node.cut}
-        enrich_lone_patch(tiling)
-        start.survey(tiling, settings.in_space * 10)
-        self._is_watched = any(
-            form.lookout and any(e.residual.uses & graph.TIME for e in form.equations) for form in linear.forms
-        )
-
-        columns = {leaf: values[:, None] for leaf, values in versions.items()}
-        self._past: list[Iterate] = [start.past(formulas, columns, count) for formulas in start.formulas]
-        shown = {leaf: np.insert(values, 1 + DEVIATIONS, values[0], axis=0) for leaf, values in columns.items()}
-        self.history = History(self.span, start.given, shown, linear.known)
-        self.sizes: list[Array] = []  # these three have each step and field
-        self.errors: list[Array] = []
-        self.every_magnitude: list[Array] = []
-        self.left_out: list[tuple[float, float]] = []
-        self.magnitudes = self._recent = np.zeros(len(problem.fields))
-        self.history.sizes = np.zeros(linear.structure.count)
-        self._system: System | None = None
-        self._shifted: tuple[float, dict[int, Shifted]] = 0.0, {}
-        self._length, self._is_stale, self._since_change = 0.02 * self._duration, True, 0
-
-    def _moment(self, time: float, shift: float) -> Moment:
-        return Moment({**self._constants, self.span.clock: time}, shift)
-
-    def _start_iterate(self) -> Iterate:
-        rates = [
-            formula_iterate(
-                [graph.substitute(own, {k: graph.constant(v) for k, v in self._constants.items()}) for own in formulas]
-            )
-            for formulas in self._start.formulas
-        ]
-
-        def jets(wanted: Sequence[Expr], sites: Sites, frame: Frame) -> Jets:
-            found: Jets = {leaf: np.zeros(sites.points.shape[1]) for leaf in wanted}
-            for leaf in (leaf for leaf in wanted if leaf.value.rate < len(rates)):
-                (found[leaf],) = rates[leaf.value.rate]([graph.rejet(leaf, rate=0)], sites, frame).values()
-            return found
-
-        return jets
+        self.stepper = stepper = Stepper(problem, radau(settings.stages), versions, settings.in_space)
+        self._linear, self._scaling, self.record = stepper.linear, stepper.scaling, Record(stepper.scaling)
+        self._columns = {leaf: values[:, None] for leaf, values in versions.items()}
+        self._past: list[Iterate] = [stepper.start.past(own, self._columns, count) for own in stepper.start.formulas]
+        shown = {leaf: np.insert(own, 1 + DEVIATIONS, own[0], axis=0) for leaf, own in self._columns.items()}
+        self.history = History(self.span, stepper.start.given, shown, stepper.linear.known)
+        self.history.sizes = np.zeros(len(self._linear.scales))
+        self._length, self._tallest = 0.02 * self._duration, np.zeros(len(problem.fields))
+        self._carried = 0.0  # the deviations over the tolerance, when they last called for more care
 
     def run(self) -> None:
         for stop in self._schedule.breaks:
-            self._from, self._last_error, self._is_smooth = self.time, 0.0, False
-            if window := self._window(stop):
-                self.left_out.append((self.time, self.time + window))
-                count = math.ceil(-math.log10(self._settings.tol) / math.log10(2.5 * self._method.count)) + 1
-                self._length, end = window / count, self.time + window
-                self._refit(self._length)
-                cut_at_layers(self.tiling, self._settings.tol)
-                while self.time < end:
-                    self._advance(end, is_rough=True)
-                self._length = self._judged_window = window / count
+            self._from, self._last_error, self._is_smooth, self._least = self.time, 0.0, False, 0.0
+            is_first = not self.record
+            excused = min(self._settings.excused * self._duration, (0.5 if is_first else 0.1) * (stop - self.time))
+            self._excused_until, window = self.time, excused * self._settings.window
+            try:
+                if self._clashes():
+                    raise _Singular
+                self._advance(stop, may_be_singular=window / 6)
+            except _Singular:
+                self._excused_until = self.time + excused
+                self._pass_clash(window if self._linear.is_linear else window / 30, stop)
             while self.time < stop:
-                self._advance(stop, is_rough=False)
+                self._advance(stop)
 
-    def _window(self, stop: float) -> float:
-        """After a clash no step is short enough, so a few are taken unchecked. What lasts of them is counted."""
-        start, nudge, settings = self._start, 1e-13 * self._duration + 4e-16 * abs(self.time), self._settings
-        before = self.time - nudge if self.history.slabs else None
-        self._judged_window = 0.0
-        is_rough = start.is_rough if before is None else False
-        if before is not None and (changes := start.switched(before, self.time + nudge)):
-            system, columns = (
-                self.history.slabs[-1].patchwork,
-                {leaf: own[:, None] for leaf, own in self._versions.items()},
-            )
-            self._past = [
-                Versions(system, old.weights, [*old.others, (1.0, start.past(formulas, columns, self._count))])  # type: ignore[attr-defined]
-                for old, formulas in zip(self._past, changes, strict=True)
-            ]
-            is_rough = True
+    def _clashes(self) -> bool:
+        """Let point sources switch, and say whether the fields now miss their conditions."""
+        start, nudge = self.stepper.start, 1e-13 * self._duration + 4e-16 * abs(self.time)
+        changes = start.switched(self.time - nudge, self.time + nudge) if self.record else []
+        for rate, formulas in enumerate(changes):
+            old: Any = self._past[rate]
+            more = (1.0, start.past(formulas, self._columns, self._count))
+            self._past[rate] = Versions(old.patchwork, old.weights, [*old.others, more])
         if len(self._past) > 1 or not start.has_rate.any():  # a wave never smooths a clash
-            return 0.0
-        clash = start.clash(self._past[0], before, self.time + nudge * (before is not None), self._constants)
-        if before is None:
-            probes = Sites(self._linear.probes)
-            leaves = [graph.jet(j, (0,) * self._linear.dimension) for j in np.flatnonzero(start.has_rate).tolist()]
-            size = max(
-                np.std(own[0]) + 1e-13 / settings.tol * np.abs(own).max()
-                for own in self._past[0](leaves, probes, self._linear.frame).values()
-            )
-        else:
-            size = float((self._recent / self.scaling.scales).max())
-        if not is_rough and not clash > 0.1 * settings.tol * size:
-            return 0.0
-        return min(
-            settings.window * self._duration, (0.5 if before is None else 10 * settings.window) * (stop - self.time)
-        )
+            return False
+        if self.record:
+            clash = start.clash(self._past[0], self.time - nudge, self.time + nudge)
+            return bool(changes) or clash > 0.1 * self._settings.tol * self._size()
+        return start.is_rough or start.clash(self._past[0], None, self.time) > 0.1 * start.slack(self._settings.tol)
 
-    def _advance(self, stop: float, is_rough: bool) -> None:
-        """Take one step, as long as its errors allow."""
-        settings, progress, failed, step = self._settings, Progress(), None, None
-        shortest = max(settings.shortest, _SHORTEST) * self._duration + 1e-14 * abs(self.time)
-        if len(self.history.slabs) >= STEP_LIMIT:
+    def _pass_clash(self, window: float, stop: float) -> None:
+        """No step is short enough there, so a few even ones are taken unchecked. What lasts of them is counted."""
+        count = math.ceil(-math.log10(self._settings.tol) / math.log10(2.5 * self._settings.stages)) + 1
+        time, past, taken = self.time, self._past, len(self.record)
+        while True:
+            self._length = window / count
+            self.stepper.refit(time, self._length, self._foreseen(self._length))
+            cut_at_layers(self.stepper.tiling, self._settings.in_time)
+            try:
+                while self.time < time + window:
+                    self._advance(time + window, is_rough=True)
+                self._least = 0.2 * self._length * (window > 1e3 * _SHORTEST * self._duration)
+                return self._advance(stop)
+            except _TooFast:
+                self.time, self._past, self._is_smooth, window = time, past, False, window / 10
+                del self.record[taken:], self.history.slabs[taken:], self.history.ends[taken:]
+
+    def _advance(self, stop: float, is_rough: bool = False, may_be_singular: float = 0.0) -> None:
+        """Take one step, as long as its errors allow. A singular start is one that needs less than that length."""
+        settings, progress, tiling = self._settings, Progress(), self.stepper.tiling
+        floor = _SHORTEST * self._duration + 1e-14 * abs(self.time)
+        shortest, failed, step, cuts = 0.01 * self._duration if settings.is_pilot else floor, None, None, 0
+        if len(self.record) >= STEP_LIMIT:
             raise Stopped(f"it needs more than {STEP_LIMIT:,} steps, which is the limit")
         while True:
-            length = self._fitting_length(stop, shortest)
-            step = self._attempt(length, stop, step if step and step.end - step.start == length else None)
-            if step is None:
-                if not self._is_stale or self._was_fresh:
-                    self._length = length / 3
-                if length <= 3 * _SHORTEST * self._duration + 1e-14 * abs(self.time):
-                    raise Stopped("its equations have no root that the steps can follow")
-                shortest, self._is_stale = min(shortest, self._length), True
-                continue
-            sizes = self._reference(step)
-            in_space = step.estimate.absolute_errors / (
-                settings.in_space * (30 if is_rough else 1) * sizes * self._leeway
-            )
-            in_time = float((step.time_errors / (settings.in_time * sizes))[np.isfinite(self.scaling.scales)].max())
+            self._length = min(max(self._length, shortest), settings.longest * self._duration)
+            step = self._solved(stop, step, is_rough)
+            length, sizes = step.end - step.start, self._reference(step)
+            shortest = min(shortest, length)
+            in_space = step.estimate.absolute_errors / (sizes * self._allowed_in_space(length, is_rough))
+            errors = np.maximum(step.time_errors - 3 * step.estimate.absolute_errors, 0.3 * step.time_errors)
+            in_time = float((errors / (settings.in_time * sizes))[np.isfinite(self._scaling.scales)].max())
             is_short = is_rough or length <= 1.5 * shortest
-            needs_space = in_space.max() > 1 and (is_short or in_time < 30 * in_space.max())
-            if needs_space and not progress.record(self.tiling, in_space.max()) and self._refine(step, in_space, sizes):
-                continue
-            if len(self.tiling.patches) >= PATCH_LIMIT:
+            blur = float((step.time_errors / np.maximum(step.estimate.absolute_errors, 1e-300)).max())
+            if in_space.max() > 1 and (is_short or in_time < 1.5 or blur < 3) and not (settings.is_pilot and cuts > 2):
+                cuts += 1
+                if not progress.record(tiling, in_space.max()) and self._refine(step, in_space, sizes):
+                    continue
+            if len(tiling.patches) >= PATCH_LIMIT:
                 raise Stopped(f"it needs more than {PATCH_LIMIT:,} patches, which is the limit")
-            in_time = max(
-                in_time
-                - 3
-                * float(
-                    (step.estimate.absolute_errors / (settings.in_time * sizes))[np.isfinite(self.scaling.scales)].max()
-                ),
-                0.3 * min(in_time, 1),
-            )
+            if is_rough and not self._linear.is_linear and in_time * settings.in_time > 0.1 and length > 1e3 * floor:
+                raise _TooFast  # so long a step might reach the wrong one of several roots
             if in_time <= 1 or is_short:
                 break
-            order = (
-                self._method.count
-                if failed is None
-                else np.clip(math.log(failed[1] / in_time) / math.log(failed[0] / length), 0.5, self._method.count)
-            )
-            failed, self._length = (length, in_time), length * float(np.clip(0.8 * in_time ** (-1 / order), 0.01, 0.7))
-            if self._length < 0.2 * self._judged_window:
-                raise WindowTooLong
-        if in_time > 1 and not is_rough and not settings.shortest and self.time - self._from > 1e3 * shortest:
+            order = math.log(failed[1] / in_time) / math.log(failed[0] / length) if failed else settings.stages
+            shrink = 0.8 * in_time ** (-1 / min(max(order, 0.5), settings.stages))
+            if 1 < order < 2.3 and shrink * length < may_be_singular and self._linear.dimension > 1 == len(self._past):
+                raise _Singular
+            failed, self._length = (length, in_time), length * min(max(shrink, 0.01), 0.7)
+            if self._length < self._least:
+                raise _TooFast
+        if length <= 3 * floor and in_time > 1 and self.time - self._from > 1e3 * floor:
             raise Stopped("its steps shrink to nothing")
         self._accept(step, is_rough)
         if not is_rough:
             self._plan(step, in_time, in_space, sizes)
 
-    @property
-    def _leeway(self) -> Array:
-        """A pressure's error does not last, so it need not be as small as those that add up."""
-        return np.where(np.isfinite(self.scaling.scales), 1.0, self._settings.in_time / self._settings.in_space / 3)
+    def _allowed_in_space(self, length: float, is_rough: bool) -> Array:
+        """Errors that last add up, so they must be small. Those of a pressure or of a brief transient do not last."""
+        settings = self._settings
+        brevity = (
+            min((self._duration / (50 * (self.time + length - self._from))) ** 0.5, 10) if len(self._past) == 1 else 1
+        )
+        lasting = settings.in_space * (30 if is_rough else max(brevity, 1))
+        return np.where(np.isfinite(self._scaling.scales), lasting, max(lasting, settings.in_time / 2))
 
-    def _fitting_length(self, stop: float, shortest: float) -> float:
-        """Near the wanted one, so that equal steps reach the stop, and none passes over a pulse."""
-        left = stop - self.time
-        self._length = min(max(self._length, shortest), self._settings.longest * self._duration)
+    def _solved(self, stop: float, earlier: Step | None, is_rough: bool) -> Step:
+        """A step of about the wanted length whose stages are found. It gets shorter until they are."""
+        stepper, settings, tries = self.stepper, self._settings, 0
         while True:
-            length = left / math.ceil(left / self._length - 0.02)
-            length = self._shifted[0] if abs(length - self._shifted[0]) < 1e-9 * length else length
-            if length < 2 * _SHORTEST * self._duration or not self._schedule.hides_pulse(
-                self.time, self._times(length, stop)
-            ):
-                return length
+            length, times = self._fitting_length(stop)
+            end = stop if stop - self.time < 1.001 * length else self.time + length
+            if not stepper.suits(length):
+                stepper.refit(self.time, length, self._foreseen(length))
+            try:
+                stages = stepper.stages(times, length, self._past, self._count, self._size())
+            except NoRootError:  # the equations are undefined for the field that was foreseen
+                if not self._is_smooth and not tries:
+                    raise
+                self._is_smooth, stepper.is_stale, self._length, tries = False, True, length / 2, 0
+                continue
+            faintest = (self._sizes() / np.maximum(self._tallest, 1e-300)).min()
+            stages.is_delicate = settings.in_space * faintest < 30 * stepper.method.rounding
+            step = Step(stages, self._scaling, times, self.time, end)
+            with np.errstate(over="ignore", invalid="ignore"):
+                has_root = step.solve(self._guess(times, end, earlier), 0.03 * settings.in_space, self._size())
+            if has_root:
+                step.judge(stepper.constrained(stages.system), self._past[0], stepper.start.has_rate, settings.tol)
+                return step
+            if length <= 3 * _SHORTEST * self._duration + 1e-14 * abs(self.time):
+                raise Stopped("its equations have no root that the steps can follow")
+            if step.weights and (tries := tries + 1) <= (4 if is_rough else 1):  # Newton's method proper
+                stepper.refit(self.time, length, step.middle())
+                earlier = step
+            else:
+                self._length, stepper.is_stale, tries, earlier = length / 3, True, 0, None
+
+    def _fitting_length(self, stop: float) -> tuple[float, Array]:
+        """Near the wanted one, so that equal steps reach the stop and none passes over a pulse; and the stages."""
+        left, last = stop - self.time, stop - 1e-13 * self._duration - 4e-16 * abs(stop)  # short of a switch
+        while True:
+            length = left / max(math.ceil(left / self._length - 0.02), 1)
+            length = self.stepper.length if abs(length - self.stepper.length) < 1e-9 * length else length
+            times = np.minimum(self.time + length * self.stepper.method.nodes, last)
+            if length < 2 * _SHORTEST * self._duration or not self._schedule.hides_pulse(self.time, times):
+                return length, times
             self._length = length / 3
 
-    def _times(self, length: float, stop: float) -> Array:
-        """Of the stages. The last stays short of a switch."""
-        return np.minimum(self.time + length * self._method.nodes, stop - 1e-13 * self._duration - 4e-16 * abs(stop))
-
-    def _refit(self, length: float, about: Iterate | None = None) -> None:
-        """Freeze the equations in the middle of a step of this length."""
-        linear, middle = self._linear, self.time + length / 2
-        linear.set_moment(self._moment(middle, self._method.typical_shift / length))
-        if not linear.is_linear and self.history.slabs:
-            slab = self.history.slabs[-1]
-            linear.move_to(
-                about or NetworkIterate(self.history.networks(slab, middle if self._may_extend(length) else slab.end)),
-                0.0,
-            )
-        self.tiling.drop_fits()
-        self._fitter.forget()
-        self._system, self._is_stale = None, False
-
     def _may_extend(self, length: float) -> bool:
-        return self._is_smooth and length < 4.5 * (self.history.slabs[-1].end - self.history.slabs[-1].start)
+        return self._is_smooth and length < 4.5 * (self.record[-1].end - self.record[-1].start)
 
-    def _attempt(self, length: float, stop: float, earlier: Step | None) -> Step | None:
-        linear, method, times = self._linear, self._method, self._times(length, stop)
-        mismatch = linear.interior.moment.shift * length / method.typical_shift
-        self._was_fresh = self._is_stale or not 1 / _SLACK < mismatch < _SLACK
-        if self._was_fresh:
-            self._refit(length)
-        try:
-            if self._is_watched:
-                self._watch(times)
-            system = self._joined(length)
-        except NoRootError:
+    def _foreseen(self, length: float) -> Iterate | None:
+        """The fields in the middle of the next step."""
+        if not self.record:
             return None
-        parameters = {leaf: np.repeat(own[:, None], method.count, axis=1) for leaf, own in self._versions.items()}
-        parameters[self.span.clock] = np.tile(times, (self._count, 1))
-        stages = Stages(system, self._fitter, self._shifted[1], method, length, self._past, parameters)
-        step = Step(
-            stages, self.scaling, times, self.time, stop if stop - self.time < 1.001 * length else self.time + length
-        )
-        least = float((np.maximum(self._recent, self._ahead()) / self.scaling.scales).max())
-        with np.errstate(over="ignore", invalid="ignore"):
-            if not step.solve(self._guess(times, length, earlier), 0.03 * self._settings.in_space, least):
-                return None
-        constrained = Constrained(
-            system,
-            self._anchors.residuals,
-            self._anchors.fix_levels,
-            np.zeros(len(linear.scales)),
-            self._settings.in_space,
-        )
-        step.judge(constrained, self._past[0], self._start.has_rate, self._settings.tol)
-        return step
+        time = self.time + length / 2 * self._may_extend(length)
+        return NetworkIterate(self.history.networks(self.history.slabs[-1], time))
 
-    def _guess(self, times: Array, length: float, earlier: Step | None) -> Iterate:
-        if earlier:
+    def _guess(self, times: Array, end: float, earlier: Step | None) -> Iterate:
+        if earlier and earlier.end == end:
             return Versions(earlier.system.patchwork, earlier.weights)
-        if self._may_extend(length):
-            slab = self.history.slabs[-1]
-            return Versions(slab.patchwork, slab.solution(times))
+        if self._may_extend(end - self.time):
+            return Versions(self.history.slabs[-1].patchwork, self.history.slabs[-1].solution(times))
         past, count = self._past[0], len(times)
         return lambda wanted, sites, frame: {
             leaf: np.repeat(own[:1], count, axis=0) for leaf, own in past(wanted, sites, frame).items()
         }
 
-    def _watch(self, times: Array) -> None:
-        """Cut the patches that hide a narrow feature of the data at these times."""
-        linear, frozen = self._linear, self._linear.interior.moment
-        size = float((np.maximum(self._recent, self._ahead()) / self.scaling.scales).max())
-        for time in times[len(times) // 3 :: (len(times) + 1) // 2].tolist() + [times[-1]] * (len(times) % 2):
-            linear.set_moment(self._moment(time, frozen.shift))
-            for patch in self.tiling.patches.values():
-                patch.hidden = None
-            survey(self.tiling, self._settings.tol, size or None)
-        linear.set_moment(frozen)
+    def _sizes(self) -> Array:
+        """Of the last steps, or of what is to come."""
+        found = [entry.sizes for entry in self.record[-2:]] + [0 * self._tallest]
+        if self._settings.ahead:
+            times, sizes = self._settings.ahead
+            found.append(0.7 * sizes[min(np.searchsorted(times, self.time), len(times) - 1)])
+        return np.max(found, axis=0)
 
-    def _joined(self, length: float) -> System:
-        tiling, springs, method = self.tiling, self._anchors.springs, self._method
-        if self._system is None or any(patch.fit is None for patch in tiling.patches.values()):
-            size = float((np.maximum(self._recent, self._ahead()) / self.scaling.scales).max())
-            survey(tiling, self._settings.tol, size or None)
-            for form in self._linear.every_form:
-                form.frozen.clear()
-            self._system = System(
-                tiling, self._fitter.batches(tiling.patches.values(), np.zeros(len(self._linear.scales))), springs
-            )
-            self._shifted, self._since_change = (0.0, {}), 0
-        if self._shifted[0] != length:
-            numbers = [k for k, own in enumerate(method.shifts) if self._linear.dtype is complex or own.imag > -1e-9]
-            self._shifted = (
-                length,
-                {k: Shifted(tiling, self._system, springs, complex(method.shifts[k]) / length) for k in numbers},
-            )
-        return self._system
-
-    def _ahead(self) -> Array:
-        if self._settings.ahead is None:
-            return np.zeros(len(self._recent))
-        times, sizes = self._settings.ahead
-        return sizes[min(np.searchsorted(times, self.time), len(times) - 1)]
+    def _size(self) -> float:
+        return float((self._sizes() / self._scaling.scales).max())
 
     def _reference(self, step: Step) -> Array:
         """The sizes that a step's errors are judged against."""
-        sizes = np.max([step.sizes, self._recent, self._ahead()], axis=0)
-        floors = 1e-13 / self._settings.in_space * np.maximum(step.magnitudes, 1e-3 * self.magnitudes)
-        return np.maximum(np.maximum(sizes, floors), self.scaling.negligible(sizes) / self._settings.tol) + 1e-300
+        sizes = np.maximum(step.sizes, self._sizes())
+        if not any(entry.sizes.all() and (entry.sizes > 1e-10 * entry.magnitudes).all() for entry in self.record[:1]):
+            sizes = np.maximum(sizes, self.record.changes(step.magnitudes, sizes))
+        floors = 1e-14 / self._settings.in_space * np.maximum(step.magnitudes, 1e-3 * self._tallest)
+        return np.maximum(np.maximum(sizes, floors), self._scaling.negligible(sizes) / self._settings.tol) + 1e-300
 
     def _refine(self, step: Step, in_space: Array, sizes: Array) -> bool:
-        estimate = step.estimate
-        errors = estimate.absolute_errors / sizes
-        found = [
-            excesses(estimate.field_shares(k), errors[k], errors[k] / own) for k, own in enumerate(in_space) if own > 1
-        ]
-        return refine(self.tiling, estimate, np.max(found, axis=0))
+        estimate, errors = step.estimate, step.estimate.absolute_errors / sizes
+        found = [excesses(estimate.field_shares(k), errors[k], errors[k] / x) for k, x in enumerate(in_space) if x > 1]
+        return refine(self.stepper.tiling, estimate, np.max(found, axis=0))
 
     def _accept(self, step: Step, is_rough: bool) -> None:
+        stepper, history = self.stepper, self.history
         with np.errstate(over="ignore", invalid="ignore"):
-            slab, past = step.carry(self._past[0], self._count, len(self.history.slabs))
-        self._anchors.check(step.estimate, self._settings.tol, is_final=self._anchors.is_short)
+            slab, past = step.carry(self._past[0], self._count, len(self.record), is_rough)
+        stepper.anchors.check(step.estimate, self._settings.tol, is_final=stepper.anchors.is_short)
         self._past, self.time, self._is_smooth = list(past), step.end, not is_rough
-        self.history.add(slab)
-        self.last, self._recent = step, np.maximum(step.sizes, self.sizes[-1] if self.sizes else 0.0)
-        self.sizes.append(step.sizes)
-        self.errors.append((step.deviations + step.time_errors) * (not is_rough))
-        self.magnitudes = np.maximum(self.magnitudes, step.magnitudes)
-        self.every_magnitude.append(step.magnitudes)
-        self.history.sizes = np.maximum(
-            self.history.sizes, (step.sizes + 1e-4 * step.magnitudes)[self.scaling.field_of]
+        history.add(slab)
+        errors, at_end = step.deviations + step.time_errors, step.deviations + step.time_errors * (not slab.is_sharp)
+        is_excused = step.end <= self._excused_until + 1e-9 * (step.end - step.start)
+        self.record.append(
+            Entry(step.start, step.end, step.sizes, step.magnitudes, errors, step.end_sizes, at_end, is_excused)
         )
-        self._is_stale = step.contraction > 0.15 or self.scaling.update(np.max([self._recent, self._ahead()], axis=0))
+        self._tallest = np.maximum(self._tallest, step.magnitudes)
+        history.sizes = np.maximum(history.sizes, (step.sizes + 1e-4 * step.magnitudes)[self._scaling.field_of])
+        stepper.is_stale, stepper.age = step.contraction > 0.15 or self._scaling.update(self._sizes()), stepper.age + 1
         _log.debug(
             "t = %.6g, step %.3g, %d patches, %d neurons: in time %.1e, in space %.1e, carried %.1e, size %.1e",
-            step.end, step.end - step.start, len(step.system.patches), step.system.patchwork.neuron_count,
-            step.time_errors[0], step.estimate.absolute_errors[0], step.deviations[0], step.sizes[0],
-        )  # fmt: skip
+            *(step.end, step.end - step.start, len(step.system.patches), step.system.patchwork.neuron_count),
+            *(step.time_errors[0], step.estimate.absolute_errors[0], step.deviations[0], step.sizes[0]),
+        )
 
     def _plan(self, step: Step, in_time: float, in_space: Array, sizes: Array) -> None:
         """Change the step or the patches only where that repays the new factorisations."""
-        length, self._judged_window = step.end - step.start, 0.0
+        length, self._least, settings, age = step.end - step.start, 0.0, self._settings, self.stepper.age
+        carried = float((step.deviations / (settings.tol * sizes)).max())
+        budget = max(0.4 * math.sqrt(0.05 + (self.time - self.span.start) / self._duration), 1.2 * self._carried)
+        if carried > budget and settings.in_space > 1e-3 * settings.in_time and self.time > self._excused_until:
+            self._settings, self._carried = settings._replace(in_space=settings.in_space / 2), carried  # spares a run
         error = max(in_time, self._last_error, 1e-9)  # an oscillation's error passes through zero
-        growth, self._since_change = min(0.85 * error ** (-1 / self._method.count), 4.0), self._since_change + 1
-        is_worth = growth > (1.6 if self._since_change < 8 else 1.2) or growth < 0.88
+        growth = min(0.85 * error ** (-1 / settings.stages), 4.0)
+        is_worth = growth > (1.6 if age < 8 else 1.15) or growth < 0.88
         self._length, self._last_error = (length * growth, 0.0) if is_worth else (length, in_time)
-        if self._since_change >= 4 or is_worth:
-            estimate, allowed = step.estimate, 0.3 * float(step.estimate.absolute_error / max(in_space.max(), 1e-30))
-            shares = np.sqrt(estimate.areas / estimate.areas.sum() * len(estimate.areas)) * 4
-            pairs = (
-                allowed / np.maximum(own * shares, 1e-300)
-                for own in (estimate.residuals, np.hypot(estimate.residuals, estimate.gains))
-            )
-            coarsen(self.tiling, dict(zip(step.system.patches, zip(*pairs, strict=True), strict=True)), self._kept)
+        if age % 4 == 0 or is_worth:
+            coarsen(self.stepper.tiling, step.estimate, float(in_space.max()), self.stepper.kept)

@@ -20,7 +20,7 @@ class Radau:
         self.shifts, self.from_modes = np.linalg.eig(self.slopes.astype(complex))
         self.to_modes = np.linalg.inv(self.from_modes)
         self.typical_shift = float(np.abs(self.shifts).mean())
-        self.rounding = 1e-16 * float(np.linalg.cond(self.from_modes))
+        self.rounding = 3e-16 * float(np.linalg.cond(self.from_modes))
 
 
 radau = cache(Radau)

@@ -7,7 +7,6 @@ from contextlib import suppress
 import numpy as np
 
 from radialis.approximation.quantities import Quantity
-from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError, located
 from radialis.language import graph
 from radialis.language.graph import Expr
@@ -15,12 +14,12 @@ from radialis.problem.statement import Problem
 from radialis.results.checks import check_solution
 from radialis.results.history import DEVIATIONS
 from radialis.results.solution import Solution, left_out_fields
-from radialis.solver.stepping.march import March, Settings, Stopped, WindowTooLong
+from radialis.solver.forms import NoRootError
+from radialis.solver.stepping.march import March, Settings, Stopped
 from radialis.solver.stepping.schedule import Schedule
 
 _log = logging.getLogger("radialis")
 _RUNS = 5
-_ROUNDING = 3e-14  # of the largest magnitude in the run: an error below this always passes
 
 
 def run_in_time(
@@ -39,24 +38,24 @@ def run_in_time(
         leaf: np.array([value] * (1 + DEVIATIONS) + [nudge.get(leaf, value) for nudge in nudges])
         for leaf, value in parameters.items()
     }
-    settings = Settings(tol, 0.3 * tol, 0.02 * tol, 4 if tol > 5e-4 else 6, _window(problem), longest=longest_step)
+    is_wave = any(jet.rate for jet in problem.initial)  # nothing damps its errors
+    in_space = (0.01 if is_wave else 0.05) * tol
+    settings = Settings(tol, 0.4 * tol, in_space, 4 if tol > 5e-4 else 6, _excused(problem), longest=longest_step)
     if not all(formula.uses & graph.POSITION for jet, formula in problem.initial.items() if not jet.rate):
-        pilot = March(problem, schedule, Settings(1e-2, 3e-2, 3e-2, 4, shortest=4e-3), versions, count)
-        with suppress(Stopped, WindowTooLong):  # a field that starts at rest has no size yet to judge its errors by
+        # A field that starts at rest has no size yet to judge its errors by.
+        pilot = March(problem, schedule, Settings(0.1, 0.05, 0.05, 4, is_pilot=True), versions, count)
+        with suppress(Stopped, NoRootError):
             pilot.run()
-        settings = settings._replace(ahead=_ahead(pilot) if pilot.time == pilot.span.end else None)
+            settings = settings._replace(ahead=pilot.record.ahead())
     best, runs = np.inf, 0
     while True:
         march = March(problem, schedule, settings, versions, count)
         try:
             march.run()
-        except WindowTooLong:
-            settings = settings._replace(window=settings.window / 10)
-            continue
-        except Stopped as stop:
+        except (Stopped, NoRootError) as stop:
             raise _stopped(problem, march, tol, str(stop)) from None
         solution, shortfall = _solution(problem, march, tol)
-        _log.debug("%d steps: the errors are %.2g times tol", len(march.sizes), shortfall)
+        _log.debug("%d steps: the errors are %.2g times tol", len(march.record), shortfall)
         if shortfall <= 1:
             check_solution(problem, solution.approximation, tol)
             return solution
@@ -74,12 +73,12 @@ def run_in_time(
             in_time=settings.in_time * factor**0.7,
             in_space=max(settings.in_space * factor, 1e-15),
             stages=6,
-            window=settings.window * factor**0.2,
-            ahead=settings.ahead and _ahead(march),
+            window=settings.window * factor,
+            ahead=settings.ahead and march.record.ahead(),
         )
 
 
-def _window(problem: Problem) -> float:
+def _excused(problem: Problem) -> float:
     """What is left out after a clash at the start ends before the first time that a report names."""
     assert problem.span is not None
     start, end, _ = problem.span
@@ -88,18 +87,9 @@ def _window(problem: Problem) -> float:
     return min([0.01, *(0.9 * share for share in shares if share > 0)])
 
 
-def _ahead(march: March) -> tuple[Array, Array]:
-    return np.array(march.history.ends), 0.3 * np.maximum.accumulate(np.array(march.sizes)[::-1])[::-1]
-
-
 def _solution(problem: Problem, march: March, tol: float) -> tuple[Solution, float]:
-    """Also by what factor the worst error exceeds `tol`. The end has its own size, and earlier times the largest."""
-    history, last, largest = march.history, march.last, np.max(march.sizes, axis=0)
-    floors = np.maximum(_ROUNDING * march.magnitudes, march.scaling.negligible(largest)) / tol + 1e-300
-    at_end = last.deviations + last.time_errors * (not history.slabs[-1].is_sharp)
-    errors = np.maximum(
-        np.max(march.errors, axis=0) / np.maximum(largest, floors), at_end / np.maximum(last.end_sizes, floors)
-    )
+    """Also by what factor the worst error exceeds `tol`."""
+    history, (errors, left_out_times) = march.history, march.record.judged(tol)
     found, shortfalls = dict(zip(problem.fields, errors.tolist(), strict=True)), [errors.max() / tol]
     approximation, report = history.at(march.time), {}
     for name, formula in problem.reports.items() if march.time == march.span.end else ():
@@ -109,20 +99,20 @@ def _solution(problem: Problem, march: March, tol: float) -> tuple[Solution, flo
                 raise ProblemError(f"it is undefined: its value is {quantity.value}")
         report[name], found[name] = quantity.value, quantity.error
         shortfalls += [max(quantity.shortfall, 1.01)] if quantity.has_limit and quantity.error > tol else []
-    solution = Solution(problem, approximation, tol, report, found, left_out_fields(problem, march.tiling.left_out))
-    solution.left_out_times = march.left_out
+    solution = Solution(
+        problem, approximation, tol, report, found, left_out_fields(problem, march.stepper.tiling.left_out)
+    )
+    solution.left_out_times = left_out_times
     return solution, float(np.nan_to_num(max(shortfalls), nan=np.inf))
 
 
 def _stopped(problem: Problem, march: March, tol: float, reason: str) -> ConvergenceError:
-    if not march.sizes:
+    if not march.record:
         return ConvergenceError(f"no step could be taken from the start, because {reason}")
-    sizes = np.maximum(march.last.magnitudes, 1e-300) / np.maximum(
-        np.median(march.every_magnitude[:10], axis=0), 1e-300
-    )
-    if sizes.max() > 100:
-        name, reached = list(problem.fields)[sizes.argmax()], march.last.magnitudes[sizes.argmax()]
-        reason = f"{name} blows up there, having reached {reached:.3g}"
+    last = march.record[-1].magnitudes
+    growth = last / np.maximum(np.median([entry.magnitudes for entry in march.record[:10]], axis=0), 1e-300)
+    if growth.max() > 100:
+        reason = f"{list(problem.fields)[growth.argmax()]} blows up there, having reached {last[growth.argmax()]:.3g}"
     return ConvergenceError(
         f"the solution stops at t = {march.time:.9g}, because {reason}. The error's solution holds the times before.",
         _solution(problem, march, tol)[0],

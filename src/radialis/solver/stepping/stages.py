@@ -12,7 +12,7 @@ from radialis.language.graph import Expr
 from radialis.solver.batches import Fitter, Loads, Sides
 from radialis.solver.forms import Form
 from radialis.solver.iterates import Iterate, Jets, Sites
-from radialis.solver.shifted import Shifted, with_mass
+from radialis.solver.shifted import Shifted, times_mass, with_mass
 from radialis.solver.stepping.past import Versions
 from radialis.solver.stepping.radau import Radau
 from radialis.solver.system import System
@@ -23,6 +23,8 @@ class Stages:
 
     With the Jacobian frozen, the stages part into one linear problem for each shift. What that leaves out is a source.
     """
+
+    is_delicate = False
 
     def __init__(
         self,
@@ -49,7 +51,14 @@ class Stages:
         for batch in self.system.batches:
             points, leaves = batch.points, [patch.node for patch in batch.patches]
             found.append(
-                Sites(points.reshape(len(points), -1), None, leaves, np.arange(len(leaves)).repeat(points.shape[2]))
+                Sites(
+                    points.reshape(len(points), -1),
+                    None,
+                    leaves,
+                    np.arange(len(leaves)).repeat(points.shape[2]),
+                    batch.layout,
+                    False,
+                )
             )
         return found
 
@@ -90,6 +99,38 @@ class Stages:
             return self._fitter.sides(self.system.batches, source)
 
     def solve(self, loads: Loads, offsets: Sequence[Array | None]) -> Loads:
+        """Parting the stages amplifies rounding. If that matters, they are solved for again, less the last one."""
+        joined, count = self._parted(loads, offsets), self.method.count
+        if not self.is_delicate:
+            return joined
+        last, system = np.s_[count - 1 :: count], self.system
+        steady = [own[last] - more[last] for own, more in zip(loads, self._coupling(joined), strict=True)]
+        fixed = [own if own is None else own[:, last] for own in offsets]
+        level = [own.repeat(count, axis=0) for own in system.solve(steady, fixed).loads]
+        rests = [
+            own - first.repeat(count, axis=0) - more
+            for own, first, more in zip(loads, steady, self._coupling(level), strict=True)
+        ]
+        changes = self._parted(
+            rests, [own if own is None else own - own[:, last].repeat(count, axis=1) for own in offsets]
+        )
+        return [own + change for own, change in zip(level, changes, strict=True)]
+
+    def _coupling(self, joined: Loads) -> Loads:
+        """The loads of the stages' true rates, beyond those that the factorised system has."""
+        shift, count, found = self.system.linear.interior.moment.shift, self.method.count, [0 * own for own in joined]
+        for rate in self.system.linear.rates:
+            matrix = self._powers[rate] - shift**rate * np.eye(count)
+            changes = [(matrix @ own.reshape(-1, count, own[0].size)).reshape(own.shape) for own in joined]
+            found = [own + more for own, more in zip(found, times_mass(self.system, rate, changes), strict=True)]
+        return found
+
+    @property
+    def rounding(self) -> float:
+        """Relative to the fields' magnitude."""
+        return 1e-15 if self.is_delicate else self.method.rounding
+
+    def _parted(self, loads: Loads, offsets: Sequence[Array | None]) -> Loads:
         method, is_real = self.method, self.system.linear.dtype is float
         found = [np.zeros((len(own) // method.count, method.count, *own.shape[1:]), own.dtype) for own in loads]
         for number, shifted in self._shifted.items():

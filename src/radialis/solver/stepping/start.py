@@ -1,6 +1,6 @@
 """The state from which a span of smooth data starts, and whether it clashes with the conditions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.faces import Seam
+from radialis.geometry.frame import Frame
 from radialis.geometry.quadrature import gauss
 from radialis.language import graph
 from radialis.language.calculus import jet_of
@@ -16,7 +17,7 @@ from radialis.language.graph import ZERO, Expr, Jet
 from radialis.problem.equations import Equation
 from radialis.solver.forms import Form
 from radialis.solver.gauge import operator_size
-from radialis.solver.iterates import Iterate, Sites
+from radialis.solver.iterates import Iterate, Jets, Sites
 from radialis.solver.jumps import find_jump
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Tiling
@@ -30,8 +31,8 @@ _ALONG = gauss(12)[0][None]
 class Start:
     """`formulas[rate]` has each component's start value less its singular field. `has_rate` says which need one."""
 
-    def __init__(self, linear: LinearProblem) -> None:
-        self._linear, problem = linear, linear.problem
+    def __init__(self, linear: LinearProblem, constants: Mapping[Expr, Any]) -> None:
+        self._linear, problem, self._constants = linear, linear.problem, constants
         assert problem.span is not None
         self._clock, zero, count = problem.span.clock, (0,) * linear.dimension, linear.structure.count
         orders = np.zeros(count, dtype=int)
@@ -50,6 +51,23 @@ class Start:
             formulas[:] = [
                 own - part for own, part in zip(formulas, self._singular(rate, problem.span.start), strict=True)
             ]
+
+    def iterate(self, wanted: Sequence[Expr], sites: Sites, frame: Frame) -> Jets:
+        """The start values with their rates; those that are not given are taken as zero."""
+        found: Jets = {leaf: np.zeros(sites.points.shape[1]) for leaf in wanted}
+        for leaf in (leaf for leaf in wanted if leaf.value.rate < len(self.formulas)):
+            past = self.past(self.formulas[leaf.value.rate], self._constants, 1)
+            ((found[leaf],),) = past([graph.rejet(leaf, rate=0)], sites, frame).values()
+        return found
+
+    def slack(self, tol: float) -> float:
+        """The error that the start values may have, in units of the first field."""
+        linear = self._linear
+        leaves = [graph.jet(j, (0,) * linear.dimension) for j in np.flatnonzero(self.has_rate).tolist()]
+        jets = self.iterate(leaves, Sites(linear.probes), linear.frame).items()
+        return max(
+            (tol * np.std(own) + 1e-13 * np.abs(own).max()) / linear.scales[leaf.value.component] for leaf, own in jets
+        )
 
     def _singular(self, rate: int, time: float) -> list[Expr]:
         known, zero = self._linear.known, (0,) * self._linear.dimension
@@ -94,9 +112,9 @@ class Start:
             return True
         lookout, (centre, halves) = domain.lookout(formulas), domain.extent
         has_poles = lookout.has_breaks and lookout.has_poles(domain.frame.to_user(centre), halves / 1.03)[0]
-        return bool(has_poles or find_jump(formulas, domain) or (self._linear.contacts and len(formulas)))
+        return bool(has_poles or find_jump(formulas, domain) or self._linear.contacts)
 
-    def clash(self, past: Iterate, before: float | None, after: float, parameters: Mapping[Expr, Any]) -> float:
+    def clash(self, past: Iterate, before: float | None, after: float) -> float:
         """By how much the fields would have to change to meet the conditions, beyond what they missed `before`."""
         linear, worst = self._linear, 0.0
         wavenumbers = [1 / linear.frame.size] * linear.dimension
@@ -116,7 +134,7 @@ class Start:
                     Program([equation.residual]),
                 )
                 misses = [
-                    program(*place, {**known, **parameters, self._clock: time})[0] if time is not None else 0.0
+                    program(*place, {**known, **self._constants, self._clock: time})[0] if time is not None else 0.0
                     for time in (before, after)
                 ]
                 size = sum(operator_size(row[j], wavenumbers) * linear.scales[j] for j in row if self.has_rate[j])

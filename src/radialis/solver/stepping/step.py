@@ -20,7 +20,7 @@ from radialis.solver.shifted import times_mass
 from radialis.solver.stepping.past import Versions
 from radialis.solver.stepping.stages import Stages
 
-_SWEEPS = 14
+_SWEEPS = 20
 
 
 class Step:
@@ -31,6 +31,7 @@ class Step:
         self.system, self._method = stages.system, stages.method
         forms = self.system.linear.every_form
         self._is_frozen = all(form.is_linear and not form.has_parameters for form in forms)
+        self.weights: list[Array] = []
         self.contraction = 0.0  # of the iteration on the stages
 
     def solve(self, guess: Iterate, allowed: float, least_size: float) -> bool:
@@ -48,20 +49,33 @@ class Step:
                 changes.append(self._norms([own - old for own, old in zip(values, last, strict=True)]).max())
                 self.contraction = changes[-1] / changes[-2] if changes[-1] else 0.0
                 self._left = [own[-1:] - old[-1:] for own, old in zip(loads, self.loads, strict=True)]
+            if self.contraction > 1:
+                return False
             self.loads, self.weights, last = loads, weights, values
             if self._is_frozen:
                 return True
             if sweep:
                 means = system.average(values)[:, None, :, None]
                 size = max(self._norms([own - means for own in values]).max(), least_size)
-                floor = 30 * self._method.rounding * self._norms(values).max()
+                floor = 10 * self._stages.rounding * self._norms(values).max()
                 self._share = min(1.0, 2 * self.contraction) if sweep > 1 else 1.0  # of the last change, what is left
                 if changes[-1] * self._share <= allowed * size or changes[-1] <= floor:
                     return True
-                if not self.contraction < (0.7 if sweep > 2 else 2):
+                if not self.contraction < (0.8 if sweep > 2 else 1):
                     return False
             guess = Versions(system.patchwork, weights)
         return False
+
+    def middle(self) -> Iterate:
+        """The stage nearest the middle of the step, as far as it is known."""
+        stages, stage = Versions(self.system.patchwork, self.weights), self._method.count // 2
+
+        def jets(wanted: Sequence[Expr], sites: Sites, frame: Frame) -> Jets:
+            return {
+                leaf: own[stage] for leaf, own in self._stages.rates(wanted, sites, frame, stages, slice(1)).items()
+            }
+
+        return jets
 
     def _norms(self, values: list[Array]) -> Array:
         """Of each side, in units of the first field."""
@@ -87,7 +101,10 @@ class Step:
             self._constrain()
 
         values = system.sample(self.weights)
-        ends = [system.measured([own[k : k + 1].copy() for own in values], stages.parameters_at(k)) for k in (0, -1)]
+        ends = [
+            system.measured([own[k : k + 1].copy() for own in values], stages.parameters_at(k))
+            for k in (0, len(self._times) - 1)
+        ]
         whole = [np.concatenate(pair) for pair in zip(*ends, strict=True)]
         spreads = self._by_field([own - system.average(whole)[:, None, :, None] for own in whole])
         self.end_sizes, self.magnitudes = spreads[-1], self._by_field(whole).max(axis=0)
@@ -125,7 +142,7 @@ class Step:
             self.loads = [np.concatenate(own) for own in zip(*states, strict=True)]
         self.weights = system.weights(self.loads)
 
-    def carry(self, past: Iterate, count: int, seed: int) -> tuple[Slab, list[Versions]]:
+    def carry(self, past: Iterate, count: int, seed: int, is_rough: bool) -> tuple[Slab, list[Versions]]:
         """Take the other `count` - 1 versions through the step. Returns it, and the past of the next."""
         system, stages, method = self.system, self._stages, self._method
 
@@ -152,7 +169,7 @@ class Step:
             )
             sizes = self._norms(values)
             changes = sizes if last is None else self._norms([own - old for own, old in zip(values, last, strict=True)])
-            floor = 30 * method.rounding * float((self.magnitudes / self._scaling.scales).max())
+            floor = 10 * stages.rounding * float((self.magnitudes / self._scaling.scales).max())
             if (
                 changes * min(1.0, max(2 * self.contraction, 0.1))
                 <= accuracy * sizes.reshape(-1, method.count).max(axis=1).repeat(method.count) + floor
@@ -167,9 +184,10 @@ class Step:
         ]
         for own in series:
             own[:, 1:] -= own[:, :1]
-        ending, slips = stages.ending(every), system.weights(self._slips(seed))
-        for own, slip in zip(ending[0].weights, slips, strict=True):
-            own[1 : 1 + DEVIATIONS] += slip
+        ending, slips = stages.ending(every), system.weights(self._slips(seed, is_rough))
+        for own, within, slip in zip(ending[0].weights, series, slips, strict=True):
+            own[1 : 1 + DEVIATIONS] += slip[:DEVIATIONS]
+            within[0, 1] += slip[-1]
         ending[0] = Versions(system.patchwork, ending[0].weights)
         moved = system.sample([own[1 : 1 + DEVIATIONS] - own[0] for own in ending[0].weights])
         self.deviations = self._by_field(system.measured(moved, None)).max(axis=0)
@@ -196,15 +214,15 @@ class Step:
             )
         return found
 
-    def _slips(self, seed: int) -> Loads:
-        """What the step's end is off by, for each deviation.
+    def _slips(self, seed: int, is_rough: bool) -> Loads:
+        """What the step's end is off by, for each deviation; then what the first is off by on average.
 
         The end is far more exact than the inside, by the power s - 1 of a mode's rate over the shift. Each filter
         takes one such factor, or two at second order in time.
         """
         system, method, rates = self.system, self._method, self.system.linear.rates
         inside = [self.blur * np.tensordot(method.to_legendre[-1], own, 1)[None] for own in self.loads]
-        ends, shift = inside, system.linear.interior.moment.shift
+        ends, kept, shift = inside, inside, system.linear.interior.moment.shift
         for _ in range((method.count - 2) // max(rates) if rates else 0):
             masses = [times_mass(system, rate, [shift**rate * own for own in ends]) for rate in rates]
             kept = self._constrained.solve([np.sum(parts, axis=0) for parts in zip(*masses, strict=True)]).loads
@@ -214,7 +232,9 @@ class Step:
             np.sqrt(np.minimum(self.time_errors / np.maximum(self.sizes, 1e-300), 1))[self._is_carried].max(initial=0)
         )
         sign, found = noise((1, 1, 1), seed).item(), []
+        share, spread = share * (not is_rough), -(len(self._stages.past) == 1) / (shift * (self.end - self.start))
         for number, (end, own, loads) in enumerate(zip(ends, inside, self.loads, strict=True)):
-            other = sign * (share * own + method.rounding * loads[-1:])
-            found.append(np.concatenate([end, other + self._share * self._left[number] if self._left else other]))
+            other = sign * (share * own + 0.3 * self._stages.rounding * loads[-1:])
+            other = other + self._share * self._left[number] if self._left else other
+            found.append(np.concatenate([end, other, spread * kept[number]]))
         return found

@@ -1,0 +1,53 @@
+"""The sizes and errors of a run's steps, and the error that they make of the whole. Arrays have each field."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.solver.scaling import Scaling
+
+_ROUNDING = 5e-14  # of the largest magnitude in the run: an error below this always passes
+_UNIFORM = 1e-10  # of its magnitude: a field with less spread is the same everywhere
+
+
+class Entry(NamedTuple):
+    """Root mean squares of one step."""
+
+    start: float
+    end: float
+    sizes: Array
+    magnitudes: Array
+    errors: Array  # the largest within it
+    end_sizes: Array
+    end_errors: Array
+    is_excused: bool  # whether it follows a clash so closely that its errors may be left out
+
+
+class Record(list[Entry]):
+    def __init__(self, scaling: Scaling) -> None:
+        self._scaling = scaling
+
+    def changes(self, magnitudes: Array, sizes: Array) -> Array:
+        """A field that is the same everywhere has no spread, so it is judged by how far it has come."""
+        first = self[0].magnitudes if self else 0.0 * magnitudes
+        return np.abs(magnitudes - first) * (sizes <= _UNIFORM * magnitudes)
+
+    def ahead(self) -> tuple[Array, Array]:
+        """The steps' ends, and the largest sizes from then on."""
+        sizes = np.array([entry.sizes for entry in self])
+        return np.array([entry.end for entry in self]), np.maximum.accumulate(sizes[::-1])[::-1]
+
+    def judged(self, tol: float) -> tuple[Array, list[tuple[float, float]]]:
+        """The relative errors, and the spans that are left out. The end has its own size, and the rest the largest."""
+        sizes, magnitudes = (np.array([getattr(entry, name) for entry in self]) for name in ("sizes", "magnitudes"))
+        largest, tallest = sizes.max(axis=0), magnitudes.max(axis=0)
+        floors = np.maximum(_ROUNDING * tallest, self._scaling.negligible(largest)) / tol + 1e-300
+        floors = np.maximum(floors, np.ptp(magnitudes, axis=0) * (largest <= _UNIFORM * tallest))
+        errors = np.array([entry.errors for entry in self]) / np.maximum(largest, floors)
+        spans: list[tuple[float, float]] = []
+        for entry, own in zip(self, errors, strict=True):
+            if entry.is_excused and not own.max() <= tol:
+                spans.append((spans.pop()[0] if spans and spans[-1][1] == entry.start else entry.start, entry.end))
+                own[:] = 0
+        return np.maximum(errors.max(axis=0), self[-1].end_errors / np.maximum(self[-1].end_sizes, floors)), spans

@@ -1,0 +1,106 @@
+"""The patches and factorisations with which steps are tried, kept for as long as they serve."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.language import graph
+from radialis.language.graph import Expr
+from radialis.problem.statement import Problem
+from radialis.solver.adapt import first_tiling
+from radialis.solver.anchors import Anchors
+from radialis.solver.batches import Fitter
+from radialis.solver.constraints import Constrained
+from radialis.solver.forms import Moment
+from radialis.solver.iterates import Iterate
+from radialis.solver.linear import LinearProblem
+from radialis.solver.planning import enrich_lone_patch
+from radialis.solver.scaling import Scaling
+from radialis.solver.shifted import Shifted
+from radialis.solver.stepping.radau import Radau
+from radialis.solver.stepping.stages import Stages
+from radialis.solver.stepping.start import Start
+from radialis.solver.survey import survey
+from radialis.solver.system import System
+
+_SLACK = 2.5  # by which a step may differ from the one that the patches were fitted for
+
+
+class Stepper:
+    """`versions` has the unknown constants' values in each version. `tol` is what a step's error in space may be."""
+
+    def __init__(self, problem: Problem, method: Radau, versions: Mapping[Expr, Array], tol: float) -> None:
+        assert problem.span is not None
+        start, end, self._clock = problem.span
+        self.method, self._versions, self._tol = method, versions, tol
+        self.constants = {leaf: values[0] for leaf, values in versions.items()}
+        self.linear = linear = LinearProblem(
+            problem, None, self._moment(start + 0.618 * (end - start), 4 / (end - start))
+        )
+        self.start = Start(linear, self.constants)
+        linear.start_at(self.start.iterate)
+        self.tiling = tiling = first_tiling(linear, tol)
+        self.scaling, self.anchors, self._fitter = Scaling(linear), Anchors(tiling), Fitter(linear)
+        self.kept = {node.piece for node in tiling.nodes() if node.cut}  # these cuts are needed at all times
+        enrich_lone_patch(tiling)
+        self.start.survey(tiling, 3 * tol)
+        timed = [form for form in linear.forms if any(own.residual.uses & graph.TIME for own in form.equations)]
+        self._is_watched = any(form.lookout for form in timed)
+        self._system: System | None = None
+        self._shifted: dict[int, Shifted] = {}
+        self.length, self.age, self.is_stale = 0.0, 0, True  # the shifted systems' step, and the steps since a join
+
+    def _moment(self, time: float, shift: float) -> Moment:
+        return Moment({**self.constants, self._clock: time}, shift)
+
+    def suits(self, length: float) -> bool:
+        mismatch = self.linear.interior.moment.shift * length / self.method.typical_shift
+        return not self.is_stale and 1 / _SLACK < mismatch < _SLACK
+
+    def refit(self, time: float, length: float, about: Iterate | None) -> None:
+        """Freeze the equations in the middle of a step, about a field or else the start values."""
+        self.linear.set_moment(self._moment(time + length / 2, self.method.typical_shift / length))
+        if about:
+            self.linear.move_to(about, 0.0)
+        else:
+            self.linear.start_at(self.start.iterate)
+        self.tiling.drop_fits()
+        self._fitter.forget()
+        self._system, self.is_stale = None, False
+
+    def stages(self, times: Array, length: float, past: Sequence[Iterate], count: int, size: float) -> Stages:
+        """Of `count` versions. `size` is the fields', if it is known."""
+        tiling, springs, method = self.tiling, self.anchors.springs, self.method
+        if self._is_watched:
+            self._watch(times, size)
+        if self._system is None or any(patch.fit is None for patch in tiling.patches.values()):
+            survey(tiling, 10 * self._tol, size or None)
+            for form in self.linear.every_form:
+                form.frozen.clear()
+            batches = self._fitter.batches(tiling.patches.values(), np.zeros(len(self.linear.scales)))
+            self._fitter.regroup(batches)
+            self._system, self.length, self.age = System(tiling, batches, springs), 0.0, 0
+        if self.length != length:
+            kept = [k for k, own in enumerate(method.shifts) if self.linear.dtype is complex or own.imag > -1e-9]
+            self._shifted = {
+                k: Shifted(tiling, self._system, springs, complex(method.shifts[k]) / length) for k in kept
+            }
+            self.length = length
+        parameters = {leaf: np.repeat(own[:, None], method.count, axis=1) for leaf, own in self._versions.items()}
+        parameters[self._clock] = np.tile(times, (count, 1))
+        return Stages(self._system, self._fitter, self._shifted, method, length, past, parameters)
+
+    def constrained(self, system: System) -> Constrained:
+        levels = np.zeros(len(self.linear.scales))
+        return Constrained(system, self.anchors.residuals, self.anchors.fix_levels, levels, self._tol)
+
+    def _watch(self, times: Array, size: float) -> None:
+        """Cut the patches that hide a narrow feature of the data during a step."""
+        frozen = self.linear.interior.moment
+        for time in times[[len(times) // 3, -1]].tolist():
+            self.linear.set_moment(self._moment(time, frozen.shift))
+            for patch in self.tiling.patches.values():
+                patch.hidden = None
+            survey(self.tiling, 10 * self._tol, size or None)
+        self.linear.set_moment(frozen)
