@@ -121,9 +121,9 @@ def _intern(op: str, args: tuple[Expr, ...], value: Any, uses: int) -> Expr:
 
 
 def constant(value: complex) -> Expr:
-    if isinstance(value, complex):
+    if isinstance(value, complex) and value:
         return _intern("constant", (), complex(value.real + 0.0, value.imag + 0.0), COMPLEX)  # no -0.0
-    return _intern("constant", (), float(value) + 0.0, 0)
+    return _intern("constant", (), float(value.real) + 0.0, 0)
 
 
 def coordinate(axis: int) -> Expr:

@@ -55,6 +55,11 @@ class Solution:
         return max(self.errors[name] for name in self.problem.fields)
 
     @property
+    def eigenvalues(self) -> Array:
+        """In the order of the modes; empty unless the problem has the key `eigen`."""
+        return np.array([versions[0] for versions in self.approximation.series.values] if self.problem.eigen else [])
+
+    @property
     def neuron_count(self) -> int:
         return self.approximation.patchwork.neuron_count
 

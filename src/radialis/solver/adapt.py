@@ -7,9 +7,10 @@ import numpy as np
 
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
-from radialis.errors import ConvergenceError, ProblemError, located
+from radialis.errors import ConvergenceError
 from radialis.results.checks import check_solution
 from radialis.results.solution import Solution, left_out_fields
+from radialis.solver import reports
 from radialis.solver.anchors import Anchors
 from radialis.solver.batches import Fitter
 from radialis.solver.constraints import Constrained
@@ -146,13 +147,7 @@ class Refinement:
         return np.max(found, axis=0) if found else np.zeros(len(estimate.residuals))
 
     def _quantities(self, estimate: Estimate, accuracy: float) -> dict[str, Quantity]:
-        found = {}
-        for name, formula in self._problem.reports.items():
-            with located(f"[report] {name}", self._problem.keys["report"][name]):
-                found[name] = own = Quantity(estimate.approximation, formula, accuracy)
-                if own.has_limit and estimate.error <= self._tol and not np.isfinite(own.versions).any():
-                    raise ProblemError(f"it is undefined: its value is {own.value}")
-        return found
+        return reports.quantities(self._problem, estimate.approximation, accuracy, is_final=estimate.error <= self._tol)
 
     def _solution(self, estimate: Estimate, quantities: dict[str, Quantity]) -> Solution:
         report = {name: own.value for name, own in quantities.items()}

@@ -161,8 +161,11 @@ class Estimate:
 
     def shares(self, rows: list[Array], defects: Loads | None = None) -> Array:
         """How much each patch's error changes the number that `rows` (patch, neuron) take from the weights."""
-        on_loads = self.constrained.pull_back(self.system.load_rows(rows))
-        pairs = zip(on_loads, defects or self.defects, strict=True)
+        return self.load_shares(self.system.load_rows(rows), defects)
+
+    def load_shares(self, rows: Loads, defects: Loads | None = None) -> Array:
+        """The same for rows that act on joined loads."""
+        pairs = zip(self.constrained.pull_back(rows), defects or self.defects, strict=True)
         return np.concatenate(
             [np.sqrt((np.abs((row * defect).sum(axis=2)) ** 2).mean(axis=0)) for row, defect in pairs]
         )

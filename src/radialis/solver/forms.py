@@ -23,7 +23,7 @@ class Moment(NamedTuple):
     """The values of the parameters, such as the time, and the number that stands for each derivative in time."""
 
     parameters: Mapping[Expr, Any] = {}
-    shift: float = 0.0
+    shift: Any = 0.0
 
 
 class Form:

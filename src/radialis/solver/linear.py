@@ -164,7 +164,8 @@ class LinearProblem:
         if (
             self.dimension != 2
             or not self.is_single
-            or self.interior.moment.shift
+            or self.rates
+            or self.problem.span
             or not self.interior.is_linear
             or self._scaled is None
             or not self.has_uniform_diffusion
@@ -193,7 +194,13 @@ class LinearProblem:
     def is_principal(self) -> bool:
         """Whether each equation is a block's principal part, with coefficients that are constant in each material."""
         structure, form = self.structure, self.interior
-        if self.dimension != 2 or form.moment.shift or not form.is_linear or len(set(structure.orders) - {0}) > 1:
+        if (
+            self.dimension != 2
+            or self.rates
+            or self.problem.span
+            or not form.is_linear
+            or len(set(structure.orders) - {0}) > 1
+        ):
             return False
         if not all(is_stepped(c, self.switches.settled) for c in form.coefficients):
             return False

@@ -17,12 +17,13 @@ from radialis.solver.patches import Tiling
 from radialis.solver.system import System
 
 
-def times_mass(system: System, rate: int, loads: Loads) -> Loads:
+def times_mass(system: System, rate: int, loads: Loads, is_transposed: bool = False) -> Loads:
     """The loads that the terms of one rate make of joined loads."""
-    return [
-        batch.each(lambda fit, own: own @ fit.masses[rate][0], own)
-        for batch, own in zip(system.batches, loads, strict=True)
-    ]
+
+    def product(fit: Fit, own: Array) -> Array:
+        return own @ (fit.masses[rate][0].T if is_transposed else fit.masses[rate][0])
+
+    return [batch.each(product, own) for batch, own in zip(system.batches, loads, strict=True)]
 
 
 def with_mass(system: System, sides: Sides, changes: dict[int, Loads]) -> Sides:

@@ -11,6 +11,7 @@ from radialis.solver.adapt import Refinement
 from radialis.solver.continuation import continued
 from radialis.solver.forms import NoRootError
 from radialis.solver.linear import LinearProblem
+from radialis.solver.modes import find_modes
 from radialis.solver.posedness import check_scope
 from radialis.solver.starts import smoothing_problem
 from radialis.solver.stepping import run_in_time
@@ -32,6 +33,8 @@ def solve(problem: Problem, tol: float | None = None, guess: Solution | None = N
         try:
             if problem.span:
                 return run_in_time(problem, tol)
+            if problem.eigen:
+                return find_modes(problem, tol)
             if guess is None and (smooth := _smooth_start(problem)):
                 with suppress(NoRootError):  # the constant start is then tried too
                     return Refinement(LinearProblem(problem, smooth), tol).run()

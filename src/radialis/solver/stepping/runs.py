@@ -6,8 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from radialis.approximation.quantities import Quantity
-from radialis.errors import ConvergenceError, ProblemError, located
+from radialis.errors import ConvergenceError
 from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
@@ -15,6 +14,7 @@ from radialis.results.checks import check_solution
 from radialis.results.history import DEVIATIONS
 from radialis.results.solution import Solution, left_out_fields
 from radialis.solver.forms import NoRootError
+from radialis.solver.reports import reported
 from radialis.solver.stepping.march import March, Settings, Stopped
 from radialis.solver.stepping.schedule import Schedule
 
@@ -90,20 +90,15 @@ def _excused(problem: Problem) -> float:
 def _solution(problem: Problem, march: March, tol: float) -> tuple[Solution, float]:
     """Also by what factor the worst error exceeds `tol`."""
     history, (errors, left_out_times) = march.history, march.record.judged(tol)
-    found, shortfalls = dict(zip(problem.fields, errors.tolist(), strict=True)), [errors.max() / tol]
-    approximation, report = history.at(march.time), {}
-    for name, formula in problem.reports.items() if march.time == march.span.end else ():
-        with located(f"[report] {name}", problem.keys["report"][name]):
-            quantity = Quantity(history.judged().at(march.time), formula, tol)
-            if quantity.has_limit and not np.isfinite(quantity.versions).any():
-                raise ProblemError(f"it is undefined: its value is {quantity.value}")
-        report[name], found[name] = quantity.value, quantity.error
-        shortfalls += [max(quantity.shortfall, 1.01)] if quantity.has_limit and quantity.error > tol else []
+    found, report, shortfall = dict(zip(problem.fields, errors.tolist(), strict=True)), {}, 0.0  # type: ignore[var-annotated]
+    if march.time == march.span.end:
+        report, more, shortfall = reported(problem, history.judged().at(march.time), tol)
+        found |= more
     solution = Solution(
-        problem, approximation, tol, report, found, left_out_fields(problem, march.stepper.tiling.left_out)
+        problem, history.at(march.time), tol, report, found, left_out_fields(problem, march.stepper.tiling.left_out)
     )
     solution.left_out_times = left_out_times
-    return solution, float(np.nan_to_num(max(shortfalls), nan=np.inf))
+    return solution, float(np.nan_to_num(max(errors.max() / tol, shortfall), nan=np.inf))
 
 
 def _stopped(problem: Problem, march: March, tol: float, reason: str) -> ConvergenceError:
