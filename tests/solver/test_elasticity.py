@@ -85,3 +85,14 @@ def test_a_heated_body_that_is_free_to_expand(rise):
     boundary = {"left": ["u = ue", "T = 0"], "rest": [FREE, f"T = {rise}*x"]}
     solution = solve(SQUARE, [BALANCE, "laplace(T) = 0"], boundary, f"{1e-5 * rise}*((x^2 - y^2)/2, x*y)", **keys)
     assert_right(solution, u="ue", T=f"{rise}*x")
+
+
+def test_a_pin_pulls_on_a_sheet_with_fibres():
+    """The hole bears a net force, which takes the material's own fundamental solution."""
+    stress = "4*strain + 3*trace(strain)*identity + 8*dot(dot(strain, fibre), fibre)*outer(fibre, fibre)"
+    keys = with_definitions(plane_strain(), stress=stress, fibre="(0.6, 0.8)")
+    keys |= {"shapes": {"pin": "disk((0.1, 0), 0.03)"}, "report": {"held": "integral(dot(stress, normal)[0], rest)"}}
+    boundary = {"pin": "dot(stress, normal) = (1, 0)", "rest": "u = 0"}
+    solution = solve("disk((0, 0), 1) - pin", BALANCE, boundary, tol=1e-4, **keys)
+    assert_right(solution, held=-math.tau * 0.03)
+    assert solution.patch_count <= 4

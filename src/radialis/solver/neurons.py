@@ -18,10 +18,11 @@ from radialis.network.powers import Ring
 from radialis.network.sources import BiharmonicSources, Kernel, Sources
 from radialis.solver.corners import CornerTerms
 from radialis.solver.linear import LinearProblem
-from radialis.solver.potentials import Potential
+from radialis.solver.potentials import HoleSeries, Potential
 
 _ALONG = np.linspace(0, 1, 9)
 _DEPTH = 0.3  # a round hole's sources lie at this share of its radius
+_CLEARANCE = 0.3  # of their depth, by which they must miss the patch
 
 
 class Neurons:
@@ -103,23 +104,25 @@ class Neurons:
             columns = [own for j, own in zip(potential.block, potential.columns, strict=True) if not linear.drops[j]]
             if len(potential.roots) > 1 and (len(columns) != 2 or len(potential.block) > 2):
                 continue
-            for root, kernel in zip(potential.roots, potential.kernels, strict=True):
-                if (sources := self._hole_sources(kernel, hole)) is None:
-                    continue
-                if len(potential.roots) > 1:
-                    self.exact += [derived(sources, dipole) for dipole in potential.dipoles(root)]
-                    continue
-                if potential.is_repeated:
-                    self.exact += [derived(BiharmonicSources(kernel, sources.centres), column) for column in columns]
-                if len(columns) == 1:
-                    self.exact.append(derived(sources, columns[0]))
+            clearance = _CLEARANCE * (len(potential.roots) == 1)  # a series is smooth up to its foci
+            rings = [own for kernel in potential.kernels if (own := self._hole_sources(kernel, hole, clearance))]
+            if len(rings) < len(potential.roots):
+                continue
+            if len(rings) > 1:  # a hole that is slender in a chart would take too many sources, so they are summed
+                outlines = [_charted(kernel, hole) for kernel in potential.kernels]
+                place = potential.roots, as_pairs(hole.centre) - self.centre, outlines
+                self.exact.append(derived(HoleSeries(*place, self._degree), columns[0]))
+                self.exact += [derived(HoleSeries(*place, 0), column) for column in columns]
+                continue
+            (sources,) = rings
+            if potential.is_repeated:
+                self.exact += [derived(BiharmonicSources(sources.kernel, sources.centres), own) for own in columns]
+            if len(columns) == 1:
+                self.exact.append(derived(sources, columns[0]))
 
-    def _hole_sources(self, kernel: Kernel, hole: Ellipse) -> Sources | None:
+    def _hole_sources(self, kernel: Kernel, hole: Ellipse, clearance: float = _CLEARANCE) -> Sources | None:
         """A ring of sources inside a round hole, on a smaller ellipse with the same foci."""
-        # In the chart, the hole's outline is forward*w + backward/w for w on the unit circle.
-        row = kernel.chart[0] + 1j * kernel.chart[1]
-        first, second = (row[0] * axis.real + row[1] * axis.imag for axis in (hole.first, hole.second))
-        backward, forward = sorted(((first - 1j * second) / 2, (first + 1j * second) / 2), key=abs)
+        forward, backward = _charted(kernel, hole)
         depth = max(_DEPTH, abs(backward / forward) ** 0.42)
         orders = 0.9 * self._degree * min(math.log(_DEPTH) / math.log(depth), 4)
         count = 2 * math.ceil(orders + 1.1 * kernel.wavenumber * abs(forward)) + 1
@@ -132,13 +135,21 @@ class Neurons:
         spans = {index: self._piece.span(index) for index in round_holes(self._piece.faces).get(hole, [])}
         turned = sum(t0 - t1 for t0, t1 in spans.values())
         short, long = sorted((abs(hole.first), abs(hole.second)))
-        if turned < math.tau - 1e-9 and self._piece.contains(centres, 0.3 * (1 - depth) * short**2 / long).any():
+        if turned < math.tau - 1e-9 and self._piece.contains(centres, clearance * (1 - depth) * short**2 / long).any():
             return None  # an arc whose whole ellipse is no hole
         self.sites = np.append(self.sites, centres[0] + 1j * centres[1])
         for index, (t0, t1) in spans.items():
             own = math.ceil(count * (t0 - t1) / max(turned, math.pi))
             self.hole_counts[index] = max(own, self.hole_counts.get(index, 0))
         return Sources(kernel, offsets)
+
+
+def _charted(kernel: Kernel, hole: Ellipse) -> tuple[complex, complex]:
+    """In the kernel's chart, the hole's outline is forward*w + backward/w for w on the unit circle."""
+    row = kernel.chart[0] + 1j * kernel.chart[1]
+    first, second = (row[0] * axis.real + row[1] * axis.imag for axis in (hole.first, hole.second))
+    backward, forward = sorted(((first - 1j * second) / 2, (first + 1j * second) / 2), key=abs)
+    return forward, backward
 
 
 def uses_ring(linear: LinearProblem, piece: Piece, corners: Sequence[CornerTerms]) -> bool:

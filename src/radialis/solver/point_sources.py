@@ -18,7 +18,7 @@ from radialis.problem.conditions import Conditions
 from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
 from radialis.solver.jumps import find_jump
-from radialis.solver.potentials import potential_of
+from radialis.solver.potentials import potential_of, root_weights
 from radialis.solver.structure import Structure, is_axis
 
 
@@ -226,9 +226,8 @@ def _two_roots(x: Expr, y: Expr, roots: Sequence[complex], size: float) -> Expr:
 
     The angles of x + root*y are taken as that of x + iy, whose multiples cancel, plus a continuous difference.
     """
-    total, every = ZERO, [*roots, *np.conj(roots).tolist()]
-    for root in roots:
-        weight = -1 / (2j * math.pi * math.prod(root - other for other in every if other != root))
+    total = ZERO
+    for root, weight in zip(roots, root_weights(roots), strict=True):
         a, b = x + root.real * y, root.imag * y
         logarithm = 0.5 * apply("log", (a**2 + b**2) / size**2), apply("atan2", b * x - a * y, a * x + b * y)
         power = (

@@ -4,6 +4,7 @@ If det(L) annuls a potential, each column of L's adjugate turns it into a soluti
 the plate that potential is biharmonic, and r^2 log(r) gives Kelvin's solution and the Stokeslet.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from radialis.arrays import Array, Operator, Row
+from radialis.network.family import Family
 from radialis.network.sources import Kernel
 from radialis.solver.structure import Structure
 
@@ -33,15 +35,48 @@ class Potential(NamedTuple):
         """For each root, the logarithm that is harmonic in x + root*y."""
         return [Kernel(np.array([[1, root.real], [0, root.imag]]), np.zeros(2), 0.0) for root in self.roots]
 
-    def dipoles(self, root: complex) -> list[Row]:
-        """Operators that turn that logarithm into the real and imaginary parts of the solution 1/(x + root*y)."""
-        column = {j: sum(c * root ** orders[1] for orders, c in own.items()) for j, own in self.columns[0].items()}
-        across = {(1, 0): 1 + 1j * root.real / root.imag, (0, 1): -1j / root.imag}  # twice d/dz
-        size = max(column.values(), key=abs)
-        return [
-            {j: {orders: (turn * v / size * c).real for orders, c in across.items()} for j, v in column.items()}
-            for turn in (1, 1j)
-        ]
+
+def root_weights(roots: Sequence[complex]) -> list[complex]:
+    """For two roots, the fundamental solution is the sum of Re(weight z^2 log z), with z = x + root*y."""
+    every = [*roots, *np.conj(roots).tolist()]
+    return [-1 / (2j * math.pi * math.prod(root - other for other in every if other != root)) for root in roots]
+
+
+class HoleSeries(Family):
+    """Lekhnitskii's potentials outside an ellipse, for two roots: powers of w, or with no `count` a net force.
+
+    In z = x + root*y the outline is forward*w + backward/w, for w on the unit circle. The series is that of the
+    potential's second derivative, so no lower one may be taken.
+    """
+
+    def __init__(
+        self, roots: Sequence[complex], centre: Array, outlines: list[tuple[complex, complex]], count: int
+    ) -> None:
+        """`outlines` has forward and backward for each root."""
+        self._terms, self._centre = list(zip(roots, root_weights(roots), outlines, strict=True)), centre
+        self._powers = np.arange(min(count, 1), count + 1)[:, None]
+        self.finest = np.tile(self._powers[:, 0] > count - 2, 4) if count else np.zeros(1, dtype=bool)
+
+    def rows(self, points: Array, operator: Operator) -> Array:
+        (x, y), n, total = points - self._centre[:, None], self._powers, np.zeros((len(self.finest), 1))
+        tables = []
+        for root, _, (forward, backward) in self._terms:
+            z = x + root * y
+            bend = np.sqrt(1 - 4 * forward * backward / z**2)  # its cut joins the foci
+            # The cuts of log(z) cancel between the roots.
+            value = (2 * forward / (z * (1 + bend))) ** n if n.any() else (np.log(z) + np.log(1 + bend))[None]
+            table = [value, (-n * value if n.any() else np.ones(value.shape)) / (z * bend)]
+            for k in range(max(map(sum, operator)) - 3):  # from Chebyshev's equation
+                table.append(((n**2 - k**2) * table[k] - (2 * k + 1) * z * table[k + 1]) / (z * bend) ** 2)
+            tables.append(table)
+        for orders, coefficient in operator.items():
+            first, second = (
+                (1 if n.any() else weight) * root ** orders[1] * table[sum(orders) - 2]
+                for (root, weight, _), table in zip(self._terms, tables, strict=True)
+            )
+            parts = [first.real, first.imag, second.real, second.imag] if n.any() else [(first + second).real]
+            total = total + coefficient * np.concatenate(parts)
+        return total
 
 
 def potential_of(structure: Structure, rows: Sequence[Row], block: Sequence[int]) -> Potential | None:

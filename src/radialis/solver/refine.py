@@ -96,7 +96,9 @@ def _add_neurons(tiling: Tiling, patch: Patch, residual: float, rho: float, exce
     assert patch.fit is not None
     bias = 0.3 if len(tiling.patches) == 1 else -0.1  # among many patches, a miss on one is made up by others
     layout, steps = patch.fit.layout, max(math.ceil(math.log(excess) / -math.log(rho) + bias), 1)
-    if layout.has_ring or len(patch.widths) == 1:
+    if layout.has_ring and len(tiling.patches) == 1 and not tiling.linear.is_single:
+        spare = 24  # a first cut would cost a system many rounds before it is as good again
+    elif layout.has_ring or len(patch.widths) == 1:
         spare = 16
     elif len(tiling.patches) > 4:
         spare = 6 if layout.is_unit else 10
