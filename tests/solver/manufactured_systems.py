@@ -79,7 +79,7 @@ def draw_case(seed):
     if is_known:
         reports["through"] = ("integral", law.flux, f", {parts[0]}")
     if keys["shapes"].get("hole0", "").startswith(("disk", "ellipse")):
-        reports["peak"] = ("maximum", str(rng.choice(law.numbers)), ", hole0")
+        reports["peak"] = ("maximum", f"abs({rng.choice(law.numbers)})", ", hole0")
     keys["report"] = {name: f"{m}({written(f, law.fields)}{more})" for name, (m, f, more) in reports.items()}
     keys["tol"] = float(10 ** -rng.uniform(2, 7 if is_known else 3.5))
     return Case(draw_law.__name__ + ", singular" * (not is_known), keys, is_known, reports)
