@@ -7,10 +7,10 @@ from radialis.errors import ConvergenceError, ProblemError
 
 if TYPE_CHECKING:
     from radialis import optimize
+    from radialis.dispatch import solve
     from radialis.problem.file import load_problem
     from radialis.problem.statement import Problem
     from radialis.results.solution import Solution
-    from radialis.solver.solve import solve
     from radialis.training.fitting import fit
     from radialis.training.problems import train
 
@@ -32,7 +32,7 @@ _HOMES = {
     "Solution": "results.solution",
     "fit": "training.fitting",
     "load_problem": "problem.file",
-    "solve": "solver.solve",
+    "solve": "dispatch",
     "train": "training.problems",
 }
 

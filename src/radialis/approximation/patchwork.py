@@ -179,9 +179,12 @@ class Approximation:
     def without_deviations(self) -> "Approximation":
         first = copy.copy(self)
         first.weights = [own[:1] for own in self.weights]
-        first.parameters = {leaf: np.ravel(own)[0] for leaf, own in self.parameters.items()}
+        first.parameters = self._parameters_of(0)
         first.rate = lambda order: self.rate(order).without_deviations()
         return first
+
+    def _parameters_of(self, version: int) -> dict[Expr, Any]:
+        return {leaf: np.ravel(own)[version % np.size(own)] for leaf, own in self.parameters.items()}
 
     def jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Any]:
         """Shape (version, point): the solution, then the solution plus each deviation."""
@@ -191,7 +194,10 @@ class Approximation:
             jets |= (self.rate(rate) if rate else self)._network_jets(own, points, owners)
         if self.known:
             formulas = [jet_of(self.known, leaf.value) for leaf in jets]
-            more = formula_values(formulas, self.frame, points, self.without_deviations().parameters)
+            more: Any = formula_values(formulas, self.frame, points, self.without_deviations().parameters)
+            if any(formula.uses & graph.UNKNOWN for formula in formulas):
+                versions = (self._parameters_of(version) for version in range(len(self.weights[0])))
+                more = np.swapaxes([formula_values(formulas, self.frame, points, own) for own in versions], 0, 1)
             jets = {leaf: own + added for (leaf, own), added in zip(jets.items(), more, strict=True)}
         for leaf in (leaf for leaf in jets if leaf.value.rate < len(self.given.get(leaf.value.component, ()))):
             formula = jet_of([self.given[leaf.value.component][leaf.value.rate]], Jet(0, leaf.value.orders))

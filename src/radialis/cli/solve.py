@@ -21,8 +21,8 @@ def run(options: argparse.Namespace) -> None:
         raise ProblemError(f"--tol {options.tol}: write a number, as in --tol 1e-8") from None
     problem = read_problem(options)
 
+    from radialis.dispatch import solve
     from radialis.output import summary
-    from radialis.solver.solve import solve
 
     solution = solve(problem, tol)
     if options.plot:  # first, so that a failure here does not follow a result
@@ -31,9 +31,10 @@ def run(options: argparse.Namespace) -> None:
         save_figure(
             field_figure(solution.approximation, problem.fields, problem.title, solution.left_out), options.plot
         )
+    recovery = summary.Recovery(solution.unknowns, solution.standard_errors, solution.correlations, solution.misfit)
     if options.json:
-        print(summary.as_json(solution.error, solution.errors, solution.report, solution.left_out))
+        print(summary.as_json(solution.error, solution.errors, solution.report, solution.left_out, recovery))
     else:
         heading = f"Solved to tol {solution.tol:g} with {summary.counted(solution.neuron_count, 'neuron')}"
         heading += f" on {summary.counted(solution.patch_count, 'patch', 'patches')}."
-        print(summary.as_text([problem.title, heading], solution.errors, solution.report, solution.left_out))
+        print(summary.as_text([problem.title, heading], solution.errors, solution.report, solution.left_out, recovery))

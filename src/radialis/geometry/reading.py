@@ -33,9 +33,13 @@ class ShapeReader:
     """Builds shapes from expressions that may use the named shapes and the defined constants."""
 
     def __init__(
-        self, named: Mapping[str, Any], definitions: Mapping[str, Any], tables: TableReader | None = None
+        self,
+        named: Mapping[str, Any],
+        definitions: Mapping[str, Any],
+        tables: TableReader | None = None,
+        unknowns: Mapping[str, Any] | None = None,
     ) -> None:
-        self.named, self._scope = named, Scope(definitions, tables=tables)
+        self.named, self._scope = named, Scope(definitions, fields=unknowns, tables=tables)
         self.built: dict[str, Shape] = {}
         self._pending: list[str] = []
 

@@ -355,7 +355,8 @@ def _literal(value: Any) -> Expr:
 
 def _real_number(node: ast.expr, value: Expr) -> float:
     if value.uses:
-        raise ProblemError(f"'{syntax.quote(node)}' must be a real constant")
+        cause = "; an unknown cannot set a position, an order or a shape" * bool(value.uses & graph.UNKNOWN)
+        raise ProblemError(f"'{syntax.quote(node)}' must be a real constant{cause}")
     if value.op != "constant":
         raise ProblemError(f"'{syntax.quote(node)}' is undefined: {Program([value]).culprit(None)}")
     return value.value

@@ -91,12 +91,16 @@ class TableReader:
         return graph.lookup(Lookup(source, source.spline, orders), arguments)
 
 
+def without_unit(header: str) -> str:
+    return _UNIT.sub("", header)
+
+
 def _columns(table: Table, spellings: Sequence[str], column: str | None) -> list[str]:
     """The arguments' columns, then the values'. An argument that no column is named after takes the first one left."""
     free = table.numeric_names()
 
     def named(name: str) -> str | None:
-        bare = {own: _UNIT.sub("", own) for own in free}
+        bare = {own: without_unit(own) for own in free}
         found = [own for own in free if name in (own, bare[own])]
         found = found or [own for own in free if name.casefold() in (own.casefold(), bare[own].casefold())]
         if len(found) > 1:

@@ -5,13 +5,26 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from itertools import combinations
+from typing import Any, NamedTuple
 
 from radialis.errors import format_point, printable
 
 _MOST_DIGITS = 12  # beyond these, rounding may exceed the estimate
 _MOST_PLACES = 6  # named in one line of text
 Neighbourhoods = Sequence[tuple[str, tuple[float, ...], float]]  # a field, a point where it is infinite, a radius
+
+
+class Recovery(NamedTuple):
+    """What a problem with [unknowns] adds to a solution."""
+
+    unknowns: Mapping[str, float]
+    standard_errors: Mapping[str, float]
+    correlations: Mapping[str, Mapping[str, float]]
+    misfit: Mapping[str, float]
+
+
+NOTHING = Recovery({}, {}, {}, {})
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:
@@ -35,23 +48,39 @@ def right_digits(value: complex, error: float) -> str:
 
 
 def as_text(
-    headings: Sequence[str], errors: Mapping[str, float], report: Mapping[str, Any], left_out: Neighbourhoods = ()
+    headings: Sequence[str],
+    errors: Mapping[str, float],
+    report: Mapping[str, Any],
+    left_out: Neighbourhoods = (),
+    recovery: Recovery = NOTHING,
 ) -> str:
     """A table of the fields and the reported numbers, then what the fields' errors leave out."""
-    rows = [("", "value", "relative error")]
+    report, scatters = {**recovery.unknowns, **report}, recovery.standard_errors
+    rows = [["", "value", "relative error", "standard error" * bool(scatters)]]
     for name, error in errors.items():
         if name not in report:
-            rows.append((name, "(field)", f"{error:.1e}"))
+            rows.append([name, "(field)", f"{error:.1e}", ""])
         elif math.isinf(error):
-            rows.append((name, "has no limit", ""))
+            rows.append([name, "has no limit", "", ""])
         else:
-            rows.append((name, right_digits(report[name], error), f"{error:.1e}"))
-    widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
-    table = [f"  {name:{widths[0]}}  {value:{widths[1]}}  {error}".rstrip() for name, value, error in rows]
-    notes = ["", *_left_out_notes(left_out)] if left_out else []
+            scatter = scatters.get(name, 0.0)  # the value then ends at its standard error's first digit
+            digits = right_digits(report[name], max(error, 0.05 * scatter / abs(report[name] or 1)))
+            shown = "needs noise" if math.isnan(scatter) else f"{scatter:.2g}" * (name in scatters)
+            rows.append([name, digits, f"{error:.1e}", shown])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["".join(f"  {cell:{width}}" for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+    notes = _left_out_notes(left_out) + _fit_notes(recovery)
+    notes = ["", *notes] if notes else []
     text = "\n".join(map(printable, [*filter(None, headings), "", *table, *notes]))
     encoding = sys.stdout.encoding or "utf-8"  # redirected output on Windows has no Greek letters
     return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _fit_notes(recovery: Recovery) -> list[str]:
+    misfits = [f"{misfit:.3g} in {name}" for name, misfit in recovery.misfit.items()]
+    pairs = combinations(recovery.correlations, 2)
+    notes = [f"The correlation of {a} and {b} is {recovery.correlations[a][b]:.4f}." for a, b in pairs]
+    return [f"The readings are missed by a root mean square of {', '.join(misfits)}.", *notes] if misfits else []
 
 
 def _left_out_notes(left_out: Neighbourhoods) -> list[str]:
@@ -66,15 +95,22 @@ def _left_out_notes(left_out: Neighbourhoods) -> list[str]:
     return notes
 
 
-def as_json(error: float, errors: Mapping[str, float], report: Mapping[str, Any], left_out: Neighbourhoods = ()) -> str:
+def as_json(
+    error: float,
+    errors: Mapping[str, float],
+    report: Mapping[str, Any],
+    left_out: Neighbourhoods = (),
+    recovery: Recovery = NOTHING,
+) -> str:
     """A complex number becomes {"real", "imag"}, and one with no limit null."""
 
     def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {name: plain(own) for name, own in value.items()}
         if isinstance(value, complex):
             return {"real": plain(value.real), "imag": plain(value.imag)}
         return value if math.isfinite(value) else None
 
-    tables = {"errors": errors, "report": report}
-    found = {key: {name: plain(value) for name, value in table.items()} for key, table in tables.items()}
+    found = plain({"errors": errors, "report": report} | {key: own for key, own in recovery._asdict().items() if own})
     places = [{"field": field, "point": point, "radius": radius} for field, point, radius in left_out]
     return json.dumps({"error": plain(error), **found, "left_out": places})

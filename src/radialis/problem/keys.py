@@ -9,17 +9,26 @@ from radialis.errors import ProblemError, located, unknown
 from radialis.language.syntax import canonical
 
 TOP_KEYS = ("domain", "equations", "fields", "tol", "title", "coordinates", "time", "periodic", "constraints", "eigen")
-TABLES = ("define", "shapes", "parts", "boundary", "report", "guess", "regions", "interfaces", "initial")
+TABLES = (
+    "define",
+    "shapes",
+    "parts",
+    "boundary",
+    "report",
+    "guess",
+    "regions",
+    "interfaces",
+    "initial",
+    "unknowns",
+    "data",
+)
 HOOPS = {"cartesian": 0, "axisymmetric": 1, "spherical": 2}  # the directions that go round the radius
-_NOT_YET = ("unknowns", "data")
 
 
 def check_keys(keys: Mapping[str, Any]) -> None:
     for key in keys:
-        if key in _NOT_YET:
-            raise ProblemError(f"{key}: this key is not supported yet")
         if key not in TOP_KEYS + TABLES:
-            raise unknown("key", key, TOP_KEYS + TABLES + _NOT_YET)
+            raise unknown("key", key, TOP_KEYS + TABLES)
     for name in (*TABLES, "fields"):
         if not isinstance(entries := keys.get(name, {}), Mapping):
             raise ProblemError(f"{name}: this must be a table of names and values, not {entries!r}")

@@ -1,7 +1,7 @@
 """A problem: its keys, read and checked."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -23,11 +23,13 @@ from radialis.language.tabulated import TableReader
 from radialis.language.tensors import Value
 from radialis.problem.conditions import Conditions, bounded_domain, flattened
 from radialis.problem.coverage import check_coverage
+from radialis.problem.data import Data, read_data
 from radialis.problem.equations import Equation, refuse_misplaced
 from radialis.problem.evolution import eigen_powers, read_eigen, read_initial, read_span, with_rates
 from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, named, redefined
 from radialis.problem.materials import Interface, read_interfaces, read_materials
 from radialis.problem.measures import check_measures
+from radialis.problem.unknowns import Unknown, check_unknowns, read_unknowns
 
 DEFAULT_TOL = 1e-6
 
@@ -50,6 +52,16 @@ class Problem:
         with located(self.origin):
             keys = redefined(self.keys, values)
         return self.from_keys(keys, self.origin, self.folder)
+
+    def with_unknowns(self, formulas: Mapping[str, Expr], reports: Iterable[str] = ()) -> "Problem":
+        """A forward problem on the same shape, with a known formula for each unknown, and with only these reports."""
+        known = copy.copy(self)
+        known.unknowns, known.data, known.outlines = {}, None, self.outlines
+        known._found = dict(formulas)
+        known._read_fields(named(self.keys, "define"), self.domain.dimension, self.is_complex)
+        known._read_formulas(copy.copy(self._boundary))
+        known.reports = {name: known.quantity(self.keys["report"][name]) for name in reports}
+        return known
 
     def formula(self, text: Any) -> Value:
         """Any expression, with the measures in it checked."""
@@ -74,25 +86,39 @@ class Problem:
             self.tol = checked_tol(keys.get("tol", DEFAULT_TOL))
             definitions = named(keys, "define")
             self._hoops = HOOPS[keys.get("coordinates", "cartesian")]
-            boundary = self._read_shape(definitions)
-            constants = Scope(definitions, tables=self._tables)
+            # Where no unknown may appear, a stand-in for each lets the message say so.
+            stand_ins = {name: graph.parameter(name, 0.0, graph.UNKNOWN) for name in named(keys, "unknowns")}
+            self._boundary = boundary = self._read_shape(definitions, stand_ins)
+            constants = Scope(definitions, fields=stand_ins, tables=self._tables)
             self.span = read_span(keys["time"], constants) if "time" in keys else None
             self.eigen = read_eigen(keys["eigen"], constants) if "eigen" in keys else None
             if self.span and self.eigen:
                 raise ProblemError("time and eigen: a problem can have only one of them")
+            known = Scope(definitions, self._axes(boundary.frame.dimension), stand_ins, tables=self._tables)
+            self.unknowns: dict[str, Unknown] = read_unknowns(named(keys, "unknowns"), known)
+            self._found = {name: own.formula for name, own in self.unknowns.items()}
             self._read_fields(definitions, boundary.frame.dimension, is_complex=False)
             self._read_formulas(copy.copy(boundary))
-            equations = self.all_equations() + [e for interface in self.interfaces for e in interface.equations]
             others = [*(residual for _, residual in self.constraints), *self.initial.values()]
-            if any(e.is_complex for e in equations) or any(own.uses & graph.COMPLEX for own in others):
+            if any(e.is_complex for e in self.governing()) or any(own.uses & graph.COMPLEX for own in others):
                 self._read_fields(definitions, boundary.frame.dimension, is_complex=True)
-                self._read_formulas(boundary)
+                self._read_formulas(copy.copy(boundary))
             self._read_quantities()
+            self._read_data()
             check_coverage(self.domain, self.equations, self.conditions)
 
     def all_equations(self) -> list[Equation]:
         """The equations, then each distinct boundary condition."""
         return [*self.equations, *(e for entry in dict.fromkeys(self.conditions) for e in entry.equations)]
+
+    def governing(self) -> list[Equation]:
+        """`all_equations`, then the conditions on interfaces."""
+        return self.all_equations() + [e for interface in self.interfaces for e in interface.equations]
+
+    def evidence(self) -> list[Expr]:
+        """Besides the equations, the formulas that bear on the unknowns: readings, start values and constraints."""
+        measured = [column.formula for column in self.data.columns] if self.data else []
+        return [*measured, *self.initial.values(), *(residual for _, residual in self.constraints)]
 
     @cached_property
     def outlines(self) -> list[Expr]:
@@ -104,8 +130,8 @@ class Problem:
         levels += [level for value in quantities for level in check_measures(value, self.domain)]
         return list(dict.fromkeys(levels))
 
-    def _read_shape(self, definitions: dict[str, Any]) -> Boundary:
-        reader = ShapeReader(named(self.keys, "shapes"), definitions, self._tables)
+    def _read_shape(self, definitions: dict[str, Any], stand_ins: dict[str, Expr]) -> Boundary:
+        reader = ShapeReader(named(self.keys, "shapes"), definitions, self._tables, stand_ins)
         with located("domain", self.keys["domain"]):
             shape = reader.read(self.keys["domain"])
         for name in [name for name in reader.named if name not in reader.built]:
@@ -117,8 +143,11 @@ class Problem:
         self._materials = read_materials(named(self.keys, "regions"), self._regions, definitions)
         return boundary
 
+    def _axes(self, dimension: int) -> tuple[str, ...]:
+        return (("r", "z") if self._hoops else ("x", "y", "z"))[:dimension]
+
     def _read_fields(self, definitions: dict[str, Any], dimension: int, is_complex: bool) -> None:
-        axes = (("r", "z") if self._hoops else ("x", "y", "z"))[:dimension]
+        axes = self._axes(dimension)
         if self._hoops + dimension > 3:
             raise ProblemError("coordinates: spherical coordinates need an interval of r as the domain")
         self.is_complex = is_complex
@@ -131,7 +160,8 @@ class Problem:
             jets = [graph.jet(self.component_count + k, (0,) * dimension, is_complex) for k in range(count)]
             self.fields[name] = tensors.stack(jets) if kind == "vector" else jets[0]
             self.component_count += count
-        for table, names, taken in (("fields:", self.fields, axes), ("[define]", definitions, (*axes, *self.fields))):
+        others = [(table, named(self.keys, table[1:-1]), (*axes, *self.fields)) for table in ("[define]", "[unknowns]")]
+        for table, names, taken in (("fields:", self.fields, axes), *others):
             for name in names:
                 if name in taken:
                     raise ProblemError(
@@ -139,10 +169,11 @@ class Problem:
                     )
         leaves = [own for own in (self.span and self.span.clock, self.eigen and self.eigen.value) if own]
         self.parameters: dict[str, Expr] = {leaf.value.name: leaf for leaf in leaves}
-        for name in self.parameters.keys() & {*axes, *self.fields, *definitions}:
+        for name in self.parameters.keys() & {*axes, *self.fields, *definitions, *self._found}:
             meaning = "the time" if self.span else "the eigenvalue"
             raise ProblemError(f"{name} is {meaning} in this problem, so nothing else can have that name")
-        self.scope = Scope(definitions, axes, self.fields | self.parameters, self._hoops, self._materials, self._tables)
+        names = self.fields | self.parameters | self._found
+        self.scope = Scope(definitions, axes, names, self._hoops, self._materials, self._tables)
         for name in definitions:
             self.scope.lookup(name)
 
@@ -186,6 +217,8 @@ class Problem:
                 refuse_misplaced(condition)
                 if condition.uses & (graph.FIELD | graph.MEASURE):
                     raise ProblemError("a part is picked by coordinates and the normal, not by a field")
+                if condition.uses & graph.UNKNOWN:
+                    raise ProblemError("an unknown cannot set the ends of a part")
                 boundary.pick(name, condition)
         table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
         self.domain, self.conditions = bounded_domain(
@@ -206,7 +239,7 @@ class Problem:
             with located("constraints", text):
                 for residual in self.scope.residuals(text):
                     self._check_quantity(residual)
-                    if not residual.uses & graph.MEASURE:
+                    if not residual.uses & graph.MEASURE and not self._found:
                         raise ProblemError("a constraint must take a number from a field, as mean(u) = 0 does")
                     self.constraints.append((text, residual))
 
@@ -227,8 +260,7 @@ class Problem:
             raise ProblemError("[initial]: start values need a problem in time; add time = [start, end]")
         if not self.span:
             return {}
-        equations = self.all_equations() + [e for interface in self.interfaces for e in interface.equations]
-        initial = read_initial(table, equations, self.fields, self.scope.formula)
+        initial = read_initial(table, self.governing(), self.fields, self.scope.formula)
         return {
             jet: graph.substitute(own, {self.span.clock: graph.constant(self.span.start)})
             for jet, own in initial.items()
@@ -249,8 +281,21 @@ class Problem:
                 if name in self.fields:
                     raise ProblemError("this is already the name of a field")
                 self.reports[name] = value = self.quantity(text)
+                if name in self.unknowns and value is not self.unknowns[name].formula:
+                    raise ProblemError("this is already the name of an unknown")
                 if tensors.shape_of(value):
                     raise ProblemError(f"a report is one number, not {tensors.describe(value)}; pick one with [0]")
+
+    def _read_data(self) -> None:
+        self.data: Data | None = None
+        if self.unknowns and self.eigen:
+            raise ProblemError("[unknowns]: they cannot be found in a problem with the key eigen")
+        if "data" in self.keys:
+            if not self.unknowns:
+                raise ProblemError("[data]: there is nothing to fit to it; name what is to be found in [unknowns]")
+            self.data = read_data(self.keys["data"], self.folder, self.domain, self.span, self.scope, list(self.fields))
+        if self.unknowns:
+            check_unknowns(self.unknowns, self.governing(), self.evidence())
 
     def _check_quantity(self, value: Expr, is_integrand: bool = False) -> None:
         refuse_misplaced(value)

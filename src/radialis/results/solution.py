@@ -35,6 +35,12 @@ def left_out_fields(problem: Problem, components: Sequence[tuple[int, tuple[floa
 class Solution:
     """`report` has the reported numbers; `errors` has the estimated relative error of those and of each field."""
 
+    # What a problem with [unknowns] adds: the constants, and for a fit to [data], its statistics.
+    unknowns: Mapping[str, float] = {}
+    standard_errors: Mapping[str, float] = {}
+    correlations: Mapping[str, Mapping[str, float]] = {}
+    misfit: Mapping[str, float] = {}
+
     def __init__(
         self,
         problem: Problem,

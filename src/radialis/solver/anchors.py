@@ -30,9 +30,10 @@ class Anchors:
                 )
                 self._free.append(freedom)
         constraints = [residual for _, residual in linear.problem.constraints]
-        self.is_short = len(self._free) > len(constraints)
+        self.free_count = len(self._free)
+        self.is_short = self.free_count > len(constraints)
         if self.is_short and not (linear.is_linear or linear.is_single):
-            raise self._not_unique()
+            raise self.not_unique()
         self.residuals: list[Expr] = [] if self.is_short else constraints
         self.fix_levels = len(self._free) == len(self.residuals)
         self.springs += [
@@ -59,7 +60,7 @@ class Anchors:
                 )
             raise self._unbalanced(self._free[spring])
         if self.is_short and is_final:
-            raise self._not_unique()
+            raise self.not_unique()
 
     def _name(self, freedom: Freedom) -> str:
         return next(name for name, own in self._linear.structure.fields.items() if freedom.component in own)
@@ -83,7 +84,7 @@ class Anchors:
         texts = ", ".join(f'"{text}"' for text in dict.fromkeys(freedom.constraint for freedom in self._free))
         return f"constraints = [{texts}]"
 
-    def _not_unique(self) -> ProblemError:
+    def not_unique(self) -> ProblemError:
         names = " and ".join(dict.fromkeys(map(self._name, self._free)))
         is_body = any(len(self._linear.structure.fields[self._name(own)]) > 1 or not own.is_level for own in self._free)
         cause = f"{names} is free to move as a rigid body" if is_body else f"any constant can be added to {names}"

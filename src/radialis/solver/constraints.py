@@ -79,6 +79,10 @@ class Constrained:
         self._inverse = np.linalg.inv(response)
         return -misses[None] @ self._inverse
 
+    def motions(self, misses: Array) -> Loads:
+        """The free motions that change the constraints by `misses`, shape (side, constraint)."""
+        return [np.tensordot(misses @ self._inverse, own, 1) for own in self._pulled.loads]
+
     def solve_defects(self, loads: Loads) -> State:
         """`solve`, with the constraints missed by their quadrature's error, in turn too high and too low."""
         state = self.solve(loads)

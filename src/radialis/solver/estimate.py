@@ -107,7 +107,7 @@ class Estimate:
         self.constrained, self.system, self._field_of = constrained, constrained.system, scaling.field_of
         system = self.system
         self.data = probe or data or system.data()
-        self.state = constrained.solve(probe.loads) if probe else constrained.solve_data(self.data)
+        self.state = constrained.solve(probe.loads, probe.offsets) if probe else constrained.solve_data(self.data)
         weights, self._misfits = system.weights(self.state.loads), system.misfits(self.data, self.state)
         found = [
             _defects(batch, self.state.loads[k][0], weights[k][0], self._misfits[k], k)

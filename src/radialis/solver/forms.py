@@ -142,7 +142,7 @@ class Form:
             blocks = [sites.taken(slice(start, start + _BLOCK)) for start in range(0, count, _BLOCK)]
             return np.concatenate([self.sources(block) for block in blocks], axis=1)
         sources = _stacked(self._run(self._sources, sites), count)
-        return sources + self.relief * self._residuals_of(self.origin, sites) if self.relief else sources
+        return sources + self.relief * self.residuals_of(self.origin, sites) if self.relief else sources
 
     def fixed_values(self, points: Array, normals: Array) -> Array:
         """The field's values under a lone condition with no derivative; 0 where the field drops out of it."""
@@ -151,21 +151,21 @@ class Form:
 
     def residuals(self, sites: Sites) -> Array:
         """Of the iterate, beyond the relief."""
-        own = self._residuals_of(self.iterate, sites)
-        return own - self.relief * self._residuals_of(self.origin, sites) if self.relief else own
+        own = self.residuals_of(self.iterate, sites)
+        return own - self.relief * self.residuals_of(self.origin, sites) if self.relief else own
 
     def remainders(self, sites: Sites, other: Iterate) -> Array:
         """What the linearisation leaves out of another field's residuals."""
         if self.is_linear:
             return np.zeros((len(self.equations), sites.points.shape[1]))
         jets = {leaf.value: values for leaf, values in self._known(other, self._residuals[1], sites).items()}
-        found = self._residuals_of(other, sites) + _stacked(self._run(self._sources, sites), sites.points.shape[1])
+        found = self.residuals_of(other, sites) + _stacked(self._run(self._sources, sites), sites.points.shape[1])
         for (row, jet), coefficient in zip(self.terms, self._run(self._coefficients, sites), strict=True):
             found[row] -= coefficient * jets[jet]
         found[[equation.is_linear for equation in self.equations]] = 0
         return found
 
-    def _residuals_of(self, field: Iterate, sites: Sites) -> Array:
+    def residuals_of(self, field: Iterate, sites: Sites) -> Array:
         program, wanted = self._residuals
         known = {**self._known(field, wanted, sites), **self.moment.parameters}
         return _stacked(program(*self._in_user_axes(sites), known), sites.points.shape[1])

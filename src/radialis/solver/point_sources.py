@@ -80,16 +80,16 @@ class PointSources:
         is_centre = domain.hoops > 0 and abs(point[0]) <= domain.frame.precision
         self._check_place(point, is_centre, list(highest.values()))
         frozen = {key: _value(c, point) for key, c in highest.items()}
-        load = -graph.substitute(
-            strength, {axis: graph.constant(own) for axis, own in zip(self._axes, point, strict=True)}
-        )
-        if graph.leaves([load], graph.POSITION):  # a region's leaf
-            load = -_value(strength, point)
+        stiffening = _stiffening(list(highest.values()), point)
+        load = -_at(strength, point) / stiffening
         if is_centre:
             fields = self._about_centre(row, point, load, frozen, terms)
         else:
             fields = self._in_plane(row, block, point, load / (math.tau * point[0]) ** domain.hoops, frozen, terms)
             self._off_axis = [whole + own for whole, own in zip(self._off_axis, fields, strict=True)]
+        for key, own in frozen.items() if stiffening is not graph.ONE else ():
+            if not own.uses & graph.UNKNOWN:
+                frozen[key] = _at(highest[key], point) if key in highest else own * stiffening
         self._sources.append((fields, frozen))
         self.fields = [whole + own for whole, own in zip(self.fields, fields, strict=True)]
         self.unbounded += [(j, point) for j in block if structure.orders[j] <= 2]
@@ -212,6 +212,24 @@ def _value(formula: Expr, point: tuple[float, ...]) -> Expr:
     if not np.isfinite(value):
         raise ProblemError(f"it is undefined at the point source at {format_point(point)}")
     return graph.constant(value)
+
+
+def _at(formula: Expr, point: tuple[float, ...]) -> Expr:
+    """What is left of a formula at a point: a number, or a formula of the time and the unknowns."""
+    return graph.substitute(formula, {leaf: _value(leaf, point) for leaf in graph.leaves([formula], graph.POSITION)})
+
+
+def _stiffening(coefficients: list[Expr], point: tuple[float, ...]) -> Expr:
+    """The factor on the highest coefficients as the unknowns leave their defaults. It divides the singular field."""
+    leaves = graph.leaves(coefficients, graph.UNKNOWN)
+    ratios = [_at(c, point) / _value(c, point) for c in coefficients if leaves and _value(c, point).value]
+    for leaf in leaves:
+        changed = Program(ratios)(None, None, {leaf: 1.01 * leaf.value.default})
+        if not np.allclose(changed, changed[0], 1e-12, 0):
+            raise ProblemError(
+                f"with a point source, the unknown {leaf.value.name} must scale all the highest derivatives alike"
+            )
+    return ratios[0] if ratios else graph.ONE
 
 
 def _is_same(first: Expr, second: Expr, near: Array) -> bool:

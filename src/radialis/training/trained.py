@@ -8,6 +8,7 @@ import numpy as np
 from radialis.approximation.integration import Cells
 from radialis.approximation.patchwork import Approximation, Group, Patchwork
 from radialis.approximation.tree import Node
+from radialis.dispatch import solve
 from radialis.errors import ConvergenceError, ProblemError, located
 from radialis.geometry.domain import Domain
 from radialis.network.family import Network
@@ -15,7 +16,6 @@ from radialis.network.trainable import Features, Trainable
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 from radialis.solver.residuals import gauss_points
-from radialis.solver.solve import solve
 from radialis.training.cycles import Run
 
 _ERROR_POINTS = 10_000

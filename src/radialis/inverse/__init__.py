@@ -1,0 +1,1 @@
+"""Finding the constants and functions in [unknowns], from constraints and from [data]."""

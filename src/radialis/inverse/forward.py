@@ -1,0 +1,91 @@
+"""A steady forward solve that keeps its factorisation, and solves for other right sides with it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.errors import ConvergenceError
+from radialis.results.solution import Solution
+from radialis.solver.adapt import Refinement
+from radialis.solver.batches import Sides
+from radialis.solver.estimate import Estimate
+from radialis.solver.linear import LinearProblem
+from radialis.solver.refine import excesses, refine
+from radialis.solver.seams import Source
+from radialis.solver.survey import survey
+from radialis.solver.system import State
+
+_CLEAR = 10  # times its error, by which a spring must be stretched to count as strained
+
+
+def strains(estimate: Estimate) -> tuple[Array, Array]:
+    """Each spring's strain, and its error."""
+    return estimate.state.strains[0], np.abs(estimate.deviation.strains).max(axis=0, initial=0)
+
+
+def are_strained(estimate: Estimate, tol: float) -> Array:
+    stretches, doubts = strains(estimate)
+    return np.abs(stretches) > np.maximum(tol * estimate.size, _CLEAR * doubts)
+
+
+class Forward(Refinement):
+    """Loads that do not balance are no fault here, since the unknowns may yet balance them."""
+
+    estimate: Estimate
+    solution: Solution
+
+    def __init__(self, linear: LinearProblem, tol: float, most_patches: float) -> None:
+        super().__init__(linear, tol)
+        self.linear, self.tiling, self.anchors, self._most = linear, self._tiling, self._anchors, most_patches
+
+    def settle(self) -> None:
+        """Meet the tolerance, or stop at a strained spring, whose line load no patches would resolve."""
+        while len(self.tiling.patches) <= self._most:
+            self.estimate = estimate = self._solve(self._tol)
+            is_strained = estimate.error < 0.3 and are_strained(estimate, self._tol).any()
+            if solution := self._solution(estimate, {}) if is_strained else self._judge(estimate):
+                self.solution = solution
+                return
+        raise ConvergenceError("it takes far more patches than the values before")
+
+    def check_balance(self) -> None:
+        self.anchors.check(self.estimate, self._tol, is_final=True)
+
+    def _sides(self, source: Source) -> Sides:
+        joints = self.linear.joints
+        had_source, joints.has_source = joints.has_source, True  # a coefficient's change makes the flux jump
+        try:
+            return self._fitter.sides(self.estimate.system.batches, source)
+        finally:
+            joints.has_source = had_source
+
+    def response(self, source: Source) -> Estimate:
+        """The solution for another right side, with its error."""
+        levels = np.zeros(len(self._levels))
+        return Estimate(self.estimate.constrained, self._scaling, levels, 0.1, self._sides(source))
+
+    def states(self, sources: Sequence[Source]) -> State:
+        """The solutions for many right sides."""
+        sides = self._sides(lambda form, sites: np.array([source(form, sites) for source in sources]))
+        return self.estimate.constrained.solve(sides.loads, sides.offsets)
+
+    def improve(self, responses: Sequence[Estimate], aims: Sequence[float]) -> bool:
+        """Refine so that each response's error may fall to its aim. Returns whether anything changed."""
+        tiling = self.tiling
+        rings = [patch for patch in tiling.patches.values() if patch.layout and patch.layout.has_ring]
+        if rings and any(own.absolute_error > 1e-3 * own.magnitude for own in responses):
+            self.linear.has_uniform_source = False  # a ring holds an even source only
+            for patch in rings:
+                patch.may_ring, patch.tail = False, None
+                patch.enrich(min(patch.degree, tiling.degree + 4))
+        else:
+            wanted = [
+                excesses(own.field_shares(int(own.errors.argmax())), own.absolute_error, aim)
+                for own, aim in zip(responses, aims, strict=True)
+            ]
+            worst = int(np.argmax([own.max() for own in wanted]))
+            if not refine(tiling, responses[worst], wanted[worst]):
+                return False
+        survey(tiling, self._tol, self.estimate.size)
+        return True

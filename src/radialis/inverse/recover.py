@@ -1,0 +1,182 @@
+"""Finding the unknowns: a rough search, then accurate solves until their errors meet the tolerance."""
+
+import logging
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.errors import ConvergenceError, ProblemError
+from radialis.inverse import refusals
+from radialis.inverse.answers import Answer, Recovered
+from radialis.inverse.search import Search
+from radialis.inverse.smoothing import Penalties, smoothest
+from radialis.inverse.steady import SteadyModel
+from radialis.inverse.transient import TransientModel
+from radialis.inverse.trials import Care, Model, Trial
+from radialis.inverse.variables import Variables
+from radialis.language import graph
+from radialis.problem.statement import Problem
+from radialis.results.checks import check_solution
+from radialis.results.solution import Solution
+
+_log = logging.getLogger("radialis")
+_ROUGH = Care(1e-3, 3e-2, has_modes=False)
+_SHARPEST = 1e-6  # the error of the sensitivities from which unknowns are said not to be told apart
+_ROUNDS = 20
+_FINEST = 1e-13
+
+
+def recover(problem: Problem, tol: float, guess: Solution | None) -> Solution:
+    refusals.check_functions(problem)
+    return Recovery(problem, tol, guess).run()
+
+
+class Recovery:
+    def __init__(self, problem: Problem, tol: float, guess: Solution | None) -> None:
+        self._problem, self._tol, self._data = problem, tol, problem.data
+        self._variables = Variables(problem, guess.unknowns if guess else {})
+        self._model: Model = (
+            TransientModel(problem, self._variables) if problem.span else SteadyModel(problem, self._variables, guess)
+        )
+        self._count = problem.data.count if problem.data else 0
+        self._penalties: Penalties | None = None
+
+    def run(self) -> Solution:
+        problem, variables, data = self._problem, self._variables, self._data
+        search = Search(self._model, variables, data, _ROUGH)
+        trial = search.first()
+        refusals.check_counts(problem, len(problem.constraints) - self._model.used_up, len(trial.misses))
+        trial = search.best(trial)
+        care, values = Care(self._tol, 1e-4 if data else 1e-2), search.next_values(trial)
+        if variables.modes and data:
+            care = care._replace(sharpness=1e-3)
+            rough = care._replace(tol=float(np.clip(0.02 / data.spread, min(self._tol, _ROUGH.tol), _ROUGH.tol)))
+            values, trial, self._penalties = smoothest(self._model, variables, values, trial, rough, self._count)
+        return self._polished(values, trial, care)
+
+    def _polished(self, values: Array, trial: Trial, care: Care) -> Solution:
+        """Undamped steps, which meet the constraints exactly. The forward solves are sharpened as the errors demand."""
+        variables, model = self._variables, self._model
+        before: tuple[Array, Array] | None = None
+        least, stalled, searches = np.inf, 0, 0
+        for number in range(_ROUNDS):
+            trial = model.trial(values, care, trial)
+            answer = self._answer(trial, is_lenient=number + 1 >= model.patience)
+            if answer.linearised.weak.size and care.sharpness > _SHARPEST:
+                care = care._replace(tol=min(care.tol, model.finest), sharpness=_SHARPEST)
+                continue
+            if not variables.modes and self._reach(trial, answer.step) > 0.3 and (searches := searches + 1) < 3:
+                trial = Search(model, variables, self._data, care).descend(trial)
+                answer, before = self._answer(trial, is_lenient=True), None
+            self._check_determined(trial, answer)
+            if not variables.modes and self._reach(trial, answer.step) > 0.9:
+                raise self._unsettled(trial, answer)
+            solution = answer.solution()
+            shortfall, floor = max(answer.shortfalls.values()), max(answer.floors.values())
+            _log.debug(
+                "unknowns at tol %.1e: errors %.2g times too large, %.2g after a step", care.tol, shortfall, floor
+            )
+            if shortfall <= 1:
+                self._check_met(trial, answer, solution)
+                return solution
+            stalled, least = 0 if shortfall < 0.7 * least else stalled + 1, min(least, shortfall)
+            if stalled > 3 or (floor > 1 and care.tol <= _FINEST):
+                break
+            care = self._sharpened(care, answer)
+            values, before = trial.values + _accelerated(trial, answer.step, before), (trial.values, answer.step)
+        name = max(answer.shortfalls, key=answer.shortfalls.__getitem__)
+        if answer.floors[name] <= 1:
+            raise self._unsettled(trial, answer)
+        raise ConvergenceError(
+            f"tol = {self._tol:g} was not met: the error of {name} is about {solution.errors[name]:.1e}, and more "
+            "accurate solves no longer lower it. It may be zero, or the unknowns amplify the errors of the fields.",
+            solution,
+        )
+
+    def _answer(self, trial: Trial, is_lenient: bool) -> Answer:
+        return Answer(self._problem, self._variables, trial, self._penalties, self._tol, is_lenient)
+
+    def _reach(self, trial: Trial, step: Array) -> float:
+        """How far a step goes beyond what is linear."""
+        return float(
+            np.abs(step / np.maximum(np.abs(trial.values), trial.scales * self._variables.is_affine))[
+                ~self._variables.is_load
+            ].max(initial=0)
+        )
+
+    def _sharpened(self, care: Care, answer: Answer) -> Care:
+        """Reports first get the patches that they need themselves."""
+        failing = {name for name, floor in answer.floors.items() if floor > 1}
+        measured = {name for name, formula in self._problem.reports.items() if formula.uses & graph.MEASURE}
+        goals = (failing & measured) - answer.may_be_zero - {*care.goals}
+        floor = max([0.0, *(answer.floors[name] for name in failing - goals)])
+        factor = float(np.clip(0.2 / floor, 1e-3, 0.2)) if floor else 1.0
+        tol = min(care.tol, 3 * max(answer.forward_error, _FINEST)) if floor else care.tol  # it often does far better
+        return Care(
+            max(tol * factor, _FINEST), max(care.sharpness * factor**0.5, _SHARPEST), True, {*care.goals, *goals}
+        )
+
+    def _check_determined(self, trial: Trial, answer: Answer) -> None:
+        linearised, variables = answer.linearised, self._variables
+        if linearised.weak.size:
+            if (
+                self._is_unmet(trial, answer)
+                and len(trial.misses) >= len(trial.values) > linearised.fixed
+                and not variables.is_linear
+            ):
+                raise self._unsettled(trial, answer)
+            raise refusals.undetermined(self._problem, variables, linearised.unseen, linearised.tied)
+        if answer.scatter and (lost := refusals.lost_in_noise(variables, trial, answer.scatter)).any():
+            raise refusals.undetermined(self._problem, variables, np.zeros(len(lost), dtype=bool), lost)
+
+    def _is_unmet(self, trial: Trial, answer: Answer) -> bool:
+        """Whether the constraints would still be missed after the step."""
+        rows = np.s_[self._count :]
+        left = trial.misses[rows] + trial.slopes[rows] @ answer.step
+        slack = np.abs(trial.doubts[:, rows]).max(axis=0) + np.abs(trial.slopes[rows]) @ np.abs(
+            answer.changes[:-1]
+        ).max(axis=0)
+        slack += trial.blurs[rows] @ np.abs(answer.step) + 0.1 * self._tol * np.abs(trial.slopes[rows]) @ trial.scales
+        return bool((np.abs(left) > 10 * slack).any())
+
+    def _check_met(self, trial: Trial, answer: Answer, solution: Recovered) -> None:
+        problem, data = self._problem, self._data
+        if self._is_unmet(trial, answer):
+            trial.check()
+            raise ProblemError(
+                f"constraints: there is no solution; no value of {refusals.listed(problem.unknowns)} meets them all"
+            )
+        trial.check()
+        check_solution(problem, solution.approximation, self._tol)
+        misfit = float(np.mean(trial.misses[: self._count] ** 2) ** 0.5) if data else 0.0
+        if data and data.has_noise and misfit > max(4, 0.3 * data.spread) and not self._variables.is_linear:
+            raise ConvergenceError(
+                f"the best fit that was found misses the readings by {misfit:.3g} times their noise, and explains "
+                f"little of them. The model may be wrong, or the first guess of {refusals.listed(problem.unknowns)}.",
+                solution,
+            )
+
+    def _unsettled(self, trial: Trial, answer: Answer) -> Exception:
+        variables = self._variables
+        lost = answer.scatter.deviations > np.abs(trial.values) if answer.scatter else np.zeros(len(trial.values), bool)
+        if (lost := lost & ~variables.is_mode).any():
+            return refusals.undetermined(self._problem, variables, np.zeros(len(lost), dtype=bool), lost)
+        reached = ", ".join(f"{name} = {trial.values[entry]:.3g}" for name, entry in variables.constants.items())
+        reached = f"; it got to {reached}" * bool(reached)
+        aim = "fit the readings" if self._data else "meet the constraints"
+        return ConvergenceError(
+            f"the search for {refusals.listed(self._problem.unknowns)} does not settle{reached}. "
+            f"There may be no values that {aim}, or they need a better first guess.",
+            answer.solution(),
+        )
+
+
+def _accelerated(trial: Trial, step: Array, before: tuple[Array, Array] | None) -> Array:
+    """With a large misfit, Gauss-Newton steps shrink only linearly. A secant through two does better (Anderson)."""
+    if before is None:
+        return step
+    now, earlier = step / trial.scales, before[1] / trial.scales
+    turn = now - earlier
+    if now @ now < 0.01 * earlier @ earlier or turn @ turn < 0.01 * now @ now:
+        return step
+    return step - (now @ turn) / (turn @ turn) * (trial.values - before[0] + step - before[1])

@@ -1,0 +1,214 @@
+"""Trials of a steady problem: one factorisation gives the fields and all their sensitivities."""
+
+import copy
+from itertools import combinations
+
+import numpy as np
+
+from radialis.approximation.patchwork import Approximation
+from radialis.arrays import Array
+from radialis.errors import ProblemError
+from radialis.inverse.forward import Forward, are_strained, strains
+from radialis.inverse.sensitivities import Sensitivities
+from radialis.inverse.trials import Care, Observed, Trial, field_changes, observed
+from radialis.inverse.variables import Variables
+from radialis.inverse.versions import Versions
+from radialis.language import graph
+from radialis.language.graph import Expr
+from radialis.problem.data import Data
+from radialis.problem.statement import Problem
+from radialis.problem.unknowns import nodes_within
+from radialis.results.solution import Solution
+from radialis.solver.batches import Loads
+from radialis.solver.estimate import DEVIATIONS, Estimate
+from radialis.solver.forms import NoRootError
+from radialis.solver.linear import LinearProblem
+from radialis.solver.solve import solve_forward
+
+_ROUNDS = 6  # of refining for the sensitivities' sake
+_DIFFERENCING = 3e-8  # the relative error of a slope that is taken from nudges
+_START_TOL = 1e-2
+_AT_ONCE = 64  # right sides, which bounds the memory
+
+
+class SteadyModel:
+    """The constraints that remove free motions stay with the forward solve. The others are left to fix unknowns."""
+
+    patience, finest = 3, 1e-7
+
+    def __init__(self, problem: Problem, variables: Variables, guess: Solution | None) -> None:
+        self._problem, self._variables, self._guess = problem, variables, guess
+        self._inner: list[int] | None = None
+        self._balanced: Array | None = None  # the springs whose strain the unknowns can remove
+        self._has_rings, self.used_up = True, 0
+
+    def trial(self, values: Array, care: Care, near: Trial | None) -> Trial:
+        variables = self._variables
+        known = self._problem.with_unknowns(variables.formulas(values, variables.expansions(values)), care.goals)
+        forward = self._solved(known, care, near.forward if near else self._guess)
+        lengths = variables.nudges(values, near.scales if near else np.full(len(values), np.nan))
+        # Differences are exact for what is affine, and a long one keeps clear of rounding.
+        is_affine = variables.is_affine & (variables.is_load | (not forward.linear.known))
+        sizes = np.abs(values[variables.firsts][variables.owners])
+        lengths = np.where(is_affine, np.copysign(np.maximum(0.37 * sizes, lengths), values), lengths)
+        if forward.linear.known:
+            lengths = np.where(is_affine, lengths, np.minimum(lengths, 3e-4 * sizes))
+        sensitivities = Sensitivities(self._problem, variables, values, forward)
+        responses = self._responses(forward, sensitivities, lengths, is_affine, care)
+        units, firsts = np.eye(len(values)), variables.firsts.tolist()
+        estimate, states = forward.estimate, [own.state for own in responses[: len(firsts)]]
+        modes = np.flatnonzero(variables.is_mode & care.has_modes).tolist()
+        found = {k: sensitivities.source(units[k], lengths[k], is_affine[k]) for k in firsts + modes}
+        slopes = {entry: own for entry, (_, own) in found.items()}
+        for start in range(0, len(modes), _AT_ONCE):
+            states.append(forward.states([found[entry][0] for entry in modes[start : start + _AT_ONCE]]))
+        spread = units[:, list(slopes)]  # from the sensitivities that were solved for, to all entries
+        loads = [np.tensordot(spread, np.concatenate(own), 1) for own in zip(*(s.loads for s in states), strict=True)]
+        errors = [_worst_deviation(own) for own in responses[: len(firsts)]]
+        loads = [np.concatenate([own, *more]) for own, *more in zip(loads, *errors, strict=True)]
+        versions = Versions(variables, values, estimate.approximation, estimate.system.weights(loads), slopes)
+        trial = self._observed(values, care, forward, versions, lengths)
+        return self._with_strains(
+            trial, forward, responses[: len(firsts)], spread @ np.vstack([s.strains for s in states])
+        )
+
+    def _solved(self, known: Problem, care: Care, near: Solution | None) -> Forward:
+        constraints, start = known.constraints, near.approximation.without_deviations() if near else None
+
+        def forward(inner: list[int], start: Approximation | None) -> Forward:
+            own = copy.copy(known)
+            own.constraints = [constraints[number] for number in inner]
+            linear = LinearProblem(own, start)
+            if not self._has_rings:
+                linear.has_uniform_source = False
+            return Forward(linear, care.tol, care.most_patches)
+
+        def settled(inner: list[int]) -> Forward:
+            try:
+                (found := forward(inner, start)).settle()
+            except NoRootError:
+                if near is not None and near is not self._guess:  # a shorter step is cheaper than continuation
+                    raise
+                (found := forward(inner, solve_forward(found.linear.problem, _START_TOL, near).approximation)).settle()
+            return found
+
+        if self._inner is not None:
+            return settled(self._inner)
+        count = forward(list(range(len(constraints))), start).anchors.free_count
+        ranked = [number for number, (_, residual) in enumerate(constraints) if residual.uses & graph.MEASURE]
+        ranked.sort(key=lambda number: _rank(self._problem.constraints[number][1]))
+        choices = [sorted(own) for own in combinations(ranked, min(count, len(ranked)))]
+        for inner in choices:
+            try:
+                found = settled(inner)
+            except ProblemError as error:
+                if inner is choices[-1] or "not unique" not in str(error):
+                    raise
+            else:
+                self._inner, self.used_up = inner, len(inner)
+                break
+        if found.anchors.is_short:
+            raise found.anchors.not_unique()
+        return found
+
+    def _responses(
+        self, forward: Forward, sensitivities: Sensitivities, lengths: Array, is_affine: Array, care: Care
+    ) -> list[Estimate]:
+        """To each constant and level, then to a mixture of each function's modes, on patches that resolve them."""
+        variables = self._variables
+        probes: list[tuple[Array, int]] = [(np.eye(len(lengths))[entry], entry) for entry in variables.firsts]
+        for name in variables.modes if care.has_modes else ():
+            entries = variables.entries(name)
+            signs = np.random.default_rng(0).choice([-1.0, 1.0], len(lengths)) * entries * variables.is_mode
+            probes += [(signs, int(entries.argmax()))] * bool(signs.any())
+        for remaining in reversed(range(_ROUNDS)):
+            responses, poor = [], []
+            for direction, entry in probes:
+                own = forward.response(sensitivities.source(direction, lengths[entry], is_affine[entry])[0])
+                responses.append(own)
+                # A response to the forward solve's own residual, or to rounding, is noise that never resolves.
+                noise = forward.estimate.absolute_error * 3 + 1e-14 * forward.estimate.magnitude
+                is_noise = (own.magnitude + own.absolute_error) * abs(lengths[entry]) < noise * (
+                    1 if is_affine[entry] else 1e-3
+                )
+                is_loaded = are_strained(own, 1e-6).any() and own.absolute_error < 0.03 * own.magnitude
+                if own.absolute_error > care.sharpness * own.magnitude and not (is_noise or is_loaded):
+                    poor.append(own)
+            if not (poor and remaining and forward.improve(poor, [care.sharpness * own.magnitude for own in poor])):
+                break
+            self._has_rings &= vars(forward.linear).get("has_uniform_source", True)
+            forward.settle()
+            sensitivities.renew()
+        return responses
+
+    def _observed(self, values: Array, care: Care, forward: Forward, versions: Versions, lengths: Array) -> Trial:
+        """The rows, and their slopes from small multiples of the sensitivities to either side."""
+        problem, variables, firsts = self._problem, self._variables, self._variables.firsts
+        entries = np.arange(len(values)) if care.has_modes else firsts
+        units = np.eye(len(versions))
+        own, sensitivities, errors = np.split(units, [DEVIATIONS, DEVIATIONS + len(values)])
+        probes = np.vstack([sensitivities[firsts], errors]) * np.tile(lengths[firsts], 2)[:, None]
+        gains, losses = field_changes(problem, versions.mixed(probes)).max(axis=1).reshape(2, -1) / abs(lengths[firsts])
+        with np.errstate(divide="ignore"):
+            nudges = variables.nudges(values, 1 / gains[variables.owners])
+        steps = (sensitivities * nudges[:, None])[entries]
+        shares = np.vstack([own, steps, -steps, errors * nudges[firsts, None]])
+
+        def taken(numbers: list[int], data: Data | None) -> tuple[Observed, Array]:
+            found = observed(versions.mixed(shares), data, [problem.constraints[k] for k in numbers], care.tol)
+            above, below = np.split(found.misses[1 + DEVIATIONS : -len(firsts)], 2)
+            slopes = np.zeros((len(found.errors), len(values)))
+            slopes[:, entries] = (above - below).T / (2 * nudges[entries])
+            return found, slopes
+
+        inner = self._inner or []
+        if inner and (forward.linear.known or any(_rank(problem.constraints[number][1])[0] for number in inner)):
+            # They change with the unknowns themselves, which a free motion must undo.
+            parts = [taken([number], None)[1] for number in inner]
+            misses = np.transpose([own[0] + 1j * own[1] if len(own) > 1 else own[0] for own in parts])
+            versions.subtract(forward.estimate.system.weights(forward.estimate.constrained.motions(misses)))
+        found, slopes = taken([k for k in range(len(problem.constraints)) if k not in inner], problem.data)
+        rows, blurs = found.misses, _DIFFERENCING * np.abs(slopes)
+        blurs[:, firsts] += (np.abs(rows[-len(firsts) :] - rows[0]) + found.roundings).T / nudges[firsts]
+        blurs[:, firsts] += 0.3 * np.outer(found.naturals, losses)  # one deviation may vanish just where a row looks
+        doubts = rows[1 : 1 + DEVIATIONS] - rows[0]
+        doubts += np.copysign(found.errors + found.roundings, doubts)
+        return Trial(
+            values, rows[0], slopes, blurs, doubts, 1e4 * nudges, forward.solution, versions, forward.check_balance
+        )
+
+    def _with_strains(self, trial: Trial, forward: Forward, responses: list[Estimate], slopes: Array) -> Trial:
+        """Where an unknown can balance the loads on a free body, that balance is one more constraint."""
+        if self._balanced is None:
+            self._balanced = np.any([are_strained(own, 1e-6) for own in responses], axis=0)
+            if (are_strained(forward.estimate, 1e-6) & ~self._balanced).any():
+                forward.check_balance()
+        chosen, blurs = self._balanced, np.zeros(slopes.shape)
+        if not chosen.any():
+            return trial
+        blurs[self._variables.firsts] = [strains(own)[1] for own in responses]
+        # A spring's stiffness differs from one solve to the next, so its strain is given as a change of the values.
+        units = np.linalg.norm(slopes.T * trial.scales, axis=1)[chosen]
+        found = [strains(forward.estimate)[0][None], forward.estimate.deviation.strains, slopes]
+        parts = (np.real, np.imag)[: 1 + self._problem.is_complex]
+        misses, doubts, slopes = (np.hstack([part(own[:, chosen]) / units for part in parts]) for own in found)
+        return trial._replace(
+            misses=np.append(trial.misses, misses),
+            slopes=np.vstack([trial.slopes, slopes.T]),
+            blurs=np.vstack(
+                [trial.blurs, np.tile(blurs[:, chosen] / units, len(parts)).T + _DIFFERENCING * abs(slopes.T)]
+            ),
+            doubts=np.hstack([trial.doubts, doubts]),
+        )
+
+
+def _rank(constraint: Expr) -> tuple[bool, int]:
+    """Constraints with no unknown and no derivative are the likeliest to be meant for a free motion."""
+    nodes = nodes_within([constraint])
+    order = max((sum(node.value.orders) for node in nodes if node.op == "jet"), default=0)
+    return any(node.uses & graph.UNKNOWN for node in nodes), order
+
+
+def _worst_deviation(response: Estimate) -> Loads:
+    worst = int(response.system.norms(response.deviation.loads).argmax())
+    return [own[worst : worst + 1] for own in response.deviation.loads]
