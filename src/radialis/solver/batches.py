@@ -136,6 +136,11 @@ class Fitter:
                 rows = PointwiseRows(self._linear, batch.layout, [patch.node for patch in batch.patches])
                 self._rows |= dict.fromkeys(batch.patches, (rows, batch.patches))
 
+    def add_masses(self) -> None:
+        """Give every fit its terms with rates. The equations must be as they were fitted."""
+        for rows, patches in dict(self._rows.values()).items():
+            rows.add_masses([patch.fit if self._rows.get(patch, [None])[0] is rows else None for patch in patches])
+
     def sides(self, batches: list[Batch], source: Source) -> Sides:
         """Other right sides, for the same factorisations."""
         found, levels = {}, np.zeros(len(self._linear.scales))
@@ -151,7 +156,6 @@ class Fitter:
         rows = PointwiseRows(self._linear, layout, [patch.node for patch in patches])
         self.is_definite &= rows.is_definite
         fits, factors = rows.fits(self._fits)
-        rows.add_masses(fits, self._linear.rates)
         sides, offsets = rows.right_sides(Form.sources, levels)
         for number, (patch, fit, factor) in enumerate(zip(patches, fits, factors, strict=True)):
             patch.fit, patch.factor, patch.offsets = fit, factor, None if offsets is None else offsets[number]

@@ -187,11 +187,11 @@ class PointwiseRows:
         offsets = np.moveaxis(offsets.reshape(2, *lead, count, -1), -2, 0)
         return sides, np.concatenate([offsets, np.zeros((*offsets.shape[:-1], len(self._levels)))], axis=-1)
 
-    def add_masses(self, fits: Sequence[Fit], rates: Sequence[int]) -> None:
+    def add_masses(self, fits: Sequence[Fit | None]) -> None:
         """Give the fits that lack them the rows of the terms with each rate."""
         linear, layout, placed = self._linear, self.layout, self._placed
-        lacking = {fit: k for k, fit in enumerate(fits) if not fit.masses}
-        for rate in rates if lacking else ():
+        lacking = {fit: k for k, fit in enumerate(fits) if fit and not fit.masses}
+        for rate in linear.rates if lacking else ():
             inner = placed.at_inner(linear.interior, rate)
             outer: list[Row] = [{} for _ in self._outer]
             for (form, where), sites in zip(self._walls, self._wall_sites, strict=True):

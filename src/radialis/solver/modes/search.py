@@ -70,6 +70,7 @@ class _Search:
         tiling, anchors, levels = self._tiling, self._anchors, np.zeros(len(self._linear.scales))
         survey(tiling, self._goal, 1.0)
         system = System(tiling, self._fitter.batches(tiling.patches.values(), levels), anchors.springs)
+        self._fitter.add_masses()
         pencil = Pencil(Constrained(system, anchors.residuals, True, levels, self._goal), self._scaling, self._radius)
         values, chosen = self._nearest(pencil)
         _log.debug(

@@ -11,6 +11,7 @@ from radialis.arrays import Array
 from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
 from radialis.results.history import DEVIATIONS, History
+from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress
 from radialis.solver.forms import NoRootError
 from radialis.solver.iterates import Iterate, NetworkIterate
@@ -18,7 +19,7 @@ from radialis.solver.patches import PATCH_LIMIT
 from radialis.solver.planning import cut_at_layers
 from radialis.solver.refine import excesses, refine
 from radialis.solver.stepping.coarsen import coarsen
-from radialis.solver.stepping.past import Versions
+from radialis.solver.stepping.past import Versions, first_version
 from radialis.solver.stepping.radau import radau
 from radialis.solver.stepping.record import Entry, Record
 from radialis.solver.stepping.schedule import Schedule
@@ -81,12 +82,12 @@ class March:
             excused = min(self._settings.excused * self._duration, (0.5 if is_first else 0.1) * (stop - self.time))
             self._excused_until, window = self.time, excused * self._settings.window
             try:
-                if self._clashes():
+                if has_layers := self._clashes():
                     raise _Singular
                 self._advance(stop, may_be_singular=window / 6)
             except _Singular:
                 self._excused_until = self.time + excused
-                self._pass_clash(window if self._linear.is_linear else window / 30, stop)
+                self._pass_clash(window if self._linear.is_linear else window / 30, stop, has_layers)
             while self.time < stop:
                 self._advance(stop)
 
@@ -105,14 +106,15 @@ class March:
             return bool(changes) or clash > 0.1 * self._settings.tol * self._size()
         return start.is_rough or start.clash(self._past[0], None, self.time) > 0.1 * start.slack(self._settings.tol)
 
-    def _pass_clash(self, window: float, stop: float) -> None:
+    def _pass_clash(self, window: float, stop: float, has_layers: bool) -> None:
         """No step is short enough there, so a few even ones are taken unchecked. What lasts of them is counted."""
-        count = math.ceil(-math.log10(self._settings.tol) / math.log10(2.5 * self._settings.stages)) + 1
+        count = max(math.ceil(math.log(0.5 / self._settings.tol, 3.5 * self._settings.stages)), 3)
         time, past, taken = self.time, self._past, len(self.record)
         while True:
             self._length = window / count
             self.stepper.refit(time, self._length, self._foreseen(self._length))
-            cut_at_layers(self.stepper.tiling, self._settings.in_time)
+            if has_layers:
+                cut_at_layers(self.stepper.tiling, 30 * self._settings.in_time)
             try:
                 while self.time < time + window:
                     self._advance(time + window, is_rough=True)
@@ -134,14 +136,21 @@ class March:
             step = self._solved(stop, step, is_rough)
             length, sizes = step.end - step.start, self._reference(step)
             shortest = min(shortest, length)
-            in_space = step.estimate.absolute_errors / (sizes * self._allowed_in_space(length, is_rough))
-            errors = np.maximum(step.time_errors - 3 * step.estimate.absolute_errors, 0.3 * step.time_errors)
-            in_time = float((errors / (settings.in_time * sizes))[np.isfinite(self._scaling.scales)].max())
+            allowed = sizes * self._allowed_in_space(length, is_rough)
+            in_space = step.estimate.absolute_errors / allowed
+            # Shorter steps do not lower what comes from the patches, least of all in a pressure.
+            is_measured, spatial = np.isfinite(self._scaling.scales), step.estimate.absolute_errors
+            errors = np.maximum(
+                step.time_errors - np.where(is_measured, 3, 30) * spatial, 0.3 * step.time_errors * is_measured
+            )
+            in_time = float((errors / (settings.in_time * sizes)).max())
             is_short = is_rough or length <= 1.5 * shortest
             blur = float((step.time_errors / np.maximum(step.estimate.absolute_errors, 1e-300)).max())
             if in_space.max() > 1 and (is_short or in_time < 1.5 or blur < 3) and not (settings.is_pilot and cuts > 2):
                 cuts += 1
-                if not progress.record(tiling, in_space.max()) and self._refine(step, in_space, sizes):
+                if not progress.record(tiling, in_space.max()) and self._refine(step.estimate, allowed, sizes):
+                    if in_space.max() > 100 and cuts == 1 and not settings.is_pilot:
+                        self._rehearse(allowed, sizes)
                     continue
             if len(tiling.patches) >= PATCH_LIMIT:
                 raise Stopped(f"it needs more than {PATCH_LIMIT:,} patches, which is the limit")
@@ -149,11 +158,11 @@ class March:
                 raise _TooFast  # so long a step might reach the wrong one of several roots
             if in_time <= 1 or is_short:
                 break
-            order = math.log(failed[1] / in_time) / math.log(failed[0] / length) if failed else settings.stages
+            order = math.log(failed[1] / errors.max()) / math.log(failed[0] / length) if failed else settings.stages
             shrink = 0.8 * in_time ** (-1 / min(max(order, 0.5), settings.stages))
             if 1 < order < 2.3 and shrink * length < may_be_singular and self._linear.dimension > 1 == len(self._past):
                 raise _Singular
-            failed, self._length = (length, in_time), length * min(max(shrink, 0.01), 0.7)
+            failed, self._length = (length, errors.max()), length * min(max(shrink, 0.01), 0.7)
             if self._length < self._least:
                 raise _TooFast
         if length <= 3 * floor and in_time > 1 and self.time - self._from > 1e3 * floor:
@@ -161,6 +170,8 @@ class March:
         self._accept(step, is_rough)
         if not is_rough:
             self._plan(step, in_time, in_space, sizes)
+        elif self.stepper.age == 2:
+            coarsen(self.stepper.tiling, step.estimate, 30 * float(in_space.max()), self.stepper.kept)
 
     def _allowed_in_space(self, length: float, is_rough: bool) -> Array:
         """Errors that last add up, so they must be small. Those of a pressure or of a brief transient do not last."""
@@ -187,7 +198,8 @@ class March:
                 self._is_smooth, stepper.is_stale, self._length, tries = False, True, length / 2, 0
                 continue
             faintest = (self._sizes() / np.maximum(self._tallest, 1e-300)).min()
-            stages.is_delicate = settings.in_space * faintest < 30 * stepper.method.rounding
+            buildup = (stepper.method.typical_shift * max(self._duration / length, 4)) ** len(self._past)
+            stages.is_delicate = settings.in_space * faintest < buildup * stepper.method.rounding
             step = Step(stages, self._scaling, times, self.time, end)
             with np.errstate(over="ignore", invalid="ignore"):
                 has_root = step.solve(self._guess(times, end, earlier), 0.03 * settings.in_space, self._size())
@@ -228,10 +240,7 @@ class March:
             return Versions(earlier.system.patchwork, earlier.weights)
         if self._may_extend(end - self.time):
             return Versions(self.history.slabs[-1].patchwork, self.history.slabs[-1].solution(times))
-        past, count = self._past[0], len(times)
-        return lambda wanted, sites, frame: {
-            leaf: np.repeat(own[:1], count, axis=0) for leaf, own in past(wanted, sites, frame).items()
-        }
+        return first_version(self._past[0], len(times))
 
     def _sizes(self) -> Array:
         """Of the last steps, or of what is to come."""
@@ -252,10 +261,21 @@ class March:
         floors = 1e-14 / self._settings.in_space * np.maximum(step.magnitudes, 1e-3 * self._tallest)
         return np.maximum(np.maximum(sizes, floors), self._scaling.negligible(sizes) / self._settings.tol) + 1e-300
 
-    def _refine(self, step: Step, in_space: Array, sizes: Array) -> bool:
-        estimate, errors = step.estimate, step.estimate.absolute_errors / sizes
-        found = [excesses(estimate.field_shares(k), errors[k], errors[k] / x) for k, x in enumerate(in_space) if x > 1]
-        return refine(self.stepper.tiling, estimate, np.max(found, axis=0))
+    def _refine(self, estimate: Estimate, allowed: Array, sizes: Array) -> bool:
+        errors, limits = estimate.absolute_errors / sizes, allowed / sizes
+        found = [
+            excesses(estimate.field_shares(k), errors[k], limits[k]) for k in np.flatnonzero(errors > limits).tolist()
+        ]
+        return bool(found) and refine(self.stepper.tiling, estimate, np.max(found, axis=0))
+
+    def _rehearse(self, allowed: Array, sizes: Array) -> None:
+        """Far from enough patches, most rounds of refinement need no stages."""
+        progress, stepper = Progress(), self.stepper
+        while True:
+            estimate = stepper.rehearsal(self.time, self._past, self._size())
+            is_stalled = progress.record(stepper.tiling, (estimate.absolute_errors / allowed).max())
+            if is_stalled or not self._refine(estimate, allowed, sizes):
+                return
 
     def _accept(self, step: Step, is_rough: bool) -> None:
         stepper, history = self.stepper, self.history
@@ -267,7 +287,17 @@ class March:
         errors, at_end = step.deviations + step.time_errors, step.deviations + step.time_errors * (not slab.is_sharp)
         is_excused = step.end <= self._excused_until + 1e-9 * (step.end - step.start)
         self.record.append(
-            Entry(step.start, step.end, step.sizes, step.magnitudes, errors, step.end_sizes, at_end, is_excused)
+            Entry(
+                step.start,
+                step.end,
+                step.sizes,
+                step.magnitudes,
+                errors,
+                step.end_sizes,
+                at_end,
+                step.deviations,
+                is_excused,
+            )
         )
         self._tallest = np.maximum(self._tallest, step.magnitudes)
         history.sizes = np.maximum(history.sizes, (step.sizes + 1e-4 * step.magnitudes)[self._scaling.field_of])

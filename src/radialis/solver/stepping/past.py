@@ -38,6 +38,13 @@ class Versions:
         return jets
 
 
+def first_version(past: Iterate, count: int) -> Iterate:
+    """The solution's start values, as a guess for `count` stages."""
+    return lambda wanted, sites, frame: {
+        leaf: np.repeat(own[:1], count, axis=0) for leaf, own in past(wanted, sites, frame).items()
+    }
+
+
 def formula_versions(
     formulas: Sequence[Expr], parameters: Mapping[Expr, Any], count: int, refuse: Callable[..., Exception]
 ) -> Iterate:

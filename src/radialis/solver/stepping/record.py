@@ -21,6 +21,7 @@ class Entry(NamedTuple):
     errors: Array  # the largest within it
     end_sizes: Array
     end_errors: Array
+    deviations: Array  # the part that was carried from step to step
     is_excused: bool  # whether it follows a clash so closely that its errors may be left out
 
 
@@ -37,6 +38,11 @@ class Record(list[Entry]):
         """The steps' ends, and the largest sizes from then on."""
         sizes = np.array([entry.sizes for entry in self])
         return np.array([entry.end for entry in self]), np.maximum.accumulate(sizes[::-1])[::-1]
+
+    def is_carried(self, tol: float) -> bool:
+        """Whether the errors carried along matter, as against those within steps."""
+        shares = [entry.deviations / np.maximum(entry.sizes, 1e-300) for entry in self if not entry.is_excused]
+        return bool(np.max([*shares, self[-1].deviations / np.maximum(self[-1].end_sizes, 1e-300)]) > 0.3 * tol)
 
     def judged(self, tol: float) -> tuple[Array, list[tuple[float, float]]]:
         """The relative errors, and the spans that are left out. The end has its own size, and the rest the largest."""

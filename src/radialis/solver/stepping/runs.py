@@ -68,10 +68,11 @@ def run_in_time(
                 solution,
             )
         best, factor = shortfall, max(0.2 / shortfall, 1e-4)
+        is_spatial = march.record.is_carried(tol) or max(solution.errors.values()) > solution.error
         settings = settings._replace(
             tol=max(settings.tol * factor**0.5, 1e-12),
-            in_time=settings.in_time * factor**0.7,
-            in_space=max(settings.in_space * factor, 1e-15),
+            in_time=settings.in_time * factor ** (0.7 if is_spatial else 1),
+            in_space=max(settings.in_space * factor ** (1 if is_spatial else 0.3), 1e-15),
             stages=6,
             window=settings.window * factor,
             ahead=settings.ahead and march.record.ahead(),

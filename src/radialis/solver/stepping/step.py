@@ -196,7 +196,7 @@ class Step:
     @cached_property
     def _defects(self) -> Loads:
         """For each deviation's stages. The first follows the finest neurons from stage to stage, as the error does."""
-        found = []
+        found, bias = [], 0.5 * self._stages.rounding  # the method's rounded numbers err the same way in every step
         for batch, loads, (first, second, *_) in zip(
             self.system.batches, self.loads, self.estimate.defects, strict=True
         ):
@@ -208,9 +208,7 @@ class Step:
             reference = finest[self._stage].conj() / np.maximum(lengths[self._stage], 1e-300)[:, None] ** 2
             shares = (finest * reference).sum(axis=2, keepdims=True) if len(self._stages.past) > 1 else 1.0
             found.append(
-                np.concatenate(
-                    [finest * factors[:, None], np.broadcast_to(second * np.clip(np.abs(shares), 0, 1), loads.shape)]
-                )
+                np.concatenate([finest * factors[:, None], second * np.clip(np.abs(shares), 0, 1) + bias * loads])
             )
         return found
 
@@ -227,14 +225,14 @@ class Step:
             masses = [times_mass(system, rate, [shift**rate * own for own in ends]) for rate in rates]
             kept = self._constrained.solve([np.sum(parts, axis=0) for parts in zip(*masses, strict=True)]).loads
             ends = [own - part for own, part in zip(ends, kept, strict=True)]
-        # The forcing's quadrature and the iteration leave a little too, and rounding.
+        # The forcing's quadrature and the iteration leave a little too.
         share = float(
             np.sqrt(np.minimum(self.time_errors / np.maximum(self.sizes, 1e-300), 1))[self._is_carried].max(initial=0)
         )
         sign, found = noise((1, 1, 1), seed).item(), []
         share, spread = share * (not is_rough), -(len(self._stages.past) == 1) / (shift * (self.end - self.start))
-        for number, (end, own, loads) in enumerate(zip(ends, inside, self.loads, strict=True)):
-            other = sign * (share * own + 0.3 * self._stages.rounding * loads[-1:])
+        for number, (end, own) in enumerate(zip(ends, inside, strict=True)):
+            other = sign * share * own
             other = other + self._share * self._left[number] if self._left else other
             found.append(np.concatenate([end, other, spread * kept[number]]))
         return found

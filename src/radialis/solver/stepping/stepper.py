@@ -10,15 +10,17 @@ from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
 from radialis.solver.adapt import first_tiling
 from radialis.solver.anchors import Anchors
-from radialis.solver.batches import Fitter
+from radialis.solver.batches import Fitter, Sides
 from radialis.solver.constraints import Constrained
+from radialis.solver.estimate import Estimate
 from radialis.solver.forms import Moment
 from radialis.solver.iterates import Iterate
 from radialis.solver.linear import LinearProblem
 from radialis.solver.planning import enrich_lone_patch
 from radialis.solver.scaling import Scaling
 from radialis.solver.shifted import Shifted
-from radialis.solver.stepping.radau import Radau
+from radialis.solver.stepping.past import first_version
+from radialis.solver.stepping.radau import Radau, radau
 from radialis.solver.stepping.stages import Stages
 from radialis.solver.stepping.start import Start
 from radialis.solver.survey import survey
@@ -71,25 +73,42 @@ class Stepper:
 
     def stages(self, times: Array, length: float, past: Sequence[Iterate], count: int, size: float) -> Stages:
         """Of `count` versions. `size` is the fields', if it is known."""
-        tiling, springs, method = self.tiling, self.anchors.springs, self.method
+        method = self.method
         if self._is_watched:
             self._watch(times, size)
+        system = self._joined(size)
+        if self.length != length:
+            self._fitter.regroup(system.batches)
+            self._fitter.add_masses()
+            kept = [k for k, own in enumerate(method.shifts) if self.linear.dtype is complex or own.imag > -1e-9]
+            shifts = {k: complex(method.shifts[k]) / length for k in kept}
+            self._shifted = {k: Shifted(self.tiling, system, self.anchors.springs, own) for k, own in shifts.items()}
+            self.length = length
+        return Stages(system, self._fitter, self._shifted, method, length, past, self._parameters(times, count))
+
+    def rehearsal(self, time: float, past: Sequence[Iterate], size: float) -> Estimate:
+        """One step of implicit Euler with the patches' own shift. It has the stages' layers, and is far cheaper."""
+        system, length = self._joined(size), 1 / self.linear.interior.moment.shift
+        stages = Stages(
+            system, self._fitter, {}, radau(1), length, past, self._parameters(np.array([time + length]), 1)
+        )
+        loads, misfits, offsets = stages.sides(first_version(past[0], 1), slice(1), 1)
+        side = Sides(loads, [own[0] for own in misfits], [own if own is None else own[:, 0] for own in offsets])
+        return Estimate(self.constrained(system), self.scaling, np.zeros(len(self.linear.scales)), self._tol, data=side)
+
+    def _parameters(self, times: Array, count: int) -> dict[Expr, Array]:
+        constants = {leaf: np.repeat(own[:count, None], len(times), axis=1) for leaf, own in self._versions.items()}
+        return {**constants, self._clock: np.tile(times, (count, 1))}
+
+    def _joined(self, size: float) -> System:
+        tiling = self.tiling
         if self._system is None or any(patch.fit is None for patch in tiling.patches.values()):
             survey(tiling, 10 * self._tol, size or None)
             for form in self.linear.every_form:
                 form.frozen.clear()
             batches = self._fitter.batches(tiling.patches.values(), np.zeros(len(self.linear.scales)))
-            self._fitter.regroup(batches)
-            self._system, self.length, self.age = System(tiling, batches, springs), 0.0, 0
-        if self.length != length:
-            kept = [k for k, own in enumerate(method.shifts) if self.linear.dtype is complex or own.imag > -1e-9]
-            self._shifted = {
-                k: Shifted(tiling, self._system, springs, complex(method.shifts[k]) / length) for k in kept
-            }
-            self.length = length
-        parameters = {leaf: np.repeat(own[:, None], method.count, axis=1) for leaf, own in self._versions.items()}
-        parameters[self._clock] = np.tile(times, (count, 1))
-        return Stages(self._system, self._fitter, self._shifted, method, length, past, parameters)
+            self._system, self.length, self.age = System(tiling, batches, self.anchors.springs), 0.0, 0
+        return self._system
 
     def constrained(self, system: System) -> Constrained:
         levels = np.zeros(len(self.linear.scales))
