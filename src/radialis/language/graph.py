@@ -121,9 +121,9 @@ def _intern(op: str, args: tuple[Expr, ...], value: Any, uses: int) -> Expr:
 
 
 def constant(value: complex) -> Expr:
-    if isinstance(value, complex) and value:
+    if isinstance(value, complex):
         return _intern("constant", (), complex(value.real + 0.0, value.imag + 0.0), COMPLEX)  # no -0.0
-    return _intern("constant", (), float(value.real) + 0.0, 0)
+    return _intern("constant", (), float(value) + 0.0, 0)
 
 
 def coordinate(axis: int) -> Expr:
@@ -189,7 +189,7 @@ def apply(op: str, *args: Expr) -> Expr:
         with np.errstate(all="ignore"):
             value = np.asarray(PRIMITIVES[op](*(argument.value for argument in args))).item()
         if cmath.isfinite(value):  # otherwise the node stays, so that a message can name the function
-            return constant(value)
+            return constant(value or 0)  # a zero that drops out of sums, complex or not
     if op in ("real", "imag", "abs") or op in CONDITIONS:
         uses &= ~COMPLEX
     return _shortcut(op, args) or _intern(op, args, None, uses)

@@ -63,9 +63,9 @@ def unsettled_probe(estimate: Estimate, fitter: Fitter, scaling: Scaling) -> Est
             return sizes * (np.ones(ramps.shape) if linear.has_uniform_source else ramps)
         if form in linear.walls and not form.is_homogeneous:
             rows = picked(form.rows(sites), 0)
-            return np.array([np.median(gauge.size(row)) for row in rows])[:, None] * np.resize(
-                ramps, (count, len(ramps[0]))
-            )
+            # A value that jumped where the part ends would have infinite energy.
+            pulls = [np.median(gauge.size(row)) * bool(e.order) for row, e in zip(rows, form.equations, strict=True)]
+            return np.array(pulls)[:, None] * np.resize(ramps, (count, len(ramps[0])))
         return np.zeros((count, sites.points.shape[1]))
 
     probe = Estimate(estimate.constrained, scaling, np.zeros(len(sizes)), 0.1, fitter.sides(system.batches, source))

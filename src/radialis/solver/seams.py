@@ -86,9 +86,11 @@ class Seams:
         reaction = abs(reaction)
         if len(inside) > 1 and not channel.is_carried:
             across = np.minimum(across, np.abs(self._gauge.diffusivity(component)))
-            if not self._placed.layout.is_unit:  # there g is interpolated, so s and t must be smooth
-                breeze = self._by_face(breeze + (outflow - self._by_face(outflow)) ** 2)
-                across, outflow, reaction = map(self._by_face, (across, outflow, reaction))
+        is_varying = len(inside) > 1 or self._linear.domain.hoops
+        if is_varying and not channel.is_carried and not self._placed.layout.is_unit:
+            # There g is interpolated, so s and t must be smooth.
+            breeze = self._by_face(breeze + (outflow - self._by_face(outflow)) ** 2)
+            across, outflow, reaction = map(self._by_face, (across, outflow, reaction))
         squares = (across * self._wavenumbers) ** 2 + 4 * across * reaction + breeze
         total = np.sqrt(outflow**2 + squares)
         total = np.where(total > 0, total, total.max() or 1.0)

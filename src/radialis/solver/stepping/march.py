@@ -39,7 +39,7 @@ class Settings(NamedTuple):
     in_space: float
     stages: int
     excused: float = 0.01  # the time after a clash whose errors may be left out
-    window: float = 1.0  # the share of that time in which steps go unchecked
+    window: float = 0.8  # the share of that time in which steps go unchecked
     longest: float = 1.0
     is_pilot: bool = False  # whether only the fields' sizes are wanted
     ahead: Any = None  # what `Record.ahead` gave for an earlier run
@@ -108,7 +108,7 @@ class March:
 
     def _pass_clash(self, window: float, stop: float, has_layers: bool) -> None:
         """No step is short enough there, so a few even ones are taken unchecked. What lasts of them is counted."""
-        count = max(math.ceil(math.log(0.5 / self._settings.tol, 3.5 * self._settings.stages)), 3)
+        count = max(math.ceil(math.log(3 / self._settings.tol, 3 * self._settings.stages)), 3)
         time, past, taken = self.time, self._past, len(self.record)
         while True:
             self._length = window / count
@@ -170,8 +170,6 @@ class March:
         self._accept(step, is_rough)
         if not is_rough:
             self._plan(step, in_time, in_space, sizes)
-        elif self.stepper.age == 2:
-            coarsen(self.stepper.tiling, step.estimate, 30 * float(in_space.max()), self.stepper.kept)
 
     def _allowed_in_space(self, length: float, is_rough: bool) -> Array:
         """Errors that last add up, so they must be small. Those of a pressure or of a brief transient do not last."""
@@ -179,7 +177,7 @@ class March:
         brevity = (
             min((self._duration / (50 * (self.time + length - self._from))) ** 0.5, 10) if len(self._past) == 1 else 1
         )
-        lasting = settings.in_space * (30 if is_rough else max(brevity, 1))
+        lasting = settings.in_space * (10 if is_rough else max(brevity, 1))
         return np.where(np.isfinite(self._scaling.scales), lasting, max(lasting, settings.in_time / 2))
 
     def _solved(self, stop: float, earlier: Step | None, is_rough: bool) -> Step:

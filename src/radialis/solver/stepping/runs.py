@@ -74,7 +74,7 @@ def run_in_time(
             in_time=settings.in_time * factor ** (0.7 if is_spatial else 1),
             in_space=max(settings.in_space * factor ** (1 if is_spatial else 0.3), 1e-15),
             stages=6,
-            window=settings.window * factor,
+            window=settings.window * factor**0.5,
             ahead=settings.ahead and march.record.ahead(),
         )
 
