@@ -1,10 +1,16 @@
 """`radialis solve`"""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from radialis.cli.options import add_problem_options, read_problem
 from radialis.errors import ProblemError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from radialis.output.summary import Series
+    from radialis.results.solution import Solution
 
 
 def register(commands: Any) -> None:
@@ -26,15 +32,39 @@ def run(options: argparse.Namespace) -> None:
 
     solution = solve(problem, tol)
     if options.plot:  # first, so that a failure here does not follow a result
-        from radialis.output.plots import field_figure, save_figure
+        from radialis.output.plots import save_figure
 
-        save_figure(
-            field_figure(solution.approximation, problem.fields, problem.title, solution.left_out), options.plot
-        )
+        save_figure(picture(solution), options.plot)
     recovery = summary.Recovery(solution.unknowns, solution.standard_errors, solution.correlations, solution.misfit)
+    series = _series(solution)
+    results = solution.errors, solution.report, solution.left_out, recovery, series
     if options.json:
-        print(summary.as_json(solution.error, solution.errors, solution.report, solution.left_out, recovery))
+        print(summary.as_json(solution.error, *results))
     else:
-        heading = f"Solved to tol {solution.tol:g} with {summary.counted(solution.neuron_count, 'neuron')}"
+        steps = f" in {summary.counted(series.steps, 'step')}, ending" if series.steps else ""
+        heading = f"Solved to tol {solution.tol:g}{steps} with {summary.counted(solution.neuron_count, 'neuron')}"
         heading += f" on {summary.counted(solution.patch_count, 'patch', 'patches')}."
-        print(summary.as_text([problem.title, heading], solution.errors, solution.report, solution.left_out, recovery))
+        print(summary.as_text([problem.title, heading], *results))
+
+
+def _series(solution: "Solution") -> "Series":
+    from radialis.output.summary import Series
+
+    if solution.problem.span:
+        return Series(steps=len(solution.approximation.series.slabs), left_out_times=solution.left_out_times)
+    errors = [solution.compute(f"eigenvalue({k + 1})")[1] for k in range(len(solution.eigenvalues))]
+    return Series(solution.eigenvalues.tolist(), errors)
+
+
+def picture(solution: "Solution") -> "Figure":
+    from radialis.output.mode_plots import mode_figure
+    from radialis.output.plots import field_figure
+    from radialis.output.time_plots import time_figure
+
+    problem = solution.problem
+    shared = problem.fields, problem.title, solution.left_out
+    if problem.span:
+        return time_figure(solution.taken, problem.span, solution.left_out_times, *shared)
+    if problem.eigen:
+        return mode_figure(lambda k: solution.taken(mode=k), problem.eigen, _series(solution), *shared)
+    return field_figure(solution.approximation, *shared)

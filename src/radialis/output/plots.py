@@ -1,6 +1,6 @@
 """Pictures of fields."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,63 +12,129 @@ from radialis.approximation.integration import Cells
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
 from radialis.errors import ProblemError
-from radialis.language import graph, tensors
+from radialis.language import tensors
 from radialis.language.graph import Expr
 from radialis.language.tensors import Value
 from radialis.output.summary import Neighbourhoods
 
+LEVELS = 24  # about as many colours fill the contours
 _POINTS = 60_000  # about as many are drawn
 _TRUE_SHAPE = 12  # a domain up to this many times as long as wide is drawn to scale
 _ARROWS = 20  # along the domain's longer side
 
 
 class Panel(NamedTuple):
+    """A field, or the real or the imaginary part of one."""
+
     field: str
     label: str
-    formula: Expr
-    arrows: list[Expr]
+    components: list[Expr]
+    part: Callable[[Array], Array]
+
+    @property
+    def is_vector(self) -> bool:
+        return len(self.components) > 1
+
+
+def panels_of(fields: Mapping[str, Value], approximations: Sequence[Approximation]) -> list[Panel]:
+    """The weights say what is complex, since a real problem may have complex modes."""
+    is_complex = any(np.iscomplexobj(own.weights[0]) for own in approximations)
+    panels = []
+    for name, field in fields.items():
+        components = tensors.components(field)
+        for part in (np.real, np.imag)[: 1 + is_complex]:
+            label = f"{part.__name__}({name})" if is_complex else name
+            panels.append(Panel(name, f"|{label}|" if len(components) > 1 else label, components, part))
+    return panels
+
+
+class Sketch:
+    """One panel's values on the cells' own grids, which follow holes and curved edges exactly.
+
+    A vector has its length. `views` sketches share the points that one would have alone.
+    """
+
+    def __init__(self, approximation: Approximation, panel: Panel, left_out: Neighbourhoods, views: int = 1) -> None:
+        self._plain, self._panel, self._views = approximation.without_deviations(), panel, views
+        self._frame, self._domain = approximation.frame, approximation.patchwork.domain
+        cells, dimension = Cells(approximation.patchwork, None), self._frame.dimension
+        self._count = count = int(np.clip((_POINTS / views / len(cells.owners)) ** 0.5, 5, 150))
+        sample = cells.sample(*cells.whole(), np.indices((count,) * dimension).reshape(dimension, -1) / (count - 1))
+        self._points, parts = self._frame.to_user(sample.points), self._evaluate(sample.points, sample.owners)
+        places = [place for place in left_out if place[0] == panel.field]
+        self.values = _bounded(np.hypot(*parts) if panel.is_vector else parts[0], self._points, places)
+        self.axis_names = "rz" if self._domain.hoops else "xy"
+
+    @property
+    def aspect(self) -> float:
+        """Height over width, as it is drawn."""
+        return self._true_aspect or 0.6
+
+    @property
+    def _true_aspect(self) -> float | None:
+        spans = np.ptp(self._points, axis=1)
+        return spans[1] / spans[0] if len(spans) > 1 and spans.max() < _TRUE_SHAPE * spans.min() else None
+
+    def _evaluate(self, points: Array, owners: Array) -> Array:
+        return self._panel.part(np.concatenate(self._plain.evaluate(self._panel.components, points, owners)))
+
+    def draw_curve(self, axes: Any, **style: Any) -> Any:
+        """Each cell has its own line, so that jumps and gaps stay open."""
+        rows = np.reshape([self._points[0], self.values], (2, -1, self._count))
+        return axes.plot(*np.pad(rows, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan).reshape(2, -1), **style)[0]
+
+    def draw_contours(self, axes: Any, levels: Any = LEVELS, cmap: str = "inferno") -> Any:
+        """A vector gets arrows too, the longest for the top of `levels` if those are given."""
+        index = np.arange(len(self.values)).reshape(-1, self._count, self._count)
+        a, b, c, d = (
+            corner.ravel() for corner in (index[:, :-1, :-1], index[:, 1:, :-1], index[:, 1:, 1:], index[:, :-1, 1:])
+        )
+        triangles = np.concatenate([np.stack([a, b, c], axis=1), np.stack([a, c, d], axis=1)])
+        mesh = Triangulation(self._points[0], self._points[1], triangles)
+        contours = axes.tricontourf(mesh, self.values, levels=levels, cmap=cmap)
+        for face in self._domain.faces:
+            outline = self._frame.to_user(face.locate(np.linspace(0, 1, 40)[None]).points)
+            axes.plot(*outline, color="black", linewidth=0.8)
+        axes.set_aspect("equal" if self._true_aspect else "auto")
+        if self._panel.is_vector and self.values.any():
+            self._draw_arrows(axes, levels[-1] if np.ndim(levels) else self.values.max())
+        return contours
+
+    def _draw_arrows(self, axes: Any, most: float) -> None:
+        points = self._points
+        step = np.ptp(points, axis=1).max() / _ARROWS * self._views**0.25
+        lines = [np.linspace(own.min(), own.max(), 2 * max(round(np.ptp(own) / step), 3) + 1)[1::2] for own in points]
+        tails = np.reshape(np.meshgrid(*lines), (2, -1))
+        local = self._frame.to_local(tails)
+        owners = self._plain.patchwork.owners(local)
+        arrows = np.nan_to_num(self._evaluate(local[:, owners >= 0], owners[owners >= 0]), posinf=0, neginf=0)
+        arrows *= step / np.maximum(np.hypot(*arrows), most)
+        style = {"color": "turquoise", "angles": "xy", "scale_units": "xy", "scale": 1}
+        axes.quiver(*tails[:, owners >= 0], *arrows, width=0.004 * self._views**0.25, **style)
 
 
 def field_figure(
     approximation: Approximation, fields: Mapping[str, Value], title: str, left_out: Neighbourhoods = ()
 ) -> Figure:
     """One panel for each field: a curve in 1D, filled contours in 2D. A vector shows its length, with arrows."""
-    frame, panels = approximation.frame, _panels(fields)
-    cells = Cells(approximation.patchwork, None)
-    count = int(np.clip((_POINTS / len(cells.owners)) ** 0.5, 5, 150))
-    grid = np.indices((count,) * frame.dimension).reshape(frame.dimension, -1) / (count - 1)
-    sample, plain = cells.sample(*cells.whole(), grid), approximation.without_deviations()
-    values = plain.evaluate([panel.formula for panel in panels], sample.points, sample.owners)
-    points = frame.to_user(sample.points)
-
-    figure = Figure(figsize=(6.4 * len(panels), 4.8), layout="constrained")
-    for axes, panel, (own,) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, values, strict=True):
-        own = _bounded(own, points, [place for place in left_out if place[0] == panel.field])
-        if frame.dimension == 1:
-            axes.plot(points.reshape(-1, count).T, own.reshape(-1, count).T, color="C0")
+    panels = panels_of(fields, [approximation])
+    figure, row = row_of_axes(len(panels), title)
+    for axes, panel in zip(row, panels, strict=True):
+        sketch = Sketch(approximation, panel, left_out)
+        if approximation.frame.dimension == 1:
+            sketch.draw_curve(axes)
             axes.set_ylabel(panel.label, parse_math=False)
         else:
-            contours = _draw_contours(axes, approximation, points, own, count)
-            figure.colorbar(contours, ax=axes).set_label(panel.label, parse_math=False)
-            if panel.arrows and own.any():
-                _draw_arrows(axes, plain, panel.arrows, points, own.max())
-        axes.set_xlabel("r" if approximation.patchwork.domain.hoops else "x")
-    figure.suptitle(title, parse_math=False)
+            figure.colorbar(sketch.draw_contours(axes), ax=axes).set_label(panel.label, parse_math=False)
+            axes.set_ylabel(sketch.axis_names[1])
+        axes.set_xlabel(sketch.axis_names[0])
     return figure
 
 
-def _panels(fields: Mapping[str, Value]) -> list[Panel]:
-    panels = []
-    for name, field in fields.items():
-        components = tensors.components(field)
-        for part in ("real", "imag") if components[0].uses & graph.COMPLEX else ("",):
-            label = f"{part}({name})" if part else name
-            own = [graph.apply(part, component) if part else component for component in components]
-            if len(own) == 1:
-                panels.append(Panel(name, label, own[0], []))
-            else:
-                panels.append(Panel(name, f"|{label}|", graph.apply("sqrt", own[0] ** 2 + own[1] ** 2), own))
-    return panels
+def row_of_axes(count: int, title: str) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(6.4 * count, 4.8), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    return figure, figure.subplots(1, count, squeeze=False)[0]
 
 
 def _bounded(values: Array, points: Array, left_out: Neighbourhoods) -> Array:
@@ -77,38 +143,6 @@ def _bounded(values: Array, points: Array, left_out: Neighbourhoods) -> Array:
     for _, point, radius in left_out:
         is_plain &= np.linalg.norm(points.T - point, axis=1) > radius
     return np.clip(np.nan_to_num(values), values[is_plain].min(), values[is_plain].max())
-
-
-def _draw_arrows(axes: Any, approximation: Approximation, components: list[Expr], points: Array, most: float) -> None:
-    step = np.ptp(points, axis=1).max() / _ARROWS
-    lines = [np.linspace(own.min(), own.max(), 2 * max(round(np.ptp(own) / step), 3) + 1)[1::2] for own in points]
-    tails = np.reshape(np.meshgrid(*lines), (2, -1))
-    local = approximation.frame.to_local(tails)
-    owners = approximation.patchwork.owners(local)
-    arrows = np.concatenate(approximation.evaluate(components, local[:, owners >= 0], owners[owners >= 0]))
-    arrows = np.nan_to_num(arrows, posinf=0, neginf=0)
-    arrows *= step / np.maximum(np.hypot(*arrows), most)
-    axes.quiver(*tails[:, owners >= 0], *arrows, color="turquoise", angles="xy", scale_units="xy", scale=1, width=0.004)
-
-
-def _draw_contours(axes: Any, approximation: Approximation, points: Array, values: Array, count: int) -> Any:
-    """The cells' own grids follow holes and curved edges exactly."""
-    index = np.arange(len(values)).reshape(-1, count, count)
-    a, b, c, d = (
-        corner.ravel() for corner in (index[:, :-1, :-1], index[:, 1:, :-1], index[:, 1:, 1:], index[:, :-1, 1:])
-    )
-    triangles = np.concatenate([np.stack([a, b, c], axis=1), np.stack([a, c, d], axis=1)])
-    contours = axes.tricontourf(Triangulation(points[0], points[1], triangles), values, levels=24, cmap="inferno")
-    for face in approximation.patchwork.domain.faces:
-        axes.plot(
-            *approximation.frame.to_user(face.locate(np.linspace(0, 1, 40)[None]).points), color="black", linewidth=0.8
-        )
-    spans = np.ptp(points, axis=1)
-    axes.set(
-        ylabel="z" if approximation.patchwork.domain.hoops else "y",
-        aspect="equal" if spans.max() < _TRUE_SHAPE * spans.min() else "auto",
-    )
-    return contours
 
 
 def save_figure(figure: Figure, path: Path) -> None:

@@ -27,6 +27,18 @@ class Recovery(NamedTuple):
 NOTHING = Recovery({}, {}, {}, {})
 
 
+class Series(NamedTuple):
+    """What a problem of modes or in time adds to a solution."""
+
+    eigenvalues: Sequence[complex] = ()
+    eigenvalue_errors: Sequence[float] = ()
+    steps: int = 0
+    left_out_times: Sequence[tuple[float, float]] = ()
+
+
+STEADY = Series()
+
+
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
@@ -47,15 +59,25 @@ def right_digits(value: complex, error: float) -> str:
     return f"{rounded(value.real)}{rounded(value.imag, '+')}j" if isinstance(value, complex) else rounded(value)
 
 
+def distinct_times(times: Sequence[float]) -> list[str]:
+    """With four digits of their range, however far from zero that lies."""
+    digits = 4 + round(math.log10(max(map(abs, times)) / (max(times) - min(times))))
+    return [f"{time:.{digits}g}" for time in times]
+
+
 def as_text(
     headings: Sequence[str],
     errors: Mapping[str, float],
     report: Mapping[str, Any],
     left_out: Neighbourhoods = (),
     recovery: Recovery = NOTHING,
+    series: Series = STEADY,
 ) -> str:
-    """A table of the fields and the reported numbers, then what the fields' errors leave out."""
-    report, scatters = {**recovery.unknowns, **report}, recovery.standard_errors
+    """A table of the eigenvalues, the fields and the reported numbers, then what the fields' errors leave out."""
+    names = [f"eigenvalue({k + 1})" for k in range(len(series.eigenvalues))]
+    errors = {**dict(zip(names, series.eigenvalue_errors, strict=True)), **errors}
+    report = {**dict(zip(names, series.eigenvalues, strict=True)), **recovery.unknowns, **report}
+    scatters = recovery.standard_errors
     rows = [["", "value", "relative error", "standard error" * bool(scatters)]]
     for name, error in errors.items():
         if name not in report:
@@ -69,7 +91,7 @@ def as_text(
             rows.append([name, digits, f"{error:.1e}", shown])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["".join(f"  {cell:{width}}" for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
-    notes = _left_out_notes(left_out) + _fit_notes(recovery)
+    notes = _left_out_notes(left_out) + _time_notes(series.left_out_times) + _fit_notes(recovery)
     notes = ["", *notes] if notes else []
     text = "\n".join(map(printable, [*filter(None, headings), "", *table, *notes]))
     encoding = sys.stdout.encoding or "utf-8"  # redirected output on Windows has no Greek letters
@@ -89,10 +111,19 @@ def _left_out_notes(left_out: Neighbourhoods) -> list[str]:
         places[field, radius].append(format_point(point))
     notes = []
     for (field, radius), own in places.items():
-        more = f" and {counted(len(own) - _MOST_PLACES, 'more point')}" if len(own) > _MOST_PLACES else ""
-        listed = ", ".join(own[:_MOST_PLACES]) + more
+        listed = _listed(own, "point")
         notes.append(f"{field} may be infinite at {listed}. Its error leaves out a radius of {radius:.2g} there.")
     return notes
+
+
+def _time_notes(spans: Sequence[tuple[float, float]]) -> list[str]:
+    listed = _listed([" to ".join(distinct_times(span)) for span in spans], "span")
+    return [f"Just after an abrupt start or switch, the errors leave out t = {listed}."] if spans else []
+
+
+def _listed(items: Sequence[str], noun: str) -> str:
+    more = f" and {counted(len(items) - _MOST_PLACES, f'more {noun}')}" if len(items) > _MOST_PLACES else ""
+    return ", ".join(items[:_MOST_PLACES]) + more
 
 
 def as_json(
@@ -101,16 +132,22 @@ def as_json(
     report: Mapping[str, Any],
     left_out: Neighbourhoods = (),
     recovery: Recovery = NOTHING,
+    series: Series = STEADY,
 ) -> str:
     """A complex number becomes {"real", "imag"}, and one with no limit null."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, Mapping):
             return {name: plain(own) for name, own in value.items()}
+        if isinstance(value, Sequence):
+            return [plain(own) for own in value]
         if isinstance(value, complex):
             return {"real": plain(value.real), "imag": plain(value.imag)}
         return value if math.isfinite(value) else None
 
-    found = plain({"errors": errors, "report": report} | {key: own for key, own in recovery._asdict().items() if own})
+    extras = {key: own for key, own in (recovery._asdict() | series._asdict()).items() if own}
+    if series.steps:  # a run in time has the key even when it is empty
+        extras["left_out_times"] = series.left_out_times
+    found = plain({"errors": errors, "report": report} | extras)
     places = [{"field": field, "point": point, "radius": radius} for field, point, radius in left_out]
     return json.dumps({"error": plain(error), **found, "left_out": places})
