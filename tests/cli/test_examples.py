@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import h1vp, hankel1, jv, jvp
+from scipy.optimize import brentq
+from scipy.special import h1vp, hankel1, iv, jv, jvp
 
 from radialis import load_problem
 from radialis.cli import main
@@ -49,11 +50,38 @@ def acoustics():
     return {"microphone": amplitude * (hankel1(0, k * abs(microphone - 0.8)) + echo), "absorbed": given}
 
 
-@pytest.mark.parametrize("known", [heat, stress, flow, electrostatics, acoustics])
+def quench():
+    biot, rate = 2000 * 0.025 / 28, 28 / (7810 * 620 * 0.025**2)
+    z = np.array([brentq(lambda z: 1 - z / math.tan(z) - biot, k * math.pi + 0.1, k * math.pi + 3) for k in range(20)])
+    moments = np.sin(z) - z * np.cos(z)
+
+    def excess(shape, time):
+        return 790 * (4 * moments / (2 * z - np.sin(2 * z)) * shape * np.exp(-(z**2) * rate * time)).sum()
+
+    return {
+        "centre_at_300": brentq(lambda time: excess(1, time) - 240, 10, 50),
+        "surface_at_10s": 60 + excess(np.sin(z) / z, 10),
+        "heat_given": 7810 * 620 * 4 / 3 * math.pi * 0.025**3 * (790 - excess(3 * moments / z**3, 50)),
+    }
+
+
+def diaphragm():
+    def root(n, near):
+        return brentq(lambda z: jv(n, z) * iv(n + 1, z) + iv(n, z) * jv(n + 1, z), near - 0.3, near + 0.3, xtol=1e-15)
+
+    z = np.array([root(n, near) for n, near in [(0, 3.2), (1, 4.6), (1, 4.6), (2, 5.9), (2, 5.9), (0, 6.3)]])
+    frequencies = z**2 * 0.2e-3 * math.sqrt(193e9 / (12 * (1 - 0.29**2) * 8000)) / (math.tau * 0.02**2)
+    share = 2 / (1 / jv(0, z[0]) - 1 / iv(0, z[0])) ** 2  # J0(z r)/J0(z) - I0(z r)/I0(z) has a mean square of 2
+    return {"modal_mass": share * 8000 * 0.2e-3 * math.pi * 0.02**2, **dict(enumerate(frequencies))}
+
+
+@pytest.mark.parametrize("known", [heat, stress, flow, electrostatics, acoustics, quench, diaphragm])
 def test_known_values(known, capsys, tmp_path):
     path, picture = EXAMPLES / f"{known.__name__}.toml", tmp_path / "fields.png"
     assert main(["solve", str(path), "--json", "--plot", str(picture)]) == 0
     printed = json.loads(capsys.readouterr().out)
+    printed["report"] |= enumerate(printed.get("eigenvalues", []))
+    printed["errors"] |= enumerate(printed.get("eigenvalue_errors", []))
     for name, exact in known().items():
         value = printed["report"][name]
         value = complex(**value) if isinstance(value, dict) else value
