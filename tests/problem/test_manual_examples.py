@@ -30,6 +30,20 @@ def test_the_python_example():
     np.testing.assert_allclose(names["slopes"], [[-1, 0], [0, -0.5]], atol=1e-7)
 
 
+def test_the_example_in_time():
+    names = {}
+    exec(first_block("time.md", "python"), names)
+    assert [names["half_life"], names["loss"]] == pytest.approx([math.log(2), 2 - 2 * math.exp(-2)])
+    np.testing.assert_allclose(names["course"], np.outer(np.exp([0, -1, -2]), np.sin([0.5, 1.5])), atol=1e-6)
+
+
+def test_the_example_of_modes():
+    names = {}
+    exec(first_block("modes.md", "python"), names)
+    assert [*names["frequencies"], names["third"]] == pytest.approx([1, 2, 3, 3])
+    np.testing.assert_allclose(abs(names["shape"]), math.sqrt(2) * np.sin([1, 3]), atol=1e-6)
+
+
 def test_the_readme_example(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
     problem, program = (page.split(f"```{language}")[1].split("```")[0] for language in ("toml", "python"))
