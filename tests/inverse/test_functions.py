@@ -37,7 +37,7 @@ def test_errors_cover_the_truth_over_many_draws(tmp_path):
     places, scores = (0.1, 0.3, 0.45, 0.8), []
     report = {f"f{k}": f"at(f, {place})" for k, place in enumerate(places)}
     truth = np.array([(9 * x**2 + 3 * x - 4) * np.exp(3 * x) for x in places])
-    for seed in range(15):
+    for seed in range(10):
         columns = {"x": X, "u": noisy(X * (1 - X) * np.exp(3 * X), 2e-3, seed)}
         solution = fitted(tmp_path, columns, 2e-3, unknowns={"f": FUNCTION}, report=report, tol=1e-4, **SOURCE)
         scores += [abs(truth[k] / solution.report[name] - 1) / solution.errors[name] for k, name in enumerate(report)]

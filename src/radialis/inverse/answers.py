@@ -17,6 +17,7 @@ from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 
 _SHARE = 0.01  # of a standard error: a numerical error below this changes no conclusion
+_TILT_SHARE = 0.05  # the same for the part that comes from the slopes' errors, which corners make costly to lower
 _FUNCTION_SHARE = 0.2
 _WIDTH = 2.0  # standard errors that count as the error of what depends on a function
 
@@ -50,6 +51,7 @@ class Answer:
     """`step` leads to better values. For each unknown, field and report, `shortfalls` has by what factor its error
     must fall to meet the tolerance, and `floors` the same without the part that the step removes.
 
+    `changes` are the values' errors: one for each forward deviation, two for the slopes, and the step.
     With `is_lenient`, a small share of a standard error will do too.
     """
 
@@ -139,5 +141,7 @@ class Answer:
         return quantity.value, quantity.error
 
     def _judge(self, name: str, errors: Array, allowed: float, standard_error: float = 0.0) -> None:
-        allowed = max(allowed, self._share * float(np.nan_to_num(standard_error)), 1e-300)
-        self.shortfalls[name], self.floors[name] = float(errors.max() / allowed), float(errors[:-1].max() / allowed)
+        shares = np.full(len(errors), self._share)
+        shares[-3:-1] = self._share and max(self._share, _TILT_SHARE)
+        ratios = errors / np.maximum(shares * np.nan_to_num(standard_error), max(allowed, 1e-300))
+        self.shortfalls[name], self.floors[name] = float(ratios.max()), float(ratios[:-1].max())

@@ -11,6 +11,7 @@ from radialis.solver.adapt import Refinement
 from radialis.solver.batches import Sides
 from radialis.solver.estimate import Estimate
 from radialis.solver.linear import LinearProblem
+from radialis.solver.patches import Patch
 from radialis.solver.refine import excesses, refine
 from radialis.solver.seams import Source
 from radialis.solver.survey import survey
@@ -70,22 +71,28 @@ class Forward(Refinement):
         sides = self._sides(lambda form, sites: np.array([source(form, sites) for source in sources]))
         return self.estimate.constrained.solve(sides.loads, sides.offsets)
 
-    def improve(self, responses: Sequence[Estimate], aims: Sequence[float]) -> bool:
-        """Refine so that each response's error may fall to its aim. Returns whether anything changed."""
-        tiling = self.tiling
-        rings = [patch for patch in tiling.patches.values() if patch.layout and patch.layout.has_ring]
-        if rings and any(own.absolute_error > 1e-3 * own.magnitude for own in responses):
-            self.linear.has_uniform_source = False  # a ring holds an even source only
-            for patch in rings:
-                patch.may_ring, patch.tail = False, None
-                patch.enrich(min(patch.degree, tiling.degree + 4))
-        else:
-            wanted = [
-                excesses(own.field_shares(int(own.errors.argmax())), own.absolute_error, aim)
-                for own, aim in zip(responses, aims, strict=True)
-            ]
-            worst = int(np.argmax([own.max() for own in wanted]))
-            if not refine(tiling, responses[worst], wanted[worst]):
-                return False
-        survey(tiling, self._tol, self.estimate.size)
+    def drop_rings(self) -> None:
+        """Give every patch a lattice, and solve again."""
+        self.linear.has_uniform_source = False
+        for patch in self.rings:
+            patch.may_ring, patch.tail = False, None
+            patch.enrich(min(patch.degree, self.tiling.degree + 4))
+        survey(self.tiling, self._tol, self.estimate.size)
+        self.settle()
+
+    @property
+    def rings(self) -> list[Patch]:
+        return [patch for patch in self.tiling.patches.values() if patch.layout and patch.layout.has_ring]
+
+    def improve(self, responses: Sequence[Estimate], share: float) -> bool:
+        """Refine toward an error of this share of each response, and solve again. Returns whether anything changed."""
+        wanted = [
+            excesses(own.field_shares(int(own.errors.argmax())), own.absolute_error, share * own.magnitude)
+            for own in responses
+        ]
+        worst = int(np.argmax([own.max() for own in wanted]))
+        if not refine(self.tiling, responses[worst], wanted[worst]):
+            return False
+        survey(self.tiling, self._tol, self.estimate.size)
+        self.settle()
         return True

@@ -7,6 +7,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError
 from radialis.inverse import refusals
+from radialis.inverse.algebra import Linearised
 from radialis.inverse.answers import Answer, Recovered
 from radialis.inverse.search import Search
 from radialis.inverse.smoothing import Penalties, smoothest
@@ -18,12 +19,14 @@ from radialis.language import graph
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_solution
 from radialis.results.solution import Solution
+from radialis.solver.forms import NoRootError
 
 _log = logging.getLogger("radialis")
 _ROUGH = Care(1e-3, 3e-2, has_modes=False)
 _SHARPEST = 1e-6  # the error of the sensitivities from which unknowns are said not to be told apart
 _ROUNDS = 20
 _FINEST = 1e-13
+_CHEAP = 600  # neurons, up to which one more solve is worth digits that the noise makes meaningless
 
 
 def recover(problem: Problem, tol: float, guess: Solution | None) -> Solution:
@@ -39,6 +42,7 @@ class Recovery:
             TransientModel(problem, self._variables) if problem.span else SteadyModel(problem, self._variables, guess)
         )
         self._count = problem.data.count if problem.data else 0
+        self._was_open = False  # whether some unknowns could not be told apart at the first guess
         self._penalties: Penalties | None = None
 
     def run(self) -> Solution:
@@ -46,10 +50,11 @@ class Recovery:
         search = Search(self._model, variables, data, _ROUGH)
         trial = search.first()
         refusals.check_counts(problem, len(problem.constraints) - self._model.used_up, len(trial.misses))
+        self._was_open = bool(Linearised(trial.slopes, trial.blurs, trial.scales, self._count).weak.size)
         trial = search.best(trial)
-        care, values = Care(self._tol, 1e-4 if data else 1e-2), search.next_values(trial)
+        care, values = Care(self._tol, 1e-3 if data else 1e-2), search.next_values(trial)
         if variables.modes and data:
-            care = care._replace(sharpness=1e-3)
+            care = care._replace(sharpness=1e-2)
             rough = care._replace(tol=float(np.clip(0.02 / data.spread, min(self._tol, _ROUGH.tol), _ROUGH.tol)))
             values, trial, self._penalties = smoothest(self._model, variables, values, trial, rough, self._count)
         return self._polished(values, trial, care)
@@ -60,14 +65,19 @@ class Recovery:
         before: tuple[Array, Array] | None = None
         least, stalled, searches = np.inf, 0, 0
         for number in range(_ROUNDS):
-            trial = model.trial(values, care, trial)
-            answer = self._answer(trial, is_lenient=number + 1 >= model.patience)
+            try:
+                trial = model.trial(values, care, trial)
+            except NoRootError:
+                raise self._unsettled(trial, self._answer(trial, is_lenient=True)) from None
+            answer = self._answer(trial, is_lenient=number + 1 >= model.patience or trial.forward.neuron_count > _CHEAP)
             if answer.linearised.weak.size and care.sharpness > _SHARPEST:
                 care = care._replace(tol=min(care.tol, model.finest), sharpness=_SHARPEST)
                 continue
             if not variables.modes and self._reach(trial, answer.step) > 0.3 and (searches := searches + 1) < 3:
                 trial = Search(model, variables, self._data, care).descend(trial)
                 answer, before = self._answer(trial, is_lenient=True), None
+            if not (self._was_open and answer.linearised.weak.size):  # or the fault is not the fit's
+                self._check_fit(trial, answer)
             self._check_determined(trial, answer)
             if not variables.modes and self._reach(trial, answer.step) > 0.9:
                 raise self._unsettled(trial, answer)
@@ -140,7 +150,7 @@ class Recovery:
         return bool((np.abs(left) > 10 * slack).any())
 
     def _check_met(self, trial: Trial, answer: Answer, solution: Recovered) -> None:
-        problem, data = self._problem, self._data
+        problem = self._problem
         if self._is_unmet(trial, answer):
             trial.check()
             raise ProblemError(
@@ -148,12 +158,16 @@ class Recovery:
             )
         trial.check()
         check_solution(problem, solution.approximation, self._tol)
-        misfit = float(np.mean(trial.misses[: self._count] ** 2) ** 0.5) if data else 0.0
+
+    def _check_fit(self, trial: Trial, answer: Answer) -> None:
+        """A fit that explains little may be a local minimum, whose standard errors would mean nothing."""
+        problem, data, left = self._problem, self._data, trial.misses + trial.slopes @ answer.step
+        misfit = float(np.mean(left[: self._count] ** 2) ** 0.5) if data else 0.0
         if data and data.has_noise and misfit > max(4, 0.3 * data.spread) and not self._variables.is_linear:
             raise ConvergenceError(
                 f"the best fit that was found misses the readings by {misfit:.3g} times their noise, and explains "
                 f"little of them. The model may be wrong, or the first guess of {refusals.listed(problem.unknowns)}.",
-                solution,
+                answer.solution(),
             )
 
     def _unsettled(self, trial: Trial, answer: Answer) -> Exception:

@@ -4,7 +4,7 @@ Loads are fitted anew at every trial, since they are linear or nearly so. The ot
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,7 +19,9 @@ _log = logging.getLogger("radialis")
 _STEPS = 60
 _MOST = 100.0  # the largest factor of one step
 _STIFFNESS = 10.0  # how much more a constraint counts than all readings, until the last steps make it exact
-_DECADES = (0.5, 1, 2, 3, 4, 6)
+# Each scan's decades, and the share of the readings' spread that a misfit must exceed for it to be tried.
+# The fine one is for waves, which have a minimum between each two resonances.
+_SCANS = (((0.5, 1, 2, 3, 4, 6), 0.1), (tuple(np.linspace(0.07, 1.05, 15)), 0.5))
 
 
 class Search:
@@ -50,26 +52,34 @@ class Search:
             return first
         first = self._with_loads(first)
         found = self.descend(first)
-        if self._is_good(found) or not self._factors.any():
-            return found
+        if Linearised(found.slopes, found.blurs, found.scales, self._count).weak.size:  # rough slopes may hide the way
+            self._care = self._care._replace(tol=self._care.tol / 30, sharpness=self._care.sharpness / 30)
+            found = self.descend(self.attempt(found.values, found) or found)
         weights = self._weights(first)
-        for start in sorted(self._scan(first), key=lambda own: _cost(own, weights))[:3]:
-            other = self.descend(start)
-            if self._is_good(other):
-                return other
-            found = other if _cost(other, weights) < 0.99 * _cost(found, weights) else found
+        for decades, share in _SCANS:
+            if self._is_good(found, share):
+                break
+            for start in sorted(self._scan(first, decades), key=lambda own: _cost(own, weights))[:3]:
+                other = self.descend(start)
+                found = other if _cost(other, weights) < 0.99 * _cost(found, weights) else found
+                if self._is_good(found, share):
+                    break
         return found
 
     def descend(self, trial: Trial) -> Trial:
         """Gauss-Newton steps within a trust region (Levenberg and Marquardt)."""
-        radius, boost, before = 10.0, 1.0, None
+        radius, boost, before, idle = 10.0, 1.0, None, 0
         for _ in range(_STEPS):
             weights = self._weights(trial)
             cost, full = _cost(trial, weights), self._step(trial, weights, self._loads | self._factors)
             _log.debug("unknowns %s: misfit %.3g", trial.values[~self._variables.is_mode], cost**0.5)
             gain = np.sum((weights * (trial.slopes @ full)) ** 2)
             noise = 9 * np.sum((weights * trial.doubts) ** 2, axis=1).max()
-            if gain <= 1e-3 * cost / max(self._count, 1) + noise or (np.abs(full) <= 1e-3 * abs(trial.values)).all():
+            if (
+                idle > 2
+                or gain <= 1e-3 * cost / max(self._count, 1) + noise
+                or (np.abs(full) <= 1e-3 * abs(trial.values)).all()
+            ):
                 break
             aims, share = trial.values + full, 1.0
             for _ in range(8):
@@ -89,6 +99,7 @@ class Search:
             )
             radius = min(4 * radius, _MOST) if is_fair else max(min(radius, self._reach(trial, step)) / 2, 1e-3)
             boost = min(2 * boost, 8) if _cost(other, weights) < 0.5 * cost else 1.0
+            idle = idle + 1 if _cost(other, weights) > 0.99 * cost and self._reach(trial, step) < 0.01 else 0
             trial, before = other, (aims, step)
         return trial
 
@@ -153,7 +164,7 @@ class Search:
         is_linear = np.abs(aims - before[0]) < 0.25 * np.abs(aims)
         return np.where(self._factors, np.where(is_linear & (aims * values < 0), aims, values * factors), values + step)
 
-    def _is_good(self, trial: Trial) -> bool:
+    def _is_good(self, trial: Trial, share: float) -> bool:
         count, data = self._count, self._data
         slack = 0.03 * np.abs(trial.slopes[count:]) @ trial.scales + 10 * np.abs(trial.doubts[:, count:]).max(axis=0)
         if (np.abs(trial.misses[count:]) > slack).any():
@@ -161,17 +172,17 @@ class Search:
         if data is None or self._variables.modes:
             return True
         misfit = np.mean(trial.misses[:count] ** 2) ** 0.5
-        return bool(misfit < max(2 * data.has_noise, 0.05 * data.spread))
+        return bool(misfit < max(2 * data.has_noise, share * data.spread))
 
-    def _scan(self, first: Trial) -> Iterator[Trial]:
+    def _scan(self, first: Trial, steps: Sequence[float]) -> Iterator[Trial]:
         """Each constant alone, then all together, over some decades each way and with the other sign."""
         masks = list(np.diag(self._factors)[self._factors]) + [self._factors] * bool(self._factors.sum() > 1)
         for mask in masks:
             for sign in (1, -1):
-                near: Trial | None = first
-                for decades in _DECADES:
-                    if near := near and self.attempt(first.values * 10.0 ** (sign * decades * mask), near):
-                        yield near
+                for decades in steps:
+                    if not (other := self.attempt(first.values * 10.0 ** (sign * decades * mask), first)):
+                        break  # farther on, it would cost still more
+                    yield other
             if other := self.attempt(first.values * (1 - 2 * mask), first):
                 yield other
 
@@ -180,8 +191,7 @@ def attempted(model: Model, values: Array, care: Care, near: Trial | None) -> Tr
     """None where the forward problem cannot be solved, or only at a far greater cost than `near`."""
     try:
         with np.errstate(all="ignore"):
-            most = 8 * near.forward.patch_count + 60 if near else np.inf
-            trial = model.trial(values, care._replace(most_patches=most), near)
+            trial = model.trial(values, care._replace(is_thrifty=True), near)
     except (ProblemError, ConvergenceError, np.linalg.LinAlgError):
         return None
     return trial if all(np.isfinite(own).all() for own in (trial.misses, trial.slopes, trial.blurs)) else None

@@ -4,7 +4,7 @@ They are differences of the residuals of two forward problems with nudged values
 That covers all that the solver derives from the numbers, such as the fluxes on seams and a point source's own field.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Sensitivities:
 
     def renew(self) -> None:
         found = self._forward.estimate.approximation
+        self._unchanged: tuple[Any, Any, Array] = None, None, np.zeros(0)
         weights = [own[:1] for own in found.weights]
         self._fields = NetworkIterate(Approximation(found.patchwork, weights, found.levels, found.sizes))
 
@@ -57,6 +58,17 @@ class Sensitivities:
             return np.nan_to_num(below - above, posinf=0, neginf=0) / span
 
         return source, [(above - below) / span for above, below in zip(twins[0].known, twins[1].known, strict=True)]
+
+    def suits_rings(self, source: Source, length: float) -> bool:
+        """A ring holds an even source only. It has too few inner points for its residual to show any other."""
+        form = self._forward.linear.interior
+        for patch in self._forward.rings:
+            sites = Sites(patch.piece.interior(4)[0])
+            values, residuals = source(form, sites), form.residuals_of(self._fields, sites)
+            uneven, rounding = (np.abs(own - own[:, :1]).max() for own in (values, residuals))
+            if uneven > 1e-7 * np.abs(values).max() + 30 * rounding / abs(length):
+                return False
+        return True
 
     def _twin(self, values: Array, side: int) -> Twin:
         """One problem serves for all modes of the functions, unless a point source has frozen their values."""
@@ -81,6 +93,10 @@ class Sensitivities:
         )
 
     def _residuals(self, twin: Twin, values: Array, form: Form, sites: Sites) -> Array:
+        if np.array_equal(values, self._values):  # every affine entry asks for these in turn
+            if self._unchanged[0] is not sites or self._unchanged[1] is not form:
+                self._unchanged = sites, form, form.residuals_of(self._fields, sites)
+            return self._unchanged[2]
         for name, expansion in twin.expansions.items():
             expansion.set(values[self._variables.entries(name)])
         return twin.forms[form].residuals_of(self._fields, sites)

@@ -8,6 +8,7 @@ import numpy as np
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
 from radialis.errors import ProblemError
+from radialis.inverse.differences import fitted_difference
 from radialis.inverse.forward import Forward, are_strained, strains
 from radialis.inverse.sensitivities import Sensitivities
 from radialis.inverse.trials import Care, Observed, Trial, field_changes, observed
@@ -28,6 +29,7 @@ from radialis.solver.solve import solve_forward
 _ROUNDS = 6  # of refining for the sensitivities' sake
 _DIFFERENCING = 3e-8  # the relative error of a slope that is taken from nudges
 _START_TOL = 1e-2
+_PASSABLE = 0.02  # a sensitivity's relative error, up to which two more solves are not worth it
 _AT_ONCE = 64  # right sides, which bounds the memory
 
 
@@ -40,6 +42,7 @@ class SteadyModel:
         self._problem, self._variables, self._guess = problem, variables, guess
         self._inner: list[int] | None = None
         self._balanced: Array | None = None  # the springs whose strain the unknowns can remove
+        self._stuck: set[int] = set()  # the entries whose sensitivities refining does not resolve
         self._has_rings, self.used_up = True, 0
 
     def trial(self, values: Array, care: Care, near: Trial | None) -> Trial:
@@ -54,7 +57,7 @@ class SteadyModel:
         if forward.linear.known:
             lengths = np.where(is_affine, lengths, np.minimum(lengths, 3e-4 * sizes))
         sensitivities = Sensitivities(self._problem, variables, values, forward)
-        responses = self._responses(forward, sensitivities, lengths, is_affine, care)
+        responses, unresolved = self._responses(forward, sensitivities, lengths, is_affine, care)
         units, firsts = np.eye(len(values)), variables.firsts.tolist()
         estimate, states = forward.estimate, [own.state for own in responses[: len(firsts)]]
         modes = np.flatnonzero(variables.is_mode & care.has_modes).tolist()
@@ -66,7 +69,12 @@ class SteadyModel:
         loads = [np.tensordot(spread, np.concatenate(own), 1) for own in zip(*(s.loads for s in states), strict=True)]
         errors = [_worst_deviation(own) for own in responses[: len(firsts)]]
         loads = [np.concatenate([own, *more]) for own, *more in zip(loads, *errors, strict=True)]
-        versions = Versions(variables, values, estimate.approximation, estimate.system.weights(loads), slopes)
+        weights = estimate.system.weights(loads)
+        for entry in unresolved:
+            better, error = self._difference(values, entry, care, forward)
+            for own, part in zip(weights, better, strict=True):
+                own[entry], own[len(values) + variables.owners[entry]] = part, error * part
+        versions = Versions(variables, values, estimate.approximation, weights, slopes)
         trial = self._observed(values, care, forward, versions, lengths)
         return self._with_strains(
             trial, forward, responses[: len(firsts)], spread @ np.vstack([s.strains for s in states])
@@ -81,7 +89,7 @@ class SteadyModel:
             linear = LinearProblem(own, start)
             if not self._has_rings:
                 linear.has_uniform_source = False
-            return Forward(linear, care.tol, care.most_patches)
+            return Forward(linear, care.tol, 8 * near.patch_count + 60 if near and care.is_thrifty else np.inf)
 
         def settled(inner: list[int]) -> Forward:
             try:
@@ -113,33 +121,56 @@ class SteadyModel:
 
     def _responses(
         self, forward: Forward, sensitivities: Sensitivities, lengths: Array, is_affine: Array, care: Care
-    ) -> list[Estimate]:
-        """To each constant and level, then to a mixture of each function's modes, on patches that resolve them."""
+    ) -> tuple[list[Estimate], list[int]]:
+        """To each constant and level, then to a mixture of each function's modes, on patches that resolve them.
+
+        Also the entries for which no patches did.
+        """
         variables = self._variables
         probes: list[tuple[Array, int]] = [(np.eye(len(lengths))[entry], entry) for entry in variables.firsts]
         for name in variables.modes if care.has_modes else ():
             entries = variables.entries(name)
             signs = np.random.default_rng(0).choice([-1.0, 1.0], len(lengths)) * entries * variables.is_mode
             probes += [(signs, int(entries.argmax()))] * bool(signs.any())
+        for direction, entry in probes:
+            source, _ = sensitivities.source(direction, lengths[entry], is_affine[entry])
+            if not sensitivities.suits_rings(source, lengths[entry]):
+                self._has_rings = False
+                forward.drop_rings()
+                sensitivities.renew()
+        earlier, most = np.full(len(probes), np.inf), 4 * len(forward.tiling.patches) + 30
         for remaining in reversed(range(_ROUNDS)):
-            responses, poor = [], []
-            for direction, entry in probes:
-                own = forward.response(sensitivities.source(direction, lengths[entry], is_affine[entry])[0])
-                responses.append(own)
-                # A response to the forward solve's own residual, or to rounding, is noise that never resolves.
-                noise = forward.estimate.absolute_error * 3 + 1e-14 * forward.estimate.magnitude
-                is_noise = (own.magnitude + own.absolute_error) * abs(lengths[entry]) < noise * (
-                    1 if is_affine[entry] else 1e-3
-                )
-                is_loaded = are_strained(own, 1e-6).any() and own.absolute_error < 0.03 * own.magnitude
-                if own.absolute_error > care.sharpness * own.magnitude and not (is_noise or is_loaded):
-                    poor.append(own)
-            if not (poor and remaining and forward.improve(poor, [care.sharpness * own.magnitude for own in poor])):
+            responses = [forward.response(sensitivities.source(d, lengths[k], is_affine[k])[0]) for d, k in probes]
+            errors = np.array(
+                [
+                    _relative_error(own, forward.estimate, abs(lengths[k]) * (1 if is_affine[k] else 1e3))
+                    for own, (_, k) in zip(responses, probes, strict=True)
+                ]
+            )
+            if any(corner.is_active for corner in forward.tiling.corners):  # there, cuts may hardly help
+                is_stuck = (errors > np.minimum(0.2 * earlier, 3)) | (len(forward.tiling.patches) > most)
+                self._stuck |= {k for k in variables.constants.values() if is_stuck[variables.owners[k]]}
+                self._stuck -= set(np.flatnonzero(variables.is_load).tolist())
+            pairs = zip(responses, errors, probes, strict=True)
+            poor = [own for own, error, (_, k) in pairs if error > care.sharpness and k not in self._stuck]
+            if not (poor and remaining and forward.improve(poor, care.sharpness)):
                 break
-            self._has_rings &= vars(forward.linear).get("has_uniform_source", True)
-            forward.settle()
+            earlier = np.where(errors > care.sharpness, errors, np.inf)
             sensitivities.renew()
-        return responses
+        allowed = max(3 * care.sharpness, _PASSABLE)
+        return responses, [k for k in self._stuck if errors[variables.owners[k]] > allowed]
+
+    def _difference(self, values: Array, entry: int, care: Care, forward: Forward) -> tuple[list[Array], float]:
+        """A sensitivity's weights from a solve to either side, and its relative error."""
+        variables, estimate = self._variables, forward.estimate
+        share = float(np.clip((100 * estimate.error) ** (1 / 3), 0.01, 0.05))
+        step, ends = share * values[entry], []
+        for own in (values + side * step * np.eye(len(values))[entry] for side in (1, -1)):
+            known = self._problem.with_unknowns(variables.formulas(own, variables.expansions(own)))
+            ends.append(self._solved(known, care, forward.solution).estimate)
+        weights, misfit, size = fitted_difference(estimate.approximation, *(own.approximation for own in ends))
+        doubt = 0.1 * sum(own.absolute_error for own in ends)  # two solves so alike make much the same error
+        return [own / (2 * step) for own in weights], (misfit + doubt) / max(size, 1e-300) + share**2
 
     def _observed(self, values: Array, care: Care, forward: Forward, versions: Versions, lengths: Array) -> Trial:
         """The rows, and their slopes from small multiples of the sensitivities to either side."""
@@ -155,7 +186,8 @@ class SteadyModel:
         shares = np.vstack([own, steps, -steps, errors * nudges[firsts, None]])
 
         def taken(numbers: list[int], data: Data | None) -> tuple[Observed, Array]:
-            found = observed(versions.mixed(shares), data, [problem.constraints[k] for k in numbers], care.tol)
+            constraints = [problem.constraints[number] for number in numbers]
+            found = observed(versions.mixed(shares), versions.mixed(own), data, constraints, care.tol)
             above, below = np.split(found.misses[1 + DEVIATIONS : -len(firsts)], 2)
             slopes = np.zeros((len(found.errors), len(values)))
             slopes[:, entries] = (above - below).T / (2 * nudges[entries])
@@ -212,3 +244,12 @@ def _rank(constraint: Expr) -> tuple[bool, int]:
 def _worst_deviation(response: Estimate) -> Loads:
     worst = int(response.system.norms(response.deviation.loads).argmax())
     return [own[worst : worst + 1] for own in response.deviation.loads]
+
+
+def _relative_error(response: Estimate, forward: Estimate, length: float) -> float:
+    """0 for a response that never resolves: one to the fields' own residual, or to a spring's line load."""
+    is_noise = (response.magnitude + response.absolute_error) * length < (
+        3 * forward.absolute_error + 1e-14 * forward.magnitude
+    )
+    is_loaded = are_strained(response, 1e-6).any() and response.absolute_error < 0.03 * response.magnitude
+    return 0.0 if is_noise or is_loaded or not response.magnitude else response.absolute_error / response.magnitude

@@ -83,7 +83,9 @@ class TransientModel:
 
         every = mixed(*np.split(np.diag(np.append(np.ones(count), nudges)), [count], axis=1))
         timed = [own for own, is_timed in zip(problem.constraints, self._is_timed, strict=True) if is_timed]
-        rows, errors, roundings, naturals = observed(every, problem.data, timed, care.tol)
+        rows, errors, roundings, naturals = observed(
+            every, mixed(np.eye(count), np.zeros((count, len(values)))), problem.data, timed, care.tol
+        )
         moments = np.quantile(history.ends, [0.1, 0.5, 1.0]).tolist()
         gains = np.max([field_changes(problem, every.series.at(time))[count:] for time in moments], axis=(0, 2))
         with np.errstate(divide="ignore"):

@@ -23,7 +23,7 @@ class Care(NamedTuple):
     sharpness: float  # the relative error that sensitivities may have
     has_modes: bool = True  # whether those of functions' modes are needed, and not only those of their levels
     goals: Collection[str] = ()  # the reports that must meet `tol` too
-    most_patches: float = np.inf
+    is_thrifty: bool = False  # whether to give up on a trial that costs far more than the one before
 
 
 class Trial(NamedTuple):
@@ -64,19 +64,24 @@ class Observed(NamedTuple):
 
 
 def observed(
-    approximation: Approximation, data: Data | None, constraints: Sequence[tuple[str, Expr]], tol: float
+    approximation: Approximation,
+    plain: Approximation,
+    data: Data | None,
+    constraints: Sequence[tuple[str, Expr]],
+    tol: float,
 ) -> Observed:
+    """`plain` is the same solution without the nudges, which a quadrature would take for errors and stop at."""
     found = [_readings(approximation, data)] if data else []
     heights = [np.abs(column.values) / (column.noise or 1.0) for column in data.columns] if data else []
     errors, naturals = np.zeros((2, data.count if data else 0)).tolist()
     for text, residual in constraints:
         with located("constraints", text):
-            quantity = Quantity(approximation, residual, max(0.1 * tol, 1e-13))
-        if not (quantity.has_limit and np.isfinite(quantity.versions).all()):
+            quantity, nudged = (Quantity(own, residual, max(0.1 * tol, 1e-13)) for own in (plain, approximation))
+        if not (quantity.has_limit and np.isfinite(nudged.versions).all()):
             raise ConvergenceError(f'the constraint "{text}" has no finite value')
         reading = quantity.as_reading()
         for part in (np.real, np.imag)[: 1 + bool(residual.uses & graph.COMPLEX)]:
-            found.append(part(reading.values)[:, None])
+            found.append(part(nudged.versions - nudged.versions[0] + reading.values[0])[:, None])
             errors.append(reading.error)
             naturals.append(reading.natural)
             heights.append(np.array([reading.natural]))

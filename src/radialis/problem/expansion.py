@@ -27,7 +27,12 @@ class Modes:
         self.halves = np.where(is_flat, 1.0, (high - low) / 2)
         self.shape = tuple(1 if flat else degree + 1 for flat in is_flat)
         self._kept = np.flatnonzero(np.indices(self.shape).sum(axis=0).ravel() <= degree)
-        self._aspects = self.halves[~is_flat].max(initial=0) / self.halves
+        self._length = self.halves[~is_flat].max(initial=0)
+        self.slopes = [  # along each axis, the derivative as a matrix on Legendre coefficients
+            np.vstack([legendre.legder(np.eye(count)), np.zeros(count)])[:count] / half
+            for count, half in zip(self.shape, self.halves, strict=True)
+        ]
+        self._last: tuple[Array, list[Array]] = np.zeros(0), []
 
     def __len__(self) -> int:
         return len(self._kept)
@@ -38,15 +43,20 @@ class Modes:
         found.flat[self._kept] = np.append(weights[0], self._polynomials @ weights[1:])
         return found
 
+    def tables(self, points: Array) -> list[Array]:
+        """For each axis, the Legendre polynomials (point, degree). Every mode asks for the same points in turn."""
+        last = self._last
+        if not np.array_equal(points, last[0]):
+            local = (self.frame.to_local(points) - self.centre[:, None]) / self.halves[:, None]
+            tables = [legendre.legvander(own, count - 1) for own, count in zip(local, self.shape, strict=True)]
+            last = self._last = points, [np.ascontiguousarray(own) for own in tables]
+        return last[1]
+
     @cached_property
     def _polynomials(self) -> Array:
         """The modes after the first, as columns."""
-        slopes, masses = [], []
-        for count, aspect in zip(self.shape, self._aspects, strict=True):
-            slope = np.zeros((count, count))
-            slope[: max(count - 1, 1)] = legendre.legder(np.eye(count)) * aspect
-            slopes.append(slope)
-            masses.append(np.diag((2.0 * np.arange(count) + 1) ** -0.5))
+        slopes = [slope * self._length for slope in self.slopes]
+        masses = [np.diag((2.0 * np.arange(count) + 1) ** -0.5) for count in self.shape]
 
         def derivative(*axes: int) -> Array:
             found = np.ones((1, 1))
@@ -106,17 +116,13 @@ class Expansion:
 def _values(expansions: list[Any], arguments: Any, orders: Orders) -> Array:
     """Shape (expansion, ...) for points of the user's coordinates."""
     modes, points = expansions[0].modes, np.array(np.broadcast_arrays(*arguments), dtype=float)
-    local = modes.frame.to_local(points.reshape(len(points), -1))
-    tables = [
-        legendre.legvander((own - centre) / half, count - 1)
-        for own, centre, half, count in zip(local, modes.centre, modes.halves, modes.shape, strict=True)
-    ]
-    found = np.zeros((len(expansions), local.shape[1]))
+    tables = modes.tables(points.reshape(len(points), -1))
+    found = np.zeros((len(expansions), len(tables[0])))
     for own, weight in modes.frame.derivative(tuple(orders)).items():
         series = np.array([expansion._series for expansion in expansions])
-        for axis, order in enumerate(own):
-            series = legendre.legder(series, order, 1 / modes.halves[axis], axis + 1)
-        first, last = tables[0][:, : series.shape[1]], tables[-1][:, : series.shape[-1]]
+        for axis in (axis for axis, order in enumerate(own) for _ in range(order)):
+            series = np.moveaxis(np.moveaxis(series, axis + 1, -1) @ modes.slopes[axis].T, -1, axis + 1)
+        first, last = tables[0], tables[-1]
         for total, one in zip(found, series, strict=True):
             total += weight * (first @ one if len(own) == 1 else np.einsum("pj,pj->p", first @ one, last))
     return found.reshape(len(found), *points.shape[1:])
