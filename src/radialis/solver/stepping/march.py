@@ -72,7 +72,9 @@ class March:
         shown = {leaf: np.insert(own, 1 + DEVIATIONS, own[0], axis=0) for leaf, own in self._columns.items()}
         self.history = History(self.span, stepper.start.given, shown, stepper.linear.known)
         self.history.sizes = np.zeros(len(self._linear.scales))
-        self._length, self._tallest = 0.02 * self._duration, np.zeros(len(problem.fields))
+        # At second order, a needlessly short step turns its error in space into a large one in the rate.
+        self._length = (0.02 if len(self._past) == 1 else 0.15) * self._duration
+        self._tallest = np.zeros(len(problem.fields))
         self._carried = 0.0  # the deviations over the tolerance, when they last called for more care
 
     def run(self) -> None:
@@ -165,6 +167,8 @@ class March:
             failed, self._length = (length, errors.max()), length * min(max(shrink, 0.01), 0.7)
             if self._length < self._least:
                 raise _TooFast
+        if length <= 3 * floor and in_time > 1 and may_be_singular and len(self._past) == 1:
+            raise _Singular
         if length <= 3 * floor and in_time > 1 and self.time - self._from > 1e3 * floor:
             raise Stopped("its steps shrink to nothing")
         self._accept(step, is_rough)
@@ -197,7 +201,7 @@ class March:
                 continue
             faintest = (self._sizes() / np.maximum(self._tallest, 1e-300)).min()
             buildup = (stepper.method.typical_shift * max(self._duration / length, 4)) ** len(self._past)
-            stages.is_delicate = settings.in_space * faintest < buildup * stepper.method.rounding
+            stages.is_delicate = settings.in_space * faintest < 5 * buildup * stepper.method.rounding
             step = Step(stages, self._scaling, times, self.time, end)
             with np.errstate(over="ignore", invalid="ignore"):
                 has_root = step.solve(self._guess(times, end, earlier), 0.03 * settings.in_space, self._size())
@@ -249,13 +253,12 @@ class March:
         return np.max(found, axis=0)
 
     def _size(self) -> float:
-        return float((self._sizes() / self._scaling.scales).max())
+        sizes = self.record.reference(self.record[-1].magnitudes, self._sizes()) if self.record else self._sizes()
+        return float((sizes / self._scaling.scales).max())
 
     def _reference(self, step: Step) -> Array:
         """The sizes that a step's errors are judged against."""
-        sizes = np.maximum(step.sizes, self._sizes())
-        if not any(entry.sizes.all() and (entry.sizes > 1e-10 * entry.magnitudes).all() for entry in self.record[:1]):
-            sizes = np.maximum(sizes, self.record.changes(step.magnitudes, sizes))
+        sizes = self.record.reference(step.magnitudes, np.maximum(step.sizes, self._sizes()))
         floors = 1e-14 / self._settings.in_space * np.maximum(step.magnitudes, 1e-3 * self._tallest)
         return np.maximum(np.maximum(sizes, floors), self._scaling.negligible(sizes) / self._settings.tol) + 1e-300
 
@@ -317,5 +320,5 @@ class March:
         growth = min(0.85 * error ** (-1 / settings.stages), 4.0)
         is_worth = growth > (1.6 if age < 8 else 1.15) or growth < 0.88
         self._length, self._last_error = (length * growth, 0.0) if is_worth else (length, in_time)
-        if age % 4 == 0 or is_worth:
+        if len(self.record) % 4 == 0 or is_worth:
             coarsen(self.stepper.tiling, step.estimate, float(in_space.max()), self.stepper.kept)

@@ -29,10 +29,17 @@ class Record(list[Entry]):
     def __init__(self, scaling: Scaling) -> None:
         self._scaling = scaling
 
-    def changes(self, magnitudes: Array, sizes: Array) -> Array:
-        """A field that is the same everywhere has no spread, so it is judged by how far it has come."""
-        first = self[0].magnitudes if self else 0.0 * magnitudes
-        return np.abs(magnitudes - first) * (sizes <= _UNIFORM * magnitudes)
+    def reference(self, magnitudes: Array, sizes: Array) -> Array:
+        """What the next step's errors are judged against, given the fields' spreads."""
+        # Care is wasted below an error that is carried already, as near a blow-up.
+        carried = np.fmin(self[-1].deviations, self[-1].magnitudes) if self else 0.0
+        if self and (self[0].sizes > _UNIFORM * self[0].magnitudes).all():
+            return np.maximum(sizes, carried)
+        # A field that is the same everywhere has no spread, so it is judged by how far it has come.
+        changes = np.abs(magnitudes - (self[0].magnitudes if self else 0.0)) * (
+            sizes <= _UNIFORM * magnitudes + carried
+        )
+        return np.maximum(np.maximum(sizes, carried), changes)
 
     def ahead(self) -> tuple[Array, Array]:
         """The steps' ends, and the largest sizes from then on."""

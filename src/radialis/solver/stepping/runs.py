@@ -39,8 +39,8 @@ def run_in_time(
         for leaf, value in parameters.items()
     }
     is_wave = any(jet.rate for jet in problem.initial)  # nothing damps its errors
-    in_space = (0.01 if is_wave else 0.05) * tol
-    settings = Settings(tol, 0.4 * tol, in_space, 4 if tol > 5e-4 else 6, _excused(problem), longest=longest_step)
+    in_space, stages = (0.01 if is_wave else 0.05) * tol, 6 if is_wave or tol < 5e-4 else 4
+    settings = Settings(tol, 0.4 * tol, in_space, stages, _excused(problem), longest=longest_step)
     if not all(formula.uses & graph.POSITION for jet, formula in problem.initial.items() if not jet.rate):
         # A field that starts at rest has no size yet to judge its errors by.
         pilot = March(problem, schedule, Settings(0.1, 0.05, 0.05, 4, is_pilot=True), versions, count)

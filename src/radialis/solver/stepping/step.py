@@ -170,10 +170,8 @@ class Step:
             sizes = self._norms(values)
             changes = sizes if last is None else self._norms([own - old for own, old in zip(values, last, strict=True)])
             floor = 10 * stages.rounding * float((self.magnitudes / self._scaling.scales).max())
-            if (
-                changes * min(1.0, max(2 * self.contraction, 0.1))
-                <= accuracy * sizes.reshape(-1, method.count).max(axis=1).repeat(method.count) + floor
-            ).all():
+            allowed = accuracy * sizes.reshape(-1, method.count).max(axis=1).repeat(method.count) + floor
+            if not (changes * min(1.0, max(2 * self.contraction, 0.1)) > allowed).any():  # or they have overflowed
                 break
             iterate, last = Versions(system.patchwork, weights), values
 
@@ -196,7 +194,7 @@ class Step:
     @cached_property
     def _defects(self) -> Loads:
         """For each deviation's stages. The first follows the finest neurons from stage to stage, as the error does."""
-        found, bias = [], 0.5 * self._stages.rounding  # the method's rounded numbers err the same way in every step
+        found, bias = [], 3 * self._stages.rounding  # the method's rounded numbers err the same way in every step
         for batch, loads, (first, second, *_) in zip(
             self.system.batches, self.loads, self.estimate.defects, strict=True
         ):

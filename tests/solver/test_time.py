@@ -1,0 +1,146 @@
+"""Problems in time against closed forms."""
+
+import math
+
+import numpy as np
+import pytest
+from in_time import AT_REST, FROM_ANSWER, HEAT, WAVE, assert_right_throughout, run, step_count
+from known import FLOW, LINE, SQUARE
+
+import radialis
+
+PAIR = {"u": "scalar", "v": "scalar"}
+RING = {"periodic": ["left", "right"]}
+
+
+@pytest.mark.parametrize(
+    ("domain", "equation", "boundary", "end", "answer", "keys"),
+    [
+        (LINE, HEAT, "u = 0", 2, "sin(pi*x)*exp(-pi^2*t)", {}),
+        (SQUARE, HEAT, "dn(u) = 0", 0.1, "300 + cos(pi*x)*cos(2*pi*y)*exp(-5*pi^2*t)", {}),
+        (LINE, HEAT, {"right": "u = ue"}, 1, "exp(-r^2/(4*t + 0.1))/(4*t + 0.1)^1.5", {"coordinates": "spherical"}),
+        (
+            LINE,
+            "diff(u, t) = (1 + 0.9*sin(5*t))*laplace(u)",
+            "u = 0",
+            1,
+            "sin(pi*x)*exp(-pi^2*(t + 0.18*(1 - cos(5*t))))",
+            {},
+        ),
+        (LINE, "diff(u, t) + diff(u, x) = 0", {}, 1.3, "exp(4*cos(2*pi*(x - t)))", RING),
+        (
+            "interval(-20, 20)",
+            "1j*diff(u, t) + laplace(u) + 2*abs(u)^2*u = 0",
+            "u = ue",
+            0.5,
+            "exp(1j*x)/cosh(x - 2*t)",
+            {"tol": 1e-4},
+        ),
+        ("interval(-10, 10)", HEAT, "u = ue", 1, "erf(x/sqrt(4*t + 1e-300))", {"tol": 1e-5}),
+    ],
+    ids=["decay", "offset", "sphere", "changing conductivity", "advection", "soliton", "jump at the start"],
+)
+def test_first_order(domain, equation, boundary, end, answer, keys):
+    assert_right_throughout(run(domain, equation, boundary, end, "ue", answer, **keys), u="ue")
+
+
+def test_a_vibrating_beam():
+    answer = "sin(pi*x)*cos(pi^2*t) + 0.1*sin(2*pi*x)*sin(4*pi^2*t)"
+    solution = run(LINE, "diff(u, t, 2) + diff(u, x, 4) = 0", ["u = 0", "laplace(u) = 0"], 0.6, FROM_ANSWER, answer)
+    assert_right_throughout(solution, u="ue")
+
+
+def test_a_wave_leaves_through_an_absorbing_end():
+    boundary = {"left": "u = sin(3*t)", "right": "dn(u) + diff(u, t) = 0"}
+    assert_right_throughout(run(LINE, WAVE, boundary, 3, FROM_ANSWER, "sin(3*(t - x))"), u="ue")
+
+
+def test_a_very_stiff_exchange():
+    equations = ["diff(u, t) = 0.01*laplace(u) - 1e7*(u - v)", "diff(v, t) = 0.01*laplace(v) + 1e7*(u - v)"]
+    start = {"u": "2 + cos(pi*x)", "v": 1}
+    keys = {"fields": PAIR, "report": {"end": "at(u, 0)"}, "tol": 1e-4}
+    solution = run(LINE, equations, ["dn(u) = 0", "dn(v) = 0"], 1, start, **keys)
+    assert solution.report["end"] == pytest.approx(1.5 + 0.5 * math.exp(-0.01 * math.pi**2), rel=1e-6)
+    assert step_count(solution) < 60
+
+
+def test_a_pressure_needs_no_start_value():
+    define = {"pe": "-(cos(2*x) + cos(2*y))/4*exp(-0.4*t)"}
+    equations = ["diff(u, t) + dot(grad(u), u) + grad(p) = 0.1*laplace(u)", "div(u) = 0"]
+    answer = "(-cos(x)*sin(y), sin(x)*cos(y))*exp(-0.2*t)"
+    keys = {"fields": FLOW, "define": define, "constraints": ["mean(p - pe) = 0"], "tol": 1e-4}
+    assert_right_throughout(run(SQUARE, equations, "u = ue", 1, "ue", answer, **keys), u="ue", p="pe")
+
+
+def test_an_equation_with_no_rate_follows_its_data():
+    assert_right_throughout(run(LINE, "laplace(u) = sin(t)", "u = 0", 10, {}, "sin(t)*x*(x - 1)/2"), u="ue")
+
+
+def test_a_quenched_slab_and_its_reports():
+    """The start clashes with the boundary. The truths are from the Fourier series."""
+    report = {
+        "half": "when(at(u, 0) == 50)",
+        "early": "at(u, 0.5, 0.02)",
+        "exposure": "time_integral(mean(u))",
+        "rate": "at(diff(u, t), 0, 0.3)",
+        "stored": "mean(u, t=0.5)",
+    }
+    solution = run(LINE, HEAT, {"left": "dn(u) = 0", "right": "u = 0"}, 1, 100, report=report)
+    k = (np.arange(20_000) + 0.5) * np.pi
+    heights = 200 * np.sin(k) / k
+    half = solution.report["half"]
+    half -= (heights @ np.exp(-(k**2) * half) - 50) / (heights @ (-(k**2) * np.exp(-(k**2) * half)))
+    assert_right_throughout(
+        solution,
+        half=half,
+        early=heights @ (np.cos(k / 2) * np.exp(-0.02 * k**2)),
+        exposure=200 * np.sum((1 - np.exp(-(k**2))) / k**4),
+        rate=heights @ (-(k**2) * np.exp(-0.3 * k**2)),
+        stored=200 * np.sum(np.exp(-0.5 * k**2) / k**2),
+    )
+    assert all(end <= 0.01 for _, end in solution.left_out_times)
+
+
+@pytest.mark.parametrize(
+    ("source", "flux"),
+    [("exp(-((t - 0.37)/1e-5)^2)/1e-5/sqrt(pi)*(1 + cos(pi*x))", "0"), ("0", "where(t > 0.3 and t < 0.3001, 1e4, 0)")],
+    ids=["smooth", "switched"],
+)
+def test_a_short_pulse_is_not_stepped_over(source, flux):
+    boundary = {"left": f"dn(u) = {flux}", "right": "dn(u) = 0"}
+    solution = run(LINE, f"{HEAT} + {source}", boundary, 0.5, 0, tol=1e-4, report={"heat": "integral(u)"})
+    assert_right_throughout(solution, heat=1)
+
+
+def test_a_point_source_that_swings():
+    solution = run(LINE, f"{HEAT} + delta(0.2)*sin(t)", "dn(u) = 0", 2, 0, tol=1e-5, report={"heat": "integral(u)"})
+    assert_right_throughout(solution, heat=1 - math.cos(2))
+
+
+def test_evaluating_at_many_times():
+    solution, times = run(LINE, HEAT, "u = 0", 0.2, "sin(pi*x)", tol=1e-8), np.array([0, 0.013, 0.2])
+    truth = np.outer(np.exp(-(np.pi**2) * times), np.sin(np.pi * np.array([0.25, 0.5])))
+    np.testing.assert_allclose(solution.evaluate("u", [[0.25], [0.5]], t=times), truth, atol=1e-8)
+    with pytest.raises(radialis.ProblemError, match="outside the span"):
+        solution.evaluate("u", [[0.5]], t=0.3)
+
+
+def test_a_blow_up_stops_with_its_time_and_keeps_the_rest():
+    with pytest.raises(radialis.ConvergenceError, match=r"stops at t = (0\.999|1\.000|1,).*u blows up") as caught:
+        run(LINE, f"{HEAT} + u^2", "dn(u) = 0", 2, 1, tol=1e-3)
+    assert caught.value.solution.evaluate("u", [[0.3]], t=0.9) == pytest.approx(10, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("equation", "initial", "report", "message"),
+    [
+        (HEAT, {}, {}, "start value of u is missing"),
+        (WAVE, {"u": 0}, {}, r"start value of .*diff\(u, t\).* is missing"),
+        (HEAT, AT_REST, {}, "takes no start value"),
+        (HEAT, "log(x - 0.5)", {}, "undefined at"),
+        (HEAT, "sin(pi*x)", {"late": "when(at(u, 0.5) == 2)"}, "does not happen by the end"),
+    ],
+)
+def test_refusals(equation, initial, report, message):
+    with pytest.raises(radialis.ProblemError, match=message):
+        run(LINE, equation, "u = 0", 0.1, initial, report=report)

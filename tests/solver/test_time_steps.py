@@ -1,0 +1,77 @@
+"""The steps themselves: their order, their stability over long runs, and what a long run keeps."""
+
+import numpy as np
+import pytest
+from in_time import FROM_ANSWER, HEAT, WAVE, assert_right_throughout, run, step_count, true_error
+from known import LINE, SQUARE
+
+import radialis
+from radialis.results.history import DEVIATIONS
+from radialis.results.solution import Solution
+from radialis.solver.stepping import run_in_time
+from radialis.solver.stepping.march import March, Settings
+from radialis.solver.stepping.schedule import Schedule
+
+
+def in_time(domain, equation, boundary, end, initial, answer, **keys):
+    keys |= {"time": [0, end], "initial": initial, "define": {"ue": answer}}
+    return radialis.Problem(domain=domain, equations=equation, boundary={"all": boundary}, **keys)
+
+
+def errors_with_even_steps(problem, stages, count):
+    """At the end, and the largest between the steps. The control in time is off, and the one in space is tight."""
+    settings = Settings(tol=1e3, in_time=1e3, in_space=1e-12, stages=stages, longest=1 / count)
+    march = March(problem, Schedule(problem), settings, {}, 1 + DEVIATIONS)
+    march.run()
+    solution, points = Solution(problem, march.history.at(march.time), 1.0, {}, {}), np.linspace(0, 1, 9)[:, None]
+    assert step_count(solution) == count
+    errors = np.abs(solution.evaluate("u - ue", points, t=np.linspace(0.9, 1, 101) * march.time)).max(axis=1)
+    return errors[-1], errors.max()
+
+
+@pytest.mark.parametrize(("stages", "end"), [(4, 25), (6, 28)])
+def test_the_order_of_convergence(stages, end):
+    """Radau IIA has order 2s - 1 at the ends of its steps. Between them, the stages' polynomial has order s."""
+    problem = in_time(LINE, WAVE, "u = 0", end, FROM_ANSWER, "sin(pi*x)*cos(pi*t)")
+    orders = np.log2(np.divide(*(errors_with_even_steps(problem, stages, count) for count in (50, 100))))
+    assert orders[0] == pytest.approx(2 * stages - 1, abs=0.3)
+    assert orders[1] > stages - 0.3
+
+
+def nine_patch_wave():
+    """Fifty periods. The regions that the report names cut the square in nine."""
+    shapes = {"a": "rectangle((0.3, -1), (0.65, 2))", "b": "rectangle((-1, 0.35), (2, 0.7))"}
+    keys = {"shapes": shapes, "report": {"area": "integral(1, a) + integral(1, b)"}}
+    return in_time(SQUARE, WAVE, "u = 0", 50 * 2**0.5, FROM_ANSWER, "sin(pi*x)*sin(pi*y)*cos(sqrt(2)*pi*t)", **keys)
+
+
+def test_an_undamped_wave_keeps_tol_for_fifty_periods_also_with_steps_ten_times_smaller():
+    problem = nine_patch_wave()
+    free = radialis.solve(problem, 1e-3)
+    small = run_in_time(problem, 1e-3, longest_step=0.1 / step_count(free))
+    assert step_count(small) >= 10 * step_count(free)
+    for solution in (free, small):
+        assert solution.patch_count >= 9
+        assert_right_throughout(solution, u="ue")
+
+
+def test_ten_times_the_span_takes_about_ten_times_the_steps():
+    answer = "exp(-x)*cos(2*t - x)"
+    short, long = (run(LINE, HEAT, "u = ue", end, "ue", answer) for end in (10, 100))
+    assert 7 < step_count(long) / step_count(short) < 12
+    assert long.neuron_count <= short.neuron_count
+    assert true_error(long) < long.tol
+
+
+def test_a_settled_run_keeps_almost_no_more_history():
+    short, long = (run(LINE, HEAT, "u = x", end, "ue", "x + sin(pi*x)*exp(-pi^2*t)") for end in (10, 1000))
+    assert step_count(long) <= step_count(short) + 6
+
+
+def test_patches_follow_a_front():
+    """Those behind it are merged again, so their number does not grow with the distance."""
+    answer = "1/(1 + exp((x - 30 - t*sqrt(2)/4)/sqrt(2)))"
+    solution = run("interval(0, 200)", f"{HEAT} + u*(1 - u)*(u - 0.25)", "dn(u) = 0", 400, "ue", answer, 1e-4)
+    assert_right_throughout(solution, u="ue")
+    counts = [slab.patchwork.neuron_count for slab in solution.approximation.series.slabs]
+    assert max(counts[-10:]) <= 1.3 * max(counts[: len(counts) // 3])
