@@ -16,6 +16,7 @@ from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
 from radialis.results.history import History, Slab
+from radialis.results.solution import Solution
 from radialis.solver.stepping import run_in_time
 
 _DIFFERENCING = 1e-5  # the relative error of a slope that is taken from a nudge to one side
@@ -72,6 +73,7 @@ class TransientModel:
             care.tol,
             dict(zip(leaves, values.tolist(), strict=True)),
             [{leaf: value} for leaf, value in zip(leaves, (values + nudges).tolist(), strict=True)],
+            most_work=12 * _work(near.forward) + 400 if near and care.is_thrifty else np.inf,
         )
         history = forward.approximation.series
         count = len(forward.approximation.weights[0]) - 1 - len(values)
@@ -103,3 +105,7 @@ def _turns(coefficient: Expr, leaf: Expr) -> bool:
     if coefficient.op in ("*", "/", "neg", "where"):
         return any(_turns(own, leaf) for own in coefficient.args)
     return coefficient is leaf
+
+
+def _work(solution: Solution) -> int:
+    return sum(len(slab.patchwork.leaves) for slab in solution.approximation.series.slabs)

@@ -43,6 +43,7 @@ class Settings(NamedTuple):
     longest: float = 1.0
     is_pilot: bool = False  # whether only the fields' sizes are wanted
     ahead: Any = None  # what `Record.ahead` gave for an earlier run
+    most_work: float = np.inf  # the patches of all tries at a step, added up
 
 
 class Stopped(Exception):
@@ -67,6 +68,7 @@ class March:
         self.time, self._duration = self.span.start, self.span.end - self.span.start
         self.stepper = stepper = Stepper(problem, radau(settings.stages), versions, settings.in_space)
         self._linear, self._scaling, self.record = stepper.linear, stepper.scaling, Record(stepper.scaling)
+        self._work = 0
         self._columns = {leaf: values[:, None] for leaf, values in versions.items()}
         self._past: list[Iterate] = [stepper.start.past(own, self._columns, count) for own in stepper.start.formulas]
         shown = {leaf: np.insert(own, 1 + DEVIATIONS, own[0], axis=0) for leaf, own in self._columns.items()}
@@ -135,6 +137,9 @@ class March:
             raise Stopped(f"it needs more than {STEP_LIMIT:,} steps, which is the limit")
         while True:
             self._length = min(max(self._length, shortest), settings.longest * self._duration)
+            self._work += len(tiling.patches)
+            if self._work > settings.most_work:
+                raise Stopped("it takes more work than it was allowed")
             step = self._solved(stop, step, is_rough)
             length, sizes = step.end - step.start, self._reference(step)
             shortest = min(shortest, length)

@@ -28,10 +28,11 @@ def run_in_time(
     parameters: Mapping[Expr, float] = {},
     nudges: Sequence[Mapping[Expr, float]] = (),
     longest_step: float = 1.0,
+    most_work: float = np.inf,
 ) -> Solution:
     """Each of `nudges` has other values for some `parameters`, and becomes one of the last versions.
 
-    `longest_step` is a share of the span.
+    `longest_step` is a share of the span. A run stops once its steps' patches add up to `most_work`.
     """
     schedule, count = Schedule(problem), 1 + DEVIATIONS + len(nudges)
     versions = {
@@ -41,9 +42,12 @@ def run_in_time(
     is_wave = any(jet.rate for jet in problem.initial)  # nothing damps its errors
     in_space, stages = (0.01 if is_wave else 0.05) * tol, 6 if is_wave or tol < 5e-4 else 4
     settings = Settings(tol, 0.4 * tol, in_space, stages, _excused(problem), longest=longest_step)
+    settings = settings._replace(most_work=most_work)
     if not all(formula.uses & graph.POSITION for jet, formula in problem.initial.items() if not jet.rate):
         # A field that starts at rest has no size yet to judge its errors by.
-        pilot = March(problem, schedule, Settings(0.1, 0.05, 0.05, 4, is_pilot=True), versions, count)
+        pilot = March(
+            problem, schedule, Settings(0.1, 0.05, 0.05, 4, is_pilot=True, most_work=most_work), versions, count
+        )
         with suppress(Stopped, NoRootError):
             pilot.run()
             settings = settings._replace(ahead=pilot.record.ahead())
