@@ -14,10 +14,6 @@ def run(domain, equation, boundary, end, initial, answer=None, tol=1e-6, **keys)
     return solve(domain, equation, boundary, answer, tol, time=[0, end], initial=initial, **keys)
 
 
-def step_count(solution):
-    return len(solution.approximation.series.slabs)
-
-
 def true_error(solution, field="u", answer="ue"):
     """The worst of: the end against its own size, and any other time against the largest size."""
     domain, end = solution.problem.domain, solution.problem.span.end

@@ -7,7 +7,7 @@ import pytest
 from known import DISK, FLOW, FREE, LINE, SQUARE, plane_strain, solve
 from numpy import pi
 from scipy.optimize import brentq
-from scipy.special import jn_zeros
+from scipy.special import j1, jn_zeros
 
 import radialis
 
@@ -25,7 +25,7 @@ def assert_spectrum(truths, *problem, **keys):
     truths = np.array(truths)
     solution = modes(*problem, len(truths), **keys)
     errors = np.abs(solution.eigenvalues - truths) / np.where(truths == 0, np.abs(truths).max(), np.abs(truths))
-    estimates = [solution.compute(f"eigenvalue({k + 1})")[1] for k in range(len(truths))]
+    estimates = solution.eigenvalue_errors
     assert (errors <= np.clip(estimates, 2e-11, solution.tol)).all(), (errors, estimates)
 
 
@@ -81,7 +81,7 @@ def test_quantum_wells():
 
 def test_complex_values():
     assert_spectrum([J01**2, J11**2 - 3j, J11**2 + 3j], DISK, "-laplace(u) + 3*dot((-y, x), grad(u)) = w*u", "u = 0")
-    damped = [-0.2 + 1j * np.sign(k) * math.sqrt((k * pi) ** 2 - 0.04) for k in (-2, -1, 1, 2)]
+    damped = [-0.2 + 1j * np.sign(k) * math.sqrt((k * pi) ** 2 - 0.04) for k in (-1, 1, -2, 2)]
     assert_spectrum(damped, LINE, "w^2*u + 0.4*w*u = laplace(u)", "u = 0")
 
 
@@ -94,6 +94,23 @@ def test_the_unstable_wave_of_channel_flow():
 
 def test_a_value_in_a_condition():
     assert_spectrum([0, 1, 1, 2, 2], DISK, "laplace(u) = 0", "dn(u) = w*u")
+
+
+def test_the_fundamental_comes_first_whatever_the_sign():
+    assert_spectrum(-(pi**2) * np.array([1, 4, 9]), LINE, "laplace(u) = w*u", "u = 0")
+
+
+def test_an_imaginary_part_has_its_own_error():
+    solution = modes(DISK, "-laplace(u) + 3*dot((-y, x), grad(u)) = w*u", "u = 0", 3, 1e-3)
+    value, error = solution.compute("imag(eigenvalue(2))")
+    assert abs(value + 3) <= error * abs(solution.eigenvalues[1])
+    assert solution.compute("mean(abs(u)^2, mode=2)")[0] == pytest.approx(1, abs=1e-4)
+
+
+def test_modes_on_a_curved_shape_have_a_root_mean_square_of_one():
+    solution = modes(DISK, MEMBRANE, "u = 0", 2)
+    assert abs(solution.evaluate("u", [0, 0])[0]) == pytest.approx(1 / j1(J01), rel=1e-7)
+    assert solution.compute("mean(u^2, mode=2)")[0] == pytest.approx(1, abs=1e-7)
 
 
 def test_mode_shapes():

@@ -97,3 +97,14 @@ def test_a_deep_trough_in_the_outline():
     solution = solve(limacon, PLATE, CLAMPED, tol=1e-3)
     assert solution.compute("integral(u)/integral(laplace(u)^2)")[0] == pytest.approx(1, rel=1e-3)
     assert solution.patch_count < 40
+
+
+def test_a_plate_on_two_adjacent_edges_cannot_twist_freely():
+    """A twist x*y meets every edge condition. By reciprocity with a corner force, w there is 1/(8*(1 - nu))."""
+    moment = "diff(u, {n}, 2) + 0.3*diff(u, {t}, 2) = 0"
+    shear = "diff(u, {n}, 3) + 1.7*diff(u, {n}, {t}, {t}) = 0"
+    boundary = {}
+    for held, free, axes in (("left", "right", {"n": "x", "t": "y"}), ("bottom", "top", {"n": "y", "t": "x"})):
+        boundary |= {held: ["u = 0", moment.format(**axes)], free: [moment.format(**axes), shear.format(**axes)]}
+    solution = solve(SQUARE, "laplace(laplace(u)) = 1", boundary, tol=1e-5, report={"tip": "at(u, 1, 1)"})
+    assert_right(solution, tip=1 / (8 * 0.7))

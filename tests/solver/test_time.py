@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from in_time import AT_REST, FROM_ANSWER, HEAT, WAVE, assert_right_throughout, run, step_count
+from in_time import AT_REST, FROM_ANSWER, HEAT, WAVE, assert_right_throughout, run
 from known import FLOW, LINE, SQUARE
 
 import radialis
@@ -61,7 +61,7 @@ def test_a_very_stiff_exchange():
     keys = {"fields": PAIR, "report": {"end": "at(u, 0)"}, "tol": 1e-4}
     solution = run(LINE, equations, ["dn(u) = 0", "dn(v) = 0"], 1, start, **keys)
     assert solution.report["end"] == pytest.approx(1.5 + 0.5 * math.exp(-0.01 * math.pi**2), rel=1e-6)
-    assert step_count(solution) < 60
+    assert solution.step_count < 60
 
 
 def test_a_pressure_needs_no_start_value():
@@ -117,6 +117,15 @@ def test_a_point_source_that_swings():
     assert_right_throughout(solution, heat=1 - math.cos(2))
 
 
+@pytest.mark.parametrize("inner", ["1 + 3*t", "where(t > 0.4 and t < 0.41, 4, 1)"])
+def test_materials_that_differ_only_after_the_start(inner):
+    """The rod is so quick that it is always steady."""
+    boundary, define = {"left": "u = 0", "right": "u = 1"}, {"k": f"1e6*where(x < 0.5, {inner}, 1)"}
+    solution = run(LINE, "diff(u, t) = div(k*grad(u))", boundary, 1, "x", tol=1e-4, define=define)
+    conductivity = solution.evaluate(inner, [0.1], t=0.409)
+    assert solution.evaluate("u", [0.5], t=0.409) == pytest.approx(1 / (1 + conductivity), rel=1e-4)
+
+
 def test_evaluating_at_many_times():
     solution, times = run(LINE, HEAT, "u = 0", 0.2, "sin(pi*x)", tol=1e-8), np.array([0, 0.013, 0.2])
     truth = np.outer(np.exp(-(np.pi**2) * times), np.sin(np.pi * np.array([0.25, 0.5])))
@@ -136,6 +145,7 @@ def test_a_blow_up_stops_with_its_time_and_keeps_the_rest():
     [
         (HEAT, {}, {}, "start value of u is missing"),
         (WAVE, {"u": 0}, {}, r"start value of .*diff\(u, t\).* is missing"),
+        ("diff(u, t) = div(where(x < 0.3 + t, 1, 2)*grad(u))", "x*(1 - x)", {}, "a border that moves"),
         (HEAT, AT_REST, {}, "takes no start value"),
         (HEAT, "log(x - 0.5)", {}, "undefined at"),
         (HEAT, "sin(pi*x)", {"late": "when(at(u, 0.5) == 2)"}, "does not happen by the end"),

@@ -50,10 +50,8 @@ def run(options: argparse.Namespace) -> None:
 def _series(solution: "Solution") -> "Series":
     from radialis.output.summary import Series
 
-    if solution.problem.span:
-        return Series(steps=len(solution.approximation.series.slabs), left_out_times=solution.left_out_times)
-    errors = [solution.compute(f"eigenvalue({k + 1})")[1] for k in range(len(solution.eigenvalues))]
-    return Series(solution.eigenvalues.tolist(), errors)
+    values, errors = solution.eigenvalues.tolist(), solution.eigenvalue_errors.tolist()
+    return Series(values, errors, steps=solution.step_count, left_out_times=solution.left_out_times)
 
 
 def picture(solution: "Solution") -> "Figure":

@@ -66,6 +66,16 @@ class Solution:
         return np.array([versions[0] for versions in self.approximation.series.values] if self.problem.eigen else [])
 
     @property
+    def eigenvalue_errors(self) -> Array:
+        """The estimated relative error of each."""
+        return np.array([self.compute(f"eigenvalue({k + 1})")[1] for k in range(len(self.eigenvalues))])
+
+    @property
+    def step_count(self) -> int:
+        """Zero unless the problem is in time."""
+        return len(self.approximation.series.slabs) if self.problem.span else 0
+
+    @property
     def neuron_count(self) -> int:
         return self.approximation.patchwork.neuron_count
 

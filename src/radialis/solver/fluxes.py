@@ -11,7 +11,7 @@ from radialis.language.features import switches
 from radialis.language.graph import ZERO, Expr, Jet
 from radialis.problem.statement import Problem
 from radialis.solver.gathering import Tagged
-from radialis.solver.jumps import find_jump
+from radialis.solver.jumps import at_some_times, find_jump
 from radialis.solver.point_sources import is_seam_load
 from radialis.solver.structure import Channel, Structure
 
@@ -137,7 +137,7 @@ class Fluxes:
             not channel.is_carried and channel.answer == structure.orders[component] - 1 for channel in channels
         ):
             raise ProblemError("on an interval, a point source needs an equation of even order, held at both ends")
-        may_jump = self._problem.scope.has_differentiated_switch or switches(list(terms.values()))
+        may_jump = self._problem.scope.has_differentiated_switch or any(own.has_switch for own in terms.values())
         if not (needs_true or has_load or may_jump):
             return
         fluxes, factors = self._gathered(component, sum(not channel.is_carried for channel in channels))
@@ -180,4 +180,4 @@ class Fluxes:
         return fluxes, factors
 
     def _jump(self, formulas: list[Expr]) -> str | None:
-        return find_jump(formulas, self._problem.domain)
+        return find_jump(at_some_times(formulas, self._problem.span), self._problem.domain)

@@ -15,6 +15,7 @@ from radialis.language.graph import FIELD, Jet
 from radialis.network.lattice import lattice_indices
 from radialis.problem.equations import Equation
 from radialis.solver.forms import Form
+from radialis.solver.free_corners import free_corners
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
 
@@ -92,6 +93,12 @@ def _tests(linear: LinearProblem, roots: Sequence[Node], monomials: list[Jet]) -
         for component in range(linear.structure.count):
             value, image = (applied([{component: {(0,) * linear.dimension: 1.0}}], own) for own in (first, second))
             yield np.array([value[0] - image[0], value[1] + image[1]])
+    vertices = {getattr(face, "start", None) for root in roots for face in root.piece.faces}
+    for corner in (own for own in linear.domain.corners if own.point in vertices and 4 in linear.structure.orders):
+        for free in free_corners(linear, corner):  # a twist would leave a force there
+            sites, weights = free.rule(linear.frame.size)
+            values, sizes = applied(free.form.rows(sites), sites.points)
+            yield np.array([values @ weights.ravel(), sizes @ np.abs(weights.ravel())])[:, :, None]
     for equation in linear.problem.equations:
         for point, strength in equation.point_sources:
             if strength.uses & FIELD:  # a spring

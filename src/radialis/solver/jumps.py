@@ -13,7 +13,9 @@ from radialis.geometry.pieces import Piece, any_contains
 from radialis.language import graph
 from radialis.language.compiler import Program
 from radialis.language.features import switches
-from radialis.language.graph import Expr
+from radialis.language.graph import ONE, ZERO, Expr
+from radialis.language.primitives import COMPARISONS
+from radialis.problem.evolution import Span
 from radialis.solver.forms import Form, split_operator
 from radialis.solver.iterates import Sites
 
@@ -38,6 +40,19 @@ def junction_doubt(form: Form, domain: Domain, piece: Piece) -> float:
         if len(junctions := strengths[changes >= np.where(np.isnan(strengths).any(axis=1), 1, 3)]):
             doubt = max(doubt, float(np.exp((np.nanmax(junctions) - np.nanmin(junctions)) / 2)))
     return doubt
+
+
+def at_some_times(formulas: Sequence[Expr], span: Span | None) -> list[Expr]:
+    """Formulas without the time, which between them show each jump in space that `formulas` ever have."""
+    timed = [own for own in formulas if own.uses & graph.TIME and own.has_switch]
+    if span is None or not timed:
+        return list(formulas)
+    clocked = [own for own in graph.ordered(timed, graph.TIME) if own.op in COMPARISONS and own.uses == graph.TIME]
+    # Those that hold only briefly would be missed at any few times.
+    forced = [graph.substitute(own, dict.fromkeys(clocked, truth)) for own in timed for truth in (ZERO, ONE) if clocked]
+    times = span.start + (span.end - span.start) * np.array([0.003, 0.031, 0.13, 0.29, 0.47, 0.61, 0.79, 0.97])
+    shown = [graph.substitute(own, {span.clock: graph.constant(time)}) for own in timed + forced for time in times]
+    return list(dict.fromkeys([*shown, *(own for own in formulas if own not in timed)]))
 
 
 def find_jump(formulas: Sequence[Expr], domain: Domain, skipped: Container[Expr] = ()) -> str | None:

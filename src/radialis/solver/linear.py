@@ -17,7 +17,7 @@ from radialis.solver.contacts import Contact
 from radialis.solver.fluxes import Fluxes
 from radialis.solver.forms import Form, Moment, split_operator
 from radialis.solver.iterates import Iterate, Sites
-from radialis.solver.jumps import find_jump
+from radialis.solver.jumps import at_some_times, find_jump
 from radialis.solver.point_sources import PointSources
 from radialis.solver.potentials import Potential, potential_of
 from radialis.solver.starts import first_iterate
@@ -56,6 +56,10 @@ class LinearProblem:
         if place := find_jump(fluxes.jumping, self.domain, skipped=settled):
             raise ProblemError(
                 f"equations: the material changes near {place} along no line or ellipse; give it in [regions]"
+            )
+        if place := find_jump(at_some_times(fluxes.jumping, problem.span), self.domain, skipped=settled):
+            raise ProblemError(
+                f"equations: the material changes near {place} along a border that moves; that is not supported yet"
             )
         self.has_interfaces = bool(fluxes.jumping or problem.interfaces)
         self.interior = Form(equations, self.domain, settled)

@@ -132,7 +132,7 @@ class Pencil:
         estimate = max(estimates, key=lambda own: own.absolute_error)
         rows = lefts[cluster[0] : cluster[0] + 1] if len(cluster) == 1 else lefts[cluster].sum(axis=0, keepdims=True)
         rows = self._loads(rows.real + rows.imag if system.linear.dtype is float else rows)
-        signs = (-1.0) ** np.arange(len(slips))
+        signs = (-1.0) ** np.arange(len(slips)) * (1 if is_real else 1 + 1j)  # either part may be off
         return Mode(
             value.real if is_real else value,
             slips * signs,

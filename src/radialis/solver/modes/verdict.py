@@ -7,6 +7,7 @@ import numpy as np
 
 from radialis.approximation.quantities import NEGLIGIBLE
 from radialis.arrays import Array
+from radialis.language import tensors
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution, left_out_fields
 from radialis.results.spectrum import Spectrum
@@ -57,10 +58,22 @@ class Verdict:
 
     def solution(self, tol: float) -> tuple[Solution, float]:
         """Also by what factor the worst error exceeds `tol`."""
-        problem, power, spectrum = self._problem, self._eigen.power, Spectrum(self._eigen.value)
+        problem, power = self._problem, self._eigen.power
+        counted = [
+            own for own, scale in zip(problem.fields.values(), self._scaling.scales, strict=True) if np.isfinite(scale)
+        ]
+        parts = [part for field in counted for part in tensors.components(field)]
+        spectrum = Spectrum(self._eigen.value, parts, tol)
         digits = -2 - math.floor(math.log10(max(tol, 1e-12) * (self._largest or 1)))  # real parts that agree so far tie
         wanted = self.modes[: len(self.errors)]
-        for mode in sorted(wanted, key=lambda own: (round(own.value.real, digits), own.value.imag, own.value.real)):
+        # Where nothing is positive, the fundamental still comes first.
+        by_size = not self._eigen.near and all(mode.value.real < 0 or _is_zero(mode) for mode in wanted)
+
+        def rank(mode: Mode) -> tuple[float, ...]:
+            first = abs(mode.value) if by_size else mode.value.real
+            return round(first, digits), mode.value.imag, first
+
+        for mode in sorted(wanted, key=rank):
             value: Any = 0.0 if _is_zero(mode) else np.emath.sqrt(mode.value) if power == 2 else mode.value
             scale = abs(value) or self._largest ** (1 / power)
             changes = np.append(0, mode.changes) * scale ** (1 - power) / power
