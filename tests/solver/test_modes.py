@@ -129,6 +129,7 @@ def test_mode_shapes():
         ("-laplace(u) = w*u^2", 2, "must be linear"),
         ("-laplace(u) = exp(w)*u", 2, "may only multiply the fields"),
         ("-laplace(u) = u", 2, "no equation or condition has w"),
+        ("-laplace(u) = w*(1 + delta(0.5))*u", 2, "may hold no rate or eigenvalue"),
         (MEMBRANE, 0, "count must be a whole number"),
     ],
 )

@@ -112,6 +112,46 @@ def test_a_short_pulse_is_not_stepped_over(source, flux):
     assert_right_throughout(solution, heat=1)
 
 
+@pytest.mark.parametrize(("flux", "heat"), [("1/sqrt(t)", 2), ("1 + 1e3*exp(-1e4*t)", 1.1)])
+def test_data_that_change_sharply_just_after_a_clash(flux, heat):
+    boundary = {"left": f"dn(u) = {flux}", "right": "dn(u) = 0"}
+    assert_right_throughout(run(LINE, HEAT, boundary, 1, 0, tol=1e-3, report={"heat": "mean(u)"}), heat=heat)
+
+
+def test_a_field_that_stays_uniform_under_a_square_wave():
+    solution = run(LINE, f"{HEAT} + sign(sin(20*pi*t)) + 1", "dn(u) = 0", 1.03, 0, report={"level": "mean(u)"})
+    assert_right_throughout(solution, level=1.06)
+
+
+def test_reports_with_their_own_jumps_and_pulses():
+    report = {
+        "above": "time_integral(where(mean(u) > 0.5, 1, 0))",
+        "barely": "time_integral(where(mean(u) > 0.9999, 1, 0))",
+        "window": "time_integral(mean(u*where(t > 0.7 and t < 0.701, 1, 0)))",
+        "flash": "time_integral(exp(-((t - 0.6137)/1e-4)^2)*mean(1))",
+        "spike": "when(mean(1)*exp(-((t - 0.6)/0.001)^2) > 0.5)",
+    }
+    solution = run(LINE, "diff(u, t) = 0.01*laplace(u) + cos(t)", "dn(u) = 0", 3, "cos(pi*x)", tol=1e-5, report=report)
+    assert_right_throughout(
+        solution,
+        above=2 * math.pi / 3,
+        barely=2 * math.acos(0.9999),
+        window=math.cos(0.7) - math.cos(0.701),
+        flash=1e-4 * math.sqrt(math.pi),
+        spike=0.6 - 0.001 * math.sqrt(math.log(2)),
+    )
+
+
+def test_an_event_just_after_a_clash():
+    solution = run(LINE, HEAT, "u = 0", 1, 1, tol=1e-3, report={"soon": "when(at(u, 0.01) == erf(1))"})
+    assert_right_throughout(solution, soon=0.25e-4)
+
+
+def test_the_rate_of_a_ramp_is_taken():
+    equation = f"{HEAT} + diff(where(t < 0.1, t, 0.1), t)"
+    assert_right_throughout(run(LINE, equation, "dn(u) = 0", 0.3, "cos(pi*x)", report={"level": "mean(u)"}), level=0.1)
+
+
 def test_a_point_source_that_swings():
     solution = run(LINE, f"{HEAT} + delta(0.2)*sin(t)", "dn(u) = 0", 2, 0, tol=1e-5, report={"heat": "integral(u)"})
     assert_right_throughout(solution, heat=1 - math.cos(2))
@@ -146,6 +186,9 @@ def test_a_blow_up_stops_with_its_time_and_keeps_the_rest():
         (HEAT, {}, {}, "start value of u is missing"),
         (WAVE, {"u": 0}, {}, r"start value of .*diff\(u, t\).* is missing"),
         ("diff(u, t) = div(where(x < 0.3 + t, 1, 2)*grad(u))", "x*(1 - x)", {}, "a border that moves"),
+        ("diff(where(t < 0.05, 1, 2)*u, t) = laplace(u)", "x*(1 - x)", {}, "jumps at t = 0.05"),
+        (f"{HEAT} + diff(where(x < t, 1, 0), t)", 0, {}, "a jump that moves"),
+        ("(1 + delta(0.5))*diff(u, t) = laplace(u)", 0, {}, "may hold no rate"),
         (HEAT, AT_REST, {}, "takes no start value"),
         (HEAT, "log(x - 0.5)", {}, "undefined at"),
         (HEAT, "sin(pi*x)", {"late": "when(at(u, 0.5) == 2)"}, "does not happen by the end"),

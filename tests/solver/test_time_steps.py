@@ -6,11 +6,11 @@ from in_time import FROM_ANSWER, HEAT, WAVE, assert_right_throughout, run, true_
 from known import LINE, SQUARE
 
 import radialis
+from radialis.problem.schedule import Schedule
 from radialis.results.history import DEVIATIONS
 from radialis.results.solution import Solution
 from radialis.solver.stepping import run_in_time
 from radialis.solver.stepping.march import March, Settings
-from radialis.solver.stepping.schedule import Schedule
 
 
 def in_time(domain, equation, boundary, end, initial, answer, **keys):
@@ -21,7 +21,7 @@ def in_time(domain, equation, boundary, end, initial, answer, **keys):
 def errors_with_even_steps(problem, stages, count):
     """At the end, and the largest between the steps. The control in time is off, and the one in space is tight."""
     settings = Settings(tol=1e3, in_time=1e3, in_space=1e-12, stages=stages, longest=1 / count)
-    march = March(problem, Schedule(problem), settings, {}, 1 + DEVIATIONS)
+    march = March(problem, Schedule.of(problem), settings, {}, 1 + DEVIATIONS)
     march.run()
     solution, points = Solution(problem, march.history.at(march.time), 1.0, {}, {}), np.linspace(0, 1, 9)[:, None]
     assert solution.step_count == count

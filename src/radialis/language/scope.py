@@ -60,6 +60,7 @@ class Scope:
         self._operators = operators.Operators(len(axes), hoops, self._differentiate)
         self._pending: list[str] = []
         self.has_differentiated_switch = False
+        self.switches_in_time: list[Expr] = []  # the formulas with a switch that were differentiated in time
         self._values: dict[str, Value] = {name: graph.coordinate(axis) for axis, name in enumerate(axes)}
         self._values |= fields or {}
         built_in: dict[str, Value] = {"pi": constant(math.pi)}
@@ -257,6 +258,7 @@ class Scope:
             raise ProblemError(f"diff needs a coordinate, as in diff(u, {self.axes[0]})")
         value = _numeric(value)
         for _ in range(axes.count(_IN_TIME)):
+            self.switches_in_time += [own for own in tensors.components(value) if own.has_switch]
             value = tensors.each(time_derivative, value)
         return reduce(self._operators.diff, [axis for axis in axes if axis != _IN_TIME], value)
 

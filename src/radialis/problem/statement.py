@@ -103,6 +103,7 @@ class Problem:
             if any(e.is_complex for e in self.governing()) or any(own.uses & graph.COMPLEX for own in others):
                 self._read_fields(definitions, boundary.frame.dimension, is_complex=True)
                 self._read_formulas(copy.copy(boundary))
+            self.switches_in_time = list(self.scope.switches_in_time)  # those of the reports do not count
             self._read_quantities()
             self._read_data()
             check_coverage(self.domain, self.equations, self.conditions)

@@ -11,11 +11,10 @@ from radialis.approximation.patchwork import Approximation, Patchwork
 from radialis.approximation.quantities import Quantity, Reading
 from radialis.arrays import Array
 from radialis.errors import ProblemError
-from radialis.geometry.quadrature import gauss
 from radialis.language import graph
-from radialis.language.calculus import is_linear_quantity
 from radialis.language.graph import Expr, Measure
 from radialis.problem.evolution import Span
+from radialis.results.over_time import OverTime
 
 DEVIATIONS = 2  # that are carried from step to step. The error within a step is one more
 
@@ -33,6 +32,7 @@ class Slab(NamedTuple):
     series: Sequence[Array]
     blur: float = 0.0
     is_sharp: bool = True  # whether that vanishes at the end, as it does for fields with rates
+    is_unchecked: bool = False  # whether it follows a clash too closely to be trusted
 
     def solution(self, times: Array) -> list[Array]:
         """Shape (time, patch, neuron)."""
@@ -61,6 +61,8 @@ class History:
         self.span, self._starts, self._parameters, self._known = span, starts, parameters, known
         self.slabs: list[Slab] = []
         self.ends: list[float] = []
+        self.is_read_too_soon = False  # whether a `when` fell into an unchecked step
+        self._readings: dict[tuple[Measure, float], Reading] = {}
         self.sizes: Any = None  # for each component: what its error is judged against
 
     def add(self, slab: Slab) -> None:
@@ -107,7 +109,10 @@ class History:
     def read(self, measure: Measure, here: Approximation, accuracy: float) -> Reading:
         if measure.time is not None:
             return self._at_time(measure, here, accuracy)
-        return self._crossing(measure, accuracy) if measure.kind == "when" else self._integral(measure, accuracy)
+        if (measure, accuracy) not in self._readings:  # inside another, it is asked for at every time
+            whole = OverTime(self, measure, accuracy, 1 + DEVIATIONS)
+            self._readings[measure, accuracy] = whole.crossing() if measure.kind == "when" else whole.integral()
+        return self._readings[measure, accuracy]
 
     def _at_time(self, measure: Measure, here: Approximation, accuracy: float) -> Reading:
         """The time may be a number with an error of its own."""
@@ -124,74 +129,4 @@ class History:
         slope = (Quantity(self.at(time.value + step), leaf, accuracy).versions[0] - reading.values[0]) / step
         return reading._replace(
             values=reading.values + slope * shifts, error=reading.error + abs(slope) * time.taking_error
-        )
-
-    def _crossing(self, measure: Measure, accuracy: float) -> Reading:
-        """The first time at which a level reaches zero. Each step's values are interpolated, so no dip is missed."""
-        from scipy.optimize import brentq
-
-        def level(slab: Slab, time: float) -> Quantity:
-            return Quantity(self.within(slab, time), measure.integrand, 0.1 * accuracy)
-
-        first = level(self.slabs[0], self.span.start)
-        sign = np.sign(first.versions[0]) if measure.place == "==" else 1.0
-        if not sign * first.versions[0] > 0:
-            return Reading(np.full(len(first.versions), self.span.start), 0.0, 0.0, 0.0)
-        for slab in self.slabs:
-            count, length = len(slab.series[0]) + 1, slab.end - slab.start
-            nodes = np.clip(np.polynomial.chebyshev.chebpts2(count) / 2 + 0.5, 1e-9, 1)
-            curve: Any = np.polynomial.Chebyshev.fit(
-                nodes, [sign * level(slab, slab.start + length * x).versions[0] for x in nodes], count - 1
-            )
-            places = np.sort(
-                [*nodes, *(x.real for x in curve.deriv().roots() if abs(x.imag) < 1e-9 and 0 < x.real < 1)]
-            )
-            for before, place in zip([nodes[0], *places], places, strict=False):
-                if curve(place) <= 0 and sign * level(slab, end := slab.start + length * place).versions[0] <= 0:
-                    if sign * level(slab, time := slab.start + length * before).versions[0] <= 0:  # it jumps there
-                        return Reading(
-                            np.full(len(first.versions), slab.start + length * before * (before > 1e-9)), 0.0, 0.0, 0.0
-                        )
-                    time = brentq(lambda t, own: level(own, t).versions[0], time, end, (slab,), 1e-14 * length)
-                    found, slope = level(slab, time), sign * curve.deriv()((time - slab.start) / length) / length
-                    return Reading(time - found.versions / slope, found.taking_error / abs(slope), 0.0, 0.0)
-        raise ProblemError(f"that does not happen by the end, at the time {self.ends[-1]:g}")
-
-    def _integral(self, measure: Measure, accuracy: float) -> Reading:
-        """Gauss's rule on each step, halved where a poorer rule disagrees."""
-
-        is_curved = not is_linear_quantity(measure.integrand)
-
-        def summed(slab: Slab, start: float, end: float, count: int) -> Array:
-            """The versions, then the error of taking, the size and the natural size."""
-            nodes, weights = gauss(count)
-            found = [
-                Quantity(self.within(slab, start + (end - start) * x), measure.integrand, accuracy).as_reading()
-                for x in nodes
-            ]
-            rows = [[*own.values, own.error, max(abs(own.values[0]), 10 * own.scale), own.natural] for own in found]
-            table = np.array(rows)
-            blurs = table[:, 1 + DEVIATIONS] - table[:, 0]  # that error turns within a step, so only its square adds up
-            table[:, 1 + DEVIATIONS] = (
-                table[:, 0] + blurs * np.minimum(np.abs(blurs / np.maximum(abs(table[:, -2]), 1e-300)), 1) * is_curved
-            )
-            return (end - start) * weights @ table
-
-        def both(slab: Slab, start: float, end: float) -> tuple[float, Array, Slab, float, float]:
-            fine, poor = (summed(slab, start, end, len(slab.series[0]) - less) for less in (0, 1))
-            return abs(fine[0] - poor[0]), fine, slab, start, end
-
-        parts = [both(slab, slab.start, slab.end) for slab in self.slabs]
-        for _ in range(200):
-            total, doubt = np.sum([part[1] for part in parts], axis=0), sum(part[0] for part in parts)
-            if not doubt > 0.03 * accuracy * max(abs(total[0]), 0.1 * abs(total[-2])):
-                break
-            _, _, slab, start, end = parts.pop(int(np.argmax([part[0] for part in parts])))
-            parts += [both(slab, start, (start + end) / 2), both(slab, (start + end) / 2, end)]
-        return Reading(
-            total[:-3],
-            abs(total[-3]) + doubt,
-            0.1 * abs(total[-2]),
-            abs(total[-1]),
-            has_limit=bool(np.isfinite(total[0])),
         )

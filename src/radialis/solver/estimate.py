@@ -135,7 +135,7 @@ class Estimate:
         deviations = by_field(system.average([np.abs(values[1:]) ** 2 for values in self.values]) ** 0.5)
         self._worst, self._magnitudes = 1 + deviations.argmax(axis=0), heights + spreads
         errors = deviations.max(axis=0) + 1e-16 * self._magnitudes
-        self.absolute_errors = errors
+        self.absolute_errors, self.spreads = errors, spreads
         self.sizes = np.maximum(spreads, heights * min(_LEVEL_ROUNDING / tol, 1))
         self.true_sizes = self.sizes
         if len(firsts) > 1:  # a field that cannot be told from a constant is settled once it is negligible

@@ -76,6 +76,12 @@ class Fluxes:
         domain, total = self._problem.domain, ZERO
         for point, strength in self._structure.equations[component].point_sources:
             if is_seam_load(self._problem, point):
+                if strength.uses & graph.EIGENVALUE or any(
+                    own.value.rate for own in graph.leaves([strength], graph.FIELD)
+                ):
+                    raise ProblemError(
+                        "a point source may hold no rate or eigenvalue; spread the mass over a short length"
+                    )
                 offset, slack = graph.coordinate(0) - point[0], domain.frame.precision
                 if not domain.contains(domain.local(point) + [[-2 * slack, 2 * slack]]).all():
                     raise ProblemError(f"the point source at {point[0]:g} is at an end; give it as a condition there")

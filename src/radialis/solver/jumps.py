@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.errors import format_point
+from radialis.errors import ProblemError, format_point
 from radialis.geometry.domain import Domain
 from radialis.geometry.faces import as_pairs
 from radialis.geometry.levels import on_zero
@@ -16,6 +16,8 @@ from radialis.language.features import switches
 from radialis.language.graph import ONE, ZERO, Expr
 from radialis.language.primitives import COMPARISONS
 from radialis.problem.evolution import Span
+from radialis.problem.schedule import Schedule
+from radialis.problem.statement import Problem
 from radialis.solver.forms import Form, split_operator
 from radialis.solver.iterates import Sites
 
@@ -55,10 +57,38 @@ def at_some_times(formulas: Sequence[Expr], span: Span | None) -> list[Expr]:
     return list(dict.fromkeys([*shown, *(own for own in formulas if own not in timed)]))
 
 
+def check_rates(problem: Problem) -> None:
+    """The rate of a jump is an impulse, which no step would see."""
+    span, domain = problem.span, problem.domain
+    assert span is not None
+    for formula in (own for own in problem.switches_in_time if own.uses & graph.TIME):
+        if place := find_jump(at_some_times([formula], span), domain, skipped=switches([formula])):
+            raise ProblemError(f"diff(..., t) is taken of a jump that moves, near {place}; smooth the jump")
+        points = domain.frame.to_user(np.hstack([piece.interior(4)[0] for piece in domain.pieces]))
+        known, program = _any_values([formula]), Program([formula])
+        for time in Schedule(span, domain, [formula]).breaks[:-1]:
+            steps = (1e-11 * (span.end - span.start) + 1e-15 * abs(time)) * np.array([[-400], [-4], [4], [400]])
+            found = program(points, None, {**known, span.clock: time + steps})[0] + np.zeros((4, points.shape[1]))
+            if _jumps(found[None]).any():
+                raise ProblemError(f"diff(..., t) is taken of a formula that jumps at t = {time:g}; make that a ramp")
+
+
+def _any_values(formulas: Sequence[Expr]) -> dict[Expr, float]:
+    jets = graph.leaves(formulas, graph.FIELD)
+    return dict(zip(jets, 0.1 * np.sqrt(np.arange(2, len(jets) + 2)), strict=True))
+
+
+def _jumps(found: Array) -> Array:
+    """Of values (formula, step, point). A jump is larger than the change over a hundred times the step each side."""
+    noise = 1e-12 * np.nanmax(np.abs(found), axis=(1, 2), initial=0)
+    with np.errstate(invalid="ignore"):
+        before, across, after = np.abs(np.diff(found, axis=1)).swapaxes(0, 1)
+        return np.asarray((across > before + after) & (across > noise[:, None]))
+
+
 def find_jump(formulas: Sequence[Expr], domain: Domain, skipped: Container[Expr] = ()) -> str | None:
     """A place inside the domain where a formula jumps by more than its own rounding."""
-    frame, jets = domain.frame, graph.leaves(formulas, graph.FIELD)
-    known = dict(zip(jets, 0.1 * np.sqrt(np.arange(2, len(jets) + 2)), strict=True))  # any values will do
+    frame, known = domain.frame, _any_values(formulas)
     for level in (level for level in switches(formulas) if level not in skipped):
         points, normals = on_zero(level, domain)
         within = np.all([domain.contains(points + side * frame.precision * normals) for side in (-10, 10)], axis=0)
@@ -67,12 +97,7 @@ def find_jump(formulas: Sequence[Expr], domain: Domain, skipped: Container[Expr]
         points, normals = points[:, None, within], normals[:, None, within]
         around = frame.to_user(points + frame.rounding * np.array([[-400], [-4], [4], [400]]) * normals)
         outputs = Program(formulas)(around, None, known)
-        found: Array = np.array([np.broadcast_to(output, around.shape[1:]) for output in outputs])
-        noise = 1e-12 * np.nanmax(np.abs(found), axis=(1, 2), initial=0)  # found has shape (formula, step, point)
-        # A jump is larger than the change over a hundred times the step on either side.
-        with np.errstate(invalid="ignore"):
-            before, across, after = np.abs(np.diff(found, axis=1)).swapaxes(0, 1)
-            jumps = (across > before + after) & (across > noise[:, None])
+        jumps = _jumps(np.array([np.broadcast_to(output, around.shape[1:]) for output in outputs]))
         if (jumps.mean(axis=1) > 0.05).any():
             return format_point(frame.to_user(points)[:, 0, np.median(np.flatnonzero(jumps.any(axis=0))).astype(int)])
     return None

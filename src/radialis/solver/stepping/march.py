@@ -9,6 +9,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.language.graph import Expr
+from radialis.problem.schedule import Schedule
 from radialis.problem.statement import Problem
 from radialis.results.history import DEVIATIONS, History
 from radialis.solver.estimate import Estimate
@@ -22,7 +23,6 @@ from radialis.solver.stepping.coarsen import coarsen
 from radialis.solver.stepping.past import Versions, first_version
 from radialis.solver.stepping.radau import radau
 from radialis.solver.stepping.record import Entry, Record
-from radialis.solver.stepping.schedule import Schedule
 from radialis.solver.stepping.step import Step
 from radialis.solver.stepping.stepper import Stepper
 
@@ -51,7 +51,7 @@ class Stopped(Exception):
 
 
 class _TooFast(Exception):
-    """The fields change faster than the unchecked steps after a clash."""
+    """The fields or the data change faster than the unchecked steps after a clash."""
 
 
 class _Singular(Exception):
@@ -161,8 +161,8 @@ class March:
                     continue
             if len(tiling.patches) >= PATCH_LIMIT:
                 raise Stopped(f"it needs more than {PATCH_LIMIT:,} patches, which is the limit")
-            if is_rough and not self._linear.is_linear and in_time * settings.in_time > 0.1 and length > 1e3 * floor:
-                raise _TooFast  # so long a step might reach the wrong one of several roots
+            if is_rough:
+                self._check_rough(step, in_time, sizes, length / floor)
             if in_time <= 1 or is_short:
                 break
             order = math.log(failed[1] / errors.max()) / math.log(failed[0] / length) if failed else settings.stages
@@ -179,6 +179,16 @@ class March:
         self._accept(step, is_rough)
         if not is_rough:
             self._plan(step, in_time, in_space, sizes)
+
+    def _check_rough(self, step: Step, in_time: float, sizes: Array, room: float) -> None:
+        """The start of an unchecked step may be too sharp for it, but nothing else. `room` is how far it can shrink."""
+        settings = self._settings
+        if not self._linear.is_linear and in_time * settings.in_time > 0.1 and room > 1e3:
+            raise _TooFast  # so long a step might reach the wrong one of several roots
+        if self._schedule.has_data and not settings.is_pilot:
+            excess = (step.data_errors() / (settings.in_time * sizes))[np.isfinite(self._scaling.scales)].max()
+            if excess > 1:
+                raise _TooFast if room > 3 else Stopped("its data change too sharply there for any step")
 
     def _allowed_in_space(self, length: float, is_rough: bool) -> Array:
         """Errors that last add up, so they must be small. Those of a pressure or of a brief transient do not last."""

@@ -9,14 +9,15 @@ import numpy as np
 from radialis.errors import ConvergenceError
 from radialis.language import graph
 from radialis.language.graph import Expr
+from radialis.problem.schedule import Schedule
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_solution
 from radialis.results.history import DEVIATIONS
 from radialis.results.solution import Solution, left_out_fields
 from radialis.solver.forms import NoRootError
+from radialis.solver.jumps import check_rates
 from radialis.solver.reports import reported
 from radialis.solver.stepping.march import March, Settings, Stopped
-from radialis.solver.stepping.schedule import Schedule
 
 _log = logging.getLogger("radialis")
 _RUNS = 5
@@ -34,7 +35,8 @@ def run_in_time(
 
     `longest_step` is a share of the span. A run stops once its steps' patches add up to `most_work`.
     """
-    schedule, count = Schedule(problem), 1 + DEVIATIONS + len(nudges)
+    check_rates(problem)
+    schedule, count = Schedule.of(problem), 1 + DEVIATIONS + len(nudges)
     versions = {
         leaf: np.array([value] * (1 + DEVIATIONS) + [nudge.get(leaf, value) for nudge in nudges])
         for leaf, value in parameters.items()
@@ -63,7 +65,10 @@ def run_in_time(
         if shortfall <= 1:
             check_solution(problem, solution.approximation, tol)
             return solution
-        if (runs := runs + 1) == _RUNS or not shortfall < 0.7 * best or settings.in_time < 1e-14:
+        if (runs := runs + 1) < _RUNS and march.history.is_read_too_soon:
+            settings = settings._replace(excused=settings.excused / 300)
+            continue
+        if runs == _RUNS or not shortfall < 0.7 * best or settings.in_time < 1e-14:
             name = max(solution.errors, key=lambda key: np.nan_to_num(solution.errors[key], posinf=0))
             raise ConvergenceError(
                 f"tol = {tol:g} was not met: the error of {name} is about {solution.errors[name]:.1e}, and more care "
@@ -97,7 +102,9 @@ def _solution(problem: Problem, march: March, tol: float) -> tuple[Solution, flo
     history, (errors, left_out_times) = march.history, march.record.judged(tol)
     found, report, shortfall = dict(zip(problem.fields, errors.tolist(), strict=True)), {}, 0.0  # type: ignore[var-annotated]
     if march.time == march.span.end:
-        report, more, shortfall = reported(problem, history.judged().at(march.time), tol)
+        judged = history.judged()
+        report, more, shortfall = reported(problem, judged.at(march.time), tol)
+        history.is_read_too_soon = judged.is_read_too_soon
         found |= more
     solution = Solution(
         problem, history.at(march.time), tol, report, found, left_out_fields(problem, march.stepper.tiling.left_out)

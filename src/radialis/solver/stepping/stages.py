@@ -13,7 +13,7 @@ from radialis.solver.batches import Fitter, Loads, Sides
 from radialis.solver.forms import Form
 from radialis.solver.iterates import Iterate, Jets, Sites
 from radialis.solver.shifted import Shifted, times_mass, with_mass
-from radialis.solver.stepping.past import Versions
+from radialis.solver.stepping.past import Versions, first_version
 from radialis.solver.stepping.radau import Radau
 from radialis.solver.system import System
 
@@ -80,7 +80,7 @@ class Stages:
         ]
         return sum(terms[1:], terms[0])
 
-    def sides(self, guess: Iterate | None, versions: slice, count: int) -> Sides:
+    def sides(self, guess: Iterate | None, versions: slice, count: int, has_past: bool = True) -> Sides:
         """The right sides of `count` versions. `guess` gives their stages; equations that are frozen need none."""
         parameters = {leaf: own[versions].reshape(-1, 1) for leaf, own in self._parameters.items()}
 
@@ -90,13 +90,20 @@ class Stages:
 
         def source(form: Form, sites: Sites) -> Array:
             values = form.unfrozen(sites, field, parameters, count * self.method.count)
-            for (row, leaf), coefficient in form.frozen_rates(sites):
+            for (row, leaf), coefficient in form.frozen_rates(sites) if has_past else ():
                 carried = self._carried(graph.rejet(leaf, rate=0), leaf.value.rate, sites, form.frame)[versions]
                 values[:, row] += (coefficient * carried).reshape(len(values), -1)
             return values
 
         with np.errstate(all="ignore"):
             return self._fitter.sides(self.system.batches, source)
+
+    def data_tail(self) -> Loads:
+        """What the part of the data that the stages barely resolve in time does to the fields over the step."""
+        sides = self.sides(first_version(self.past[0], self.method.count), slice(1), 1, has_past=False)
+        tail = self.method.typical_shift * self.method.to_legendre[-1:]
+        offsets = [own if own is None else np.einsum("ks,cs...->ck...", tail, own) for own in sides.offsets]
+        return self.system.solve([np.tensordot(tail, own, 1) for own in sides.loads], offsets).loads
 
     def solve(self, loads: Loads, offsets: Sequence[Array | None]) -> Loads:
         """Parting the stages amplifies rounding. If that matters, they are solved for again, less the last one."""

@@ -32,6 +32,7 @@ class Step:
         forms = self.system.linear.every_form
         self._is_frozen = all(form.is_linear and not form.has_parameters for form in forms)
         self.weights: list[Array] = []
+        self._data_tail: Loads = []
         self.contraction = 0.0  # of the iteration on the stages
 
     def solve(self, guess: Iterate, allowed: float, least_size: float) -> bool:
@@ -108,7 +109,7 @@ class Step:
         whole = [np.concatenate(pair) for pair in zip(*ends, strict=True)]
         spreads = self._by_field([own - system.average(whole)[:, None, :, None] for own in whole])
         self.end_sizes, self.magnitudes = spreads[-1], self._by_field(whole).max(axis=0)
-        self.sizes = np.maximum(spreads.max(axis=0), self.estimate.true_sizes * (self.estimate.true_sizes > 0))
+        self.sizes = np.maximum(spreads.max(axis=0), self.estimate.spreads)
 
         # The stages' polynomial misses the start value by about its largest error within the step.
         series, leaves = (
@@ -129,6 +130,13 @@ class Step:
         self.blur = float(
             np.minimum(self.time_errors / np.maximum(tails, 1e-300), 10)[self.time_errors > 0].max(initial=0)
         )
+
+    def data_errors(self) -> Array:
+        """The part of the error in time that comes from the data, and not from the start of the step."""
+        self._data_tail = self._stages.data_tail()
+        values = self.system.sample(self.system.weights(self._data_tail))
+        # What lasts of a thin layer goes by its mean size, not by its root mean square.
+        return 5 * self._by_field([np.abs(own) ** 0.5 for own in values])[0] ** 2
 
     def _constrain(self) -> None:
         system, constrained = self.system, self._constrained
@@ -189,7 +197,8 @@ class Step:
         ending[0] = Versions(system.patchwork, ending[0].weights)
         moved = system.sample([own[1 : 1 + DEVIATIONS] - own[0] for own in ending[0].weights])
         self.deviations = self._by_field(system.measured(moved, None)).max(axis=0)
-        return Slab(self.start, self.end, system.patchwork, series, self.blur, bool(self._is_carried.all())), ending
+        is_sharp = bool(self._is_carried.all())
+        return Slab(self.start, self.end, system.patchwork, series, self.blur, is_sharp, is_rough), ending
 
     @cached_property
     def _defects(self) -> Loads:
@@ -232,5 +241,6 @@ class Step:
         for number, (end, own) in enumerate(zip(ends, inside, strict=True)):
             other = sign * share * own
             other = other + self._share * self._left[number] if self._left else other
+            other = other + self._data_tail[number] if self._data_tail else other
             found.append(np.concatenate([end, other, spread * kept[number]]))
         return found

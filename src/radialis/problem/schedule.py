@@ -1,15 +1,19 @@
 """What the formulas say about time: when they switch, and which steps would pass over a pulse."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError
+from radialis.geometry.domain import Domain
 from radialis.geometry.roots import zeros
 from radialis.language import graph
 from radialis.language.compiler import Program
 from radialis.language.features import SEEN, markers, switches
 from radialis.language.graph import Expr
 from radialis.language.intervals import Bounds, affine_forms
+from radialis.problem.evolution import Span
 from radialis.problem.statement import Problem
 
 BREAK_LIMIT = 20_000
@@ -19,13 +23,11 @@ _FAINT = 1e-17  # of a pulse's full height
 class Schedule:
     """`breaks` are the times at which a step must end, the end of the span included."""
 
-    def __init__(self, problem: Problem) -> None:
-        assert problem.span is not None
-        (start, end, clock), domain = problem.span, problem.domain
+    def __init__(self, span: Span, domain: Domain, formulas: Sequence[Expr]) -> None:
+        start, end, clock = span
         self._time = graph.coordinate(domain.dimension)  # so that formulas can be bounded over space and time
-        equations = problem.all_equations() + [own for entry in problem.interfaces for own in entry.equations]
-        formulas = [own for e in equations for own in (e.residual, *(strength for _, strength in e.point_sources))]
         formulas = [self._spelt_out(own, clock) for own in formulas if own.uses & graph.TIME]
+        self.has_data = bool(formulas)  # whether any of them depends on the time
         slack = 1e-12 * (end - start)
         levels = [level for level in switches(formulas) if graph.leaves([level], ~0) == [self._time]]
         times = np.unique([own for level in levels for own in self._zeros(level, start, end)] + [end])
@@ -42,6 +44,12 @@ class Schedule:
         if found:
             low, high = self._ranges(np.array([start]), np.array([end]))[:, :, 0]
             self._heights = np.where((100 * low < high) & (high < np.inf), high, np.inf)
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Schedule":
+        assert problem.span is not None
+        terms = [(own.residual, *(strength for _, strength in own.point_sources)) for own in problem.governing()]
+        return cls(problem.span, problem.domain, [formula for own in terms for formula in own])
 
     def _spelt_out(self, formula: Expr, clock: Expr) -> Expr:
         def rule(node: Expr) -> Expr:
