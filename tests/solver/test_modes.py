@@ -92,6 +92,16 @@ def test_the_unstable_wave_of_channel_flow():
     assert solution.eigenvalues[0] == pytest.approx(0.23752649 + 0.00373967j, abs=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("equation", "boundary"),
+    [("-0.005*laplace(u) + diff(u, x) = w*u", "u = 0"), ("diff(u, x) = w*u", {"left": "u = 0", "right": []})],
+    ids=["a strong wind", "no eigenvalue at all"],
+)
+def test_values_that_rounding_makes_are_not_returned(equation, boundary):
+    with pytest.raises(radialis.ConvergenceError):
+        modes(LINE, equation, boundary, 2, 1e-3)
+
+
 def test_a_value_in_a_condition():
     assert_spectrum([0, 1, 1, 2, 2], DISK, "laplace(u) = 0", "dn(u) = w*u")
 

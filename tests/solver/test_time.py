@@ -103,8 +103,14 @@ def test_a_quenched_slab_and_its_reports():
 
 @pytest.mark.parametrize(
     ("source", "flux"),
-    [("exp(-((t - 0.37)/1e-5)^2)/1e-5/sqrt(pi)*(1 + cos(pi*x))", "0"), ("0", "where(t > 0.3 and t < 0.3001, 1e4, 0)")],
-    ids=["smooth", "switched"],
+    [
+        ("exp(-((t - 0.37)/1e-5)^2)/1e-5/sqrt(pi)*(1 + cos(pi*x))", "0"),
+        ("0", "where(t > 0.3 and t < 0.3001, 1e4, 0)"),
+        ("cos(pi*x) + where(t > 0.1, 1e4*exp(-(t - 0.1)*1e4), 0)", "0"),
+        ("where(t > 0.4 and t < 0.41, 1e5, 0)*exp(-((x - 0.3)/0.001)^2)/sqrt(pi)", "0"),
+        ("1e5*exp(-((x - 0.3)/0.001)^2 - ((t - 0.3)/0.01)^2)/pi", "0"),
+    ],
+    ids=["smooth", "switched", "switched and fading", "a switched spot", "a flash in one spot"],
 )
 def test_a_short_pulse_is_not_stepped_over(source, flux):
     boundary = {"left": f"dn(u) = {flux}", "right": "dn(u) = 0"}
@@ -116,6 +122,24 @@ def test_a_short_pulse_is_not_stepped_over(source, flux):
 def test_data_that_change_sharply_just_after_a_clash(flux, heat):
     boundary = {"left": f"dn(u) = {flux}", "right": "dn(u) = 0"}
     assert_right_throughout(run(LINE, HEAT, boundary, 1, 0, tol=1e-3, report={"heat": "mean(u)"}), heat=heat)
+
+
+def test_a_sawtooth():
+    solution = run(LINE, f"{HEAT} + cos(pi*x) + atan(tan(10*t))", "dn(u) = 0", 1, 0, report={"level": "mean(u)"})
+    assert_right_throughout(solution, level=(10 - 3 * math.pi) ** 2 / 20)
+
+
+def test_heat_is_kept_across_a_periodic_seam_that_joins_two_conductivities():
+    keys = {"report": {"heat": "mean(u)"}, "tol": 1e-4, **RING}
+    assert_right_throughout(
+        run(LINE, "diff(u, t) = div((1 + t*x)*grad(u))", {}, 0.05, "1 + sin(2*pi*x)", **keys), heat=1
+    )
+
+
+def test_a_faint_field_that_a_strong_one_drives():
+    equations, start = [HEAT, "diff(v, t) = laplace(v) + 1e-20*u"], {"u": "1e22*sin(pi*x)", "v": 0}
+    solution = run(LINE, equations, ["u = 0", "v = 0"], 0.1, start, fields=PAIR)
+    assert_right_throughout(solution, v="100*t*sin(pi*x)*exp(-pi^2*t)")
 
 
 def test_a_field_that_stays_uniform_under_a_square_wave():
@@ -189,6 +213,8 @@ def test_a_blow_up_stops_with_its_time_and_keeps_the_rest():
         ("diff(where(t < 0.05, 1, 2)*u, t) = laplace(u)", "x*(1 - x)", {}, "jumps at t = 0.05"),
         (f"{HEAT} + diff(where(x < t, 1, 0), t)", 0, {}, "a jump that moves"),
         ("(1 + delta(0.5))*diff(u, t) = laplace(u)", 0, {}, "may hold no rate"),
+        ("diff(u, t) = -laplace(u)", "x*(1 - x)", {}, "no stable solution"),
+        (f"{HEAT} + where(t < 1e-13, 1e13, 0)", 0, {}, "lasts less than"),
         (HEAT, AT_REST, {}, "takes no start value"),
         (HEAT, "log(x - 0.5)", {}, "undefined at"),
         (HEAT, "sin(pi*x)", {"late": "when(at(u, 0.5) == 2)"}, "does not happen by the end"),

@@ -1,5 +1,6 @@
 """What the formulas say about time: when they switch, and which steps would pass over a pulse."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,27 +29,46 @@ class Schedule:
         self._time = graph.coordinate(domain.dimension)  # so that formulas can be bounded over space and time
         formulas = [self._spelt_out(own, clock) for own in formulas if own.uses & graph.TIME]
         self.has_data = bool(formulas)  # whether any of them depends on the time
-        slack = 1e-12 * (end - start)
-        levels = [level for level in switches(formulas) if graph.leaves([level], ~0) == [self._time]]
-        times = np.unique([own for level in levels for own in self._zeros(level, start, end)] + [end])
-        times = times[(times > start + slack) & (times <= end)]
-        self.breaks: list[float] = times[np.append(np.diff(times) > slack, True)].tolist()
-        if len(self.breaks) > BREAK_LIMIT:
-            raise ProblemError(f"time: the formulas switch more than {BREAK_LIMIT:,} times, which is the limit")
+        self.breaks = self._breaks(formulas, start, end)
 
         centre, self._halves = domain.extent
         self._centre, axes = domain.frame.to_user(centre), np.eye(domain.dimension + 1)
         axes[:-1, :-1] = domain.frame.axes
-        found = [own for own in markers(formulas) if self._time in graph.leaves([own], graph.POSITION)]
-        self._bounds, self._heights = Bounds(found, axes), np.zeros(0)
+        found = markers(formulas)
+        leaves = [set(graph.leaves([own], graph.POSITION)) for own in found]
+        # Between two breaks, since a formula may be huge where a switch hides it. Shape (marker, stretch).
+        self._bounds, self._heights, stops = Bounds(found, axes), np.zeros((0, 0)), np.array([start, *self.breaks])
         if found:
-            low, high = self._ranges(np.array([start]), np.array([end]))[:, :, 0]
+            low, high = self._ranges(stops[:-1], stops[1:])
             self._heights = np.where((100 * low < high) & (high < np.inf), high, np.inf)
+        sharp = [own for own, heights in zip(leaves, self._heights, strict=True) if np.isfinite(heights).any()]
+        self.has_pulses = any(self._time in own for own in sharp)
+        self.has_spots = any(own - {self._time} for own in sharp)  # narrow in space, and they may come and go
+
+    def _breaks(self, formulas: Sequence[Expr], start: float, end: float) -> list[float]:
+        nodes, slack = graph.ordered(formulas, graph.POSITION), 1e-12 * (end - start)
+        # These two make a sawtooth.
+        levels = [graph.apply("cos", own.args[0]) for own in nodes if own.op == "tan"]
+        levels += [own.args[0] for own in nodes if own.op == "atan2"] + switches(formulas)
+        levels = [level for level in levels if graph.leaves([level], ~0) == [self._time]]
+        forms, axis = affine_forms(graph.ordered(levels), self._time.value + 1), self._time.value
+        exact = [-forms[own][-1] / forms[own][axis] for own in levels if own in forms and forms[own][axis]]
+        stated = np.unique([start, *(time for time in exact if start < time < end)])
+        if (is_close := (np.diff(stated) <= 10 * slack) & (np.diff(stated) > 1e-14 * np.abs(stated[1:]))).any():
+            time = stated[is_close.argmax()]
+            raise ProblemError(f"time: what begins at {time:g} lasts less than 1e-11 of the span, which is the limit")
+        found = [time for own in levels if own not in forms for time in self._zeros(own, start, end)]
+        times = np.unique([*exact, *found, end])
+        times = times[(times > start + slack) & (times <= end)]
+        if len(times := times[np.append(np.diff(times) > slack, True)]) > BREAK_LIMIT:
+            raise ProblemError(f"time: the formulas switch more than {BREAK_LIMIT:,} times, which is the limit")
+        return list(times.tolist())
 
     @classmethod
     def of(cls, problem: Problem) -> "Schedule":
         assert problem.span is not None
         terms = [(own.residual, *(strength for _, strength in own.point_sources)) for own in problem.governing()]
+        terms += [(own, *(leaf.value.integrand for leaf in graph.measures([own]))) for _, own in problem.constraints]
         return cls(problem.span, problem.domain, [formula for own in terms for formula in own])
 
     def _spelt_out(self, formula: Expr, clock: Expr) -> Expr:
@@ -61,8 +81,6 @@ class Schedule:
 
     def _zeros(self, level: Expr, start: float, end: float) -> list[float]:
         axis = self._time.value
-        if (form := affine_forms(graph.ordered([level]), axis + 1).get(level)) is not None:
-            return [-form[-1] / form[axis]] if form[axis] else []
         program, stops = Program([level]), np.linspace(start, end, 65).tolist()
         return [
             zero
@@ -81,8 +99,9 @@ class Schedule:
 
     def hides_pulse(self, start: float, times: Array) -> bool:
         """Whether something happens between `start` and the last of `times` that none of them shows."""
-        if not np.isfinite(self._heights).any():
+        if not self.has_pulses:
             return False
         early = start + 1e-6 * (times[0] - start)  # a switch at the start is not inside
         highs = self._ranges(np.append(early, times), np.append(times[-1], times))[1]
-        return bool(((highs[:, 1:].max(axis=1) < SEEN * highs[:, 0]) & (highs[:, 0] > _FAINT * self._heights)).any())
+        heights = self._heights[:, min(bisect_left(self.breaks, early), len(self.breaks) - 1)]
+        return bool(((highs[:, 1:].max(axis=1) < SEEN * highs[:, 0]) & (highs[:, 0] > _FAINT * heights)).any())

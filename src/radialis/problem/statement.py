@@ -220,6 +220,8 @@ class Problem:
                     raise ProblemError("a part is picked by coordinates and the normal, not by a field")
                 if condition.uses & graph.UNKNOWN:
                     raise ProblemError("an unknown cannot set the ends of a part")
+                if condition.uses & graph.PARAMETERS:
+                    raise ProblemError("a part cannot change with the time or the eigenvalue")
                 boundary.pick(name, condition)
         table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
         self.domain, self.conditions = bounded_domain(

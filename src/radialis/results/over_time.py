@@ -31,15 +31,16 @@ class OverTime:
 
     def __init__(self, history: "History", measure: Measure, accuracy: float, blur: int) -> None:
         self._history, self._measure, self._accuracy, self._blur = history, measure, accuracy, blur
+        self._formulas = [measure.integrand, *(leaf.value.integrand for leaf in graph.measures([measure.integrand]))]
+        self._has_rate = any(leaf.value.rate for leaf in graph.leaves(self._formulas, graph.FIELD))
 
     def _taken(self, formula: Expr, slab: "Slab", time: float) -> Quantity:
         return Quantity(self._history.within(slab, time), formula, 0.1 * self._accuracy)
 
     def _stretches(self) -> Iterator[Stretch]:
         """The steps, parted where the formula itself switches or has a pulse that their nodes would miss."""
-        history, formula = self._history, self._measure.integrand
-        formulas = [formula, *(leaf.value.integrand for leaf in graph.measures([formula]))]
-        schedule = Schedule(history.span, history.slabs[0].patchwork.domain, formulas)
+        history = self._history
+        schedule = Schedule(history.span, history.slabs[0].patchwork.domain, self._formulas)
         for slab in history.slabs:
             slack, start = _INSIDE * (slab.end - slab.start), slab.start
             stops = [slab.end, *(own for own in schedule.breaks[::-1] if start + slack < own < slab.end - slack)]
@@ -139,6 +140,8 @@ class OverTime:
             [[*own.values, own.error, max(abs(own.values[0]), 10 * own.scale), own.natural] for own in found]
         )
         blurs = table[:, self._blur] - table[:, 0]
+        if slab.is_unchecked and self._has_rate:  # the polynomial misses the jump at the step's start
+            table[:, -3] += np.abs(blurs)
         if (start, end) == (slab.start, slab.end):  # that error turns within a step, so only its square adds up
             shares = np.minimum(np.abs(blurs / np.maximum(abs(table[:, -2]), 1e-300)), 1)
             table[:, self._blur] = table[:, 0] + blurs * shares * (not is_linear_quantity(formula))

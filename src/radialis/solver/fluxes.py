@@ -137,6 +137,12 @@ class Fluxes:
         needs_true = is_coupled and (
             is_vector or any(c.uses & (graph.FIELD | graph.PARAMETERS) or jet.rate for jet, c in terms.items())
         )
+        # A periodic seam may join different values of a coefficient, which `_split` would leave out of the flux.
+        needs_true |= (
+            bool(self._problem.keys.get("periodic"))
+            and structure.orders[component] == 2
+            and any(c.uses & graph.POSITION and c.uses & (graph.FIELD | graph.PARAMETERS) for c in terms.values())
+        )
         needs_true &= not all(channel.is_carried for channel in channels)
         has_load = self._loads(component) is not ZERO
         if has_load and not any(

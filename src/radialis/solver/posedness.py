@@ -9,6 +9,7 @@ from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
 from radialis.solver.forms import split_operator
+from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
 
 
@@ -48,6 +49,21 @@ def check_type(linear: LinearProblem) -> None:
     for face in linear.domain.faces:
         if not isinstance(face.label, Seam) and (linear.walls[face.label] is None or not is_elliptic):
             _check_face(linear, face, max((np.abs(c).max() for c in highest), default=0.0))
+
+
+def check_direction(linear: LinearProblem) -> None:
+    """Diffusion backward in time blows up at once, and so does a wave with the wrong sign."""
+    (equation, *_), zero = linear.interior.equations, (0,) * linear.dimension
+    if not (linear.is_single and equation.is_linear and linear.dtype is float and equation.order == 2):
+        return
+    terms, sites = equation.coefficients, Sites(linear.probes)
+    rate = max(jet.rate for jet in terms)
+    if rate and not any(jet.rate and any(jet.orders) for jet in terms):
+        mass = linear.interior.rows(sites, rate)[0][0][zero]
+        trace = sum(c for orders, c in linear.interior.operator(linear.probes, None, 0).items() if 2 in orders)
+        if np.all(mass * trace > 0):
+            with located(equation.place, equation.text):
+                raise ProblemError("with these signs the finest ripples grow fastest, so it has no stable solution")
 
 
 def _check_system(linear: LinearProblem) -> None:

@@ -129,6 +129,9 @@ class Pencil:
         norms = np.add.reduceat(squares, [own[0] for own in self._scaling.fields], axis=1) ** 0.5
         parts = self._weighted(shares[:, cluster] @ rights[cluster])
         slips = np.linalg.norm(parts, axis=1) / abs(inverse) + abs(value.imag) * is_real + 2e-14 / abs(inverse)
+        # Far from a normal operator, rounding alone makes false values, and left and right vectors nearly orthogonal.
+        condition = float((np.linalg.norm(lefts[cluster], axis=1) * np.linalg.norm(rights[cluster], axis=1)).max())
+        slips += 1e-16 * condition * abs(inverses[0] / inverse**2)
         estimate = max(estimates, key=lambda own: own.absolute_error)
         rows = lefts[cluster[0] : cluster[0] + 1] if len(cluster) == 1 else lefts[cluster].sum(axis=0, keepdims=True)
         rows = self._loads(rows.real + rows.imag if system.linear.dtype is float else rows)

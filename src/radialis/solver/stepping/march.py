@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.schedule import Schedule
 from radialis.problem.statement import Problem
@@ -107,7 +108,8 @@ class March:
             return False
         if self.record:
             clash = start.clash(self._past[0], self.time - nudge, self.time + nudge)
-            return bool(changes) or clash > 0.1 * self._settings.tol * self._size()
+            is_tied = any(own.residual.uses & graph.TIME for form in self._linear.contacts for own in form.equations)
+            return bool(changes) or is_tied or clash > 0.1 * self._settings.tol * self._size()
         return start.is_rough or start.clash(self._past[0], None, self.time) > 0.1 * start.slack(self._settings.tol)
 
     def _pass_clash(self, window: float, stop: float, has_layers: bool) -> None:
@@ -141,6 +143,9 @@ class March:
             if self._work > settings.most_work:
                 raise Stopped("it takes more work than it was allowed")
             step = self._solved(stop, step, is_rough)
+            if not self.record and self._scaling.update(np.maximum(step.sizes, self._sizes())):
+                self.stepper.is_stale, step = True, None  # or the larger field's rounding would stay in the smaller
+                continue
             length, sizes = step.end - step.start, self._reference(step)
             shortest = min(shortest, length)
             allowed = sizes * self._allowed_in_space(length, is_rough)
@@ -208,13 +213,15 @@ class March:
             if not stepper.suits(length):
                 stepper.refit(self.time, length, self._foreseen(length))
             try:
+                if self._schedule.has_spots:
+                    stepper.watch(times if self._schedule.has_pulses else times[[len(times) // 3, -1]], self._size())
                 stages = stepper.stages(times, length, self._past, self._count, self._size())
             except NoRootError:  # the equations are undefined for the field that was foreseen
                 if not self._is_smooth and not tries:
                     raise
                 self._is_smooth, stepper.is_stale, self._length, tries = False, True, length / 2, 0
                 continue
-            faintest = (self._sizes() / np.maximum(self._tallest, 1e-300)).min()
+            faintest = (self._sizes() / np.maximum(np.maximum(self._tallest, self._sizes()), 1e-300)).min()
             buildup = (stepper.method.typical_shift * max(self._duration / length, 4)) ** len(self._past)
             stages.is_delicate = settings.in_space * faintest < 5 * buildup * stepper.method.rounding
             step = Step(stages, self._scaling, times, self.time, end)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from radialis.errors import ConvergenceError
+from radialis.errors import ConvergenceError, at_place
 from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.schedule import Schedule
@@ -36,6 +36,9 @@ def run_in_time(
     `longest_step` is a share of the span. A run stops once its steps' patches add up to `most_work`.
     """
     check_rates(problem)
+    for text, residual in problem.constraints:
+        if any(leaf.value.is_elsewhere for leaf in graph.measures([residual])):
+            raise at_place("constraints", "one that fixes no unknown holds at every time, so it can name none", text)
     schedule, count = Schedule.of(problem), 1 + DEVIATIONS + len(nudges)
     versions = {
         leaf: np.array([value] * (1 + DEVIATIONS) + [nudge.get(leaf, value) for nudge in nudges])

@@ -212,7 +212,7 @@ class Step:
             factors = np.linalg.norm(first, axis=1) / np.maximum(
                 np.maximum(lengths[self._stage], 0.3 * lengths.max(axis=0)), 1e-300
             )
-            reference = finest[self._stage].conj() / np.maximum(lengths[self._stage], 1e-300)[:, None] ** 2
+            reference = finest[self._stage].conj() / np.maximum(lengths[self._stage] ** 2, 1e-300)[:, None]
             shares = (finest * reference).sum(axis=2, keepdims=True) if len(self._stages.past) > 1 else 1.0
             found.append(
                 np.concatenate([finest * factors[:, None], second * np.clip(np.abs(shares), 0, 1) + bias * loads])

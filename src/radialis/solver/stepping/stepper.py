@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
 from radialis.solver.adapt import first_tiling
@@ -17,6 +16,7 @@ from radialis.solver.forms import Moment
 from radialis.solver.iterates import Iterate
 from radialis.solver.linear import LinearProblem
 from radialis.solver.planning import enrich_lone_patch
+from radialis.solver.posedness import check_direction
 from radialis.solver.scaling import Scaling
 from radialis.solver.shifted import Shifted
 from radialis.solver.stepping.past import first_version
@@ -42,13 +42,12 @@ class Stepper:
         )
         self.start = Start(linear, self.constants)
         linear.start_at(self.start.iterate)
+        check_direction(linear)
         self.tiling = tiling = first_tiling(linear, tol)
         self.scaling, self.anchors, self._fitter = Scaling(linear), Anchors(tiling), Fitter(linear)
         self.kept = {node.piece for node in tiling.nodes() if node.cut}  # these cuts are needed at all times
         enrich_lone_patch(tiling)
         self.start.survey(tiling, 3 * tol)
-        timed = [form for form in linear.forms if any(own.residual.uses & graph.TIME for own in form.equations)]
-        self._is_watched = any(form.lookout for form in timed)
         self._system: System | None = None
         self._shifted: dict[int, Shifted] = {}
         self.length, self.age, self.is_stale = 0.0, 0, True  # the shifted systems' step, and the steps since a join
@@ -74,8 +73,6 @@ class Stepper:
     def stages(self, times: Array, length: float, past: Sequence[Iterate], count: int, size: float) -> Stages:
         """Of `count` versions. `size` is the fields', if it is known."""
         method = self.method
-        if self._is_watched:
-            self._watch(times, size)
         system = self._joined(size)
         if self.length != length:
             self._fitter.regroup(system.batches)
@@ -114,10 +111,10 @@ class Stepper:
         levels = np.zeros(len(self.linear.scales))
         return Constrained(system, self.anchors.residuals, self.anchors.fix_levels, levels, self._tol)
 
-    def _watch(self, times: Array, size: float) -> None:
-        """Cut the patches that hide a narrow feature of the data during a step."""
+    def watch(self, times: Array, size: float) -> None:
+        """Cut the patches that hide a narrow feature of the data at any of these times."""
         frozen = self.linear.interior.moment
-        for time in times[[len(times) // 3, -1]].tolist():
+        for time in times.tolist():
             self.linear.set_moment(self._moment(time, frozen.shift))
             for patch in self.tiling.patches.values():
                 patch.hidden = None
