@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from in_time import FROM_ANSWER, HEAT, WAVE, assert_right_throughout, run, true_error
-from known import LINE, SQUARE
+from known import LINE, SQUARE, solve
 
 import radialis
 from radialis.problem.schedule import Schedule
@@ -53,6 +53,24 @@ def test_an_undamped_wave_keeps_tol_for_fifty_periods_also_with_steps_ten_times_
     for solution in (free, small):
         assert solution.patch_count >= 9
         assert_right_throughout(solution, u="ue")
+
+
+def test_fast_ripples_that_the_steps_damp_are_counted():
+    """A string let go from a parabola is that parabola again after each period."""
+    solution = run(LINE, WAVE, "u = 0", 4, {"u": "x*(1 - x)", "diff(u, t)": 0}, tol=3e-3, report={"end": "at(u, 0.02)"})
+    assert_right_throughout(solution, end=0.02 * 0.98)
+
+
+def test_a_faint_growing_mode_is_not_damped():
+    answer = "x + 1e-7*sin(pi*x)*exp((100 - pi^2)*t)"
+    assert_right_throughout(run(LINE, f"{HEAT} + 100*(u - x)", "u = x", 0.2, "ue", answer, 1e-3), u="ue")
+
+
+def test_a_stable_state_takes_long_steps_though_its_reaction_would_grow():
+    solution = run(LINE, f"{HEAT} + 30*u*(1 - u)", "u = 0", 1000, "sin(pi*x)", tol=1e-3)
+    steady = solve(LINE, "laplace(u) + 30*u*(1 - u) = 0", "u = 0", guess={"u": "sin(pi*x)"})
+    assert solution.evaluate("u", [0.3]) == pytest.approx(steady.evaluate("u", [0.3]), rel=1e-4)
+    assert solution.step_count < 40
 
 
 def test_ten_times_the_span_takes_about_ten_times_the_steps():

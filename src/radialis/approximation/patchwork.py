@@ -167,6 +167,7 @@ class Approximation:
 
     parameters: Mapping[Expr, Any] = {}  # such as the time
     given: Mapping[int, Sequence[Expr]] = {}  # at the start: by component, formulas for it and its rates
+    unseen = 0.0  # a further relative error, whose shape is not known
     series: Any = None  # the other times or modes, if there are any
     rate: Callable[[int], "Approximation"]  # in time: a derivative of the networks
 

@@ -19,6 +19,7 @@ from radialis.language.graph import Expr
 NEGLIGIBLE = 1e-10  # of the field's size: below this, a number may be given as zero
 _CLEAR = 50  # times its error, by which a formula must differ across an interface to be said to jump
 INTEGRAL_FLOOR = 0.01  # the share of that to which an integral is taken at most
+_PEAK = 6  # times its root mean square, which a ripple may reach at a kink
 _CANCELLING = 0.1  # an integral is judged against at least this share of the integral of its size
 
 
@@ -47,6 +48,11 @@ class Quantity:
         self.versions = np.ravel(outputs[0]) + np.zeros(len(approximation.weights[0]))
         self._slopes = {leaf: np.ravel(slope)[0] for leaf, slope in zip(known, outputs[1:], strict=True)}
         taken = [(abs(slope), self._readings[leaf]) for leaf, slope in self._slopes.items()]
+        own = [
+            abs(slope) * self._readings[leaf].natural
+            for leaf, slope in self._slopes.items()
+            if not leaf.value.is_elsewhere
+        ]
         self.value: Any = self.versions[0].item()
         if not all(reading.has_limit for reading in self._readings.values()):
             self.has_limit, self.value, self.error, self.scale = False, float("nan"), float("inf"), 1.0
@@ -54,6 +60,7 @@ class Quantity:
         self.has_limit = True
         with np.errstate(invalid="ignore"):
             self.taking_error = float(np.nansum([slope * reading.error for slope, reading in taken]))
+            self.taking_error += _PEAK * approximation.unseen * float(np.nansum(own)) if approximation.unseen else 0.0
             spread = float(np.abs(self.versions - self.value).max()) + self.taking_error + 2e-16 * abs(self.value)
             self.scale = max(abs(self.value), float(np.nansum([slope * reading.scale for slope, reading in taken])))
             self._natural_size = float(np.nansum([slope * reading.natural for slope, reading in taken]))

@@ -33,6 +33,7 @@ class Slab(NamedTuple):
     blur: float = 0.0
     is_sharp: bool = True  # whether that vanishes at the end, as it does for fields with rates
     is_unchecked: bool = False  # whether it follows a clash too closely to be trusted
+    lost: float = 0.0  # relative to the fields' sizes: the ripples that the steps so far may have damped
 
     def solution(self, times: Array) -> list[Array]:
         """Shape (time, patch, neuron)."""
@@ -80,6 +81,7 @@ class History:
         weights, zeros = slab.weights(time, rate), np.zeros(len(self.sizes))
         found = Approximation(slab.patchwork, weights, zeros, self.sizes, self._known)
         found.parameters, found.series = {**self._parameters, self.span.clock: time}, self
+        found.unseen = slab.lost
         found.rate = lambda order: self.within(slab, time, rate + order)
         if time <= self.span.start and not rate:
             found.given = self._starts

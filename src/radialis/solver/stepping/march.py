@@ -20,6 +20,7 @@ from radialis.solver.iterates import Iterate, NetworkIterate
 from radialis.solver.patches import PATCH_LIMIT
 from radialis.solver.planning import cut_at_layers
 from radialis.solver.refine import excesses, refine
+from radialis.solver.stepping.character import rings
 from radialis.solver.stepping.coarsen import coarsen
 from radialis.solver.stepping.past import Versions, first_version
 from radialis.solver.stepping.radau import radau
@@ -78,6 +79,7 @@ class March:
         # At second order, a needlessly short step turns its error in space into a large one in the rate.
         self._length = (0.02 if len(self._past) == 1 else 0.15) * self._duration
         self._tallest = np.zeros(len(problem.fields))
+        self._rings = rings(self._linear)
         self._carried = 0.0  # the deviations over the tolerance, when they last called for more care
 
     def run(self) -> None:
@@ -212,6 +214,9 @@ class March:
             end = stop if stop - self.time < 1.001 * length else self.time + length
             if not stepper.suits(length):
                 stepper.refit(self.time, length, self._foreseen(length))
+            if length > 1.05 * stepper.longest and not settings.is_pilot:
+                self._length = stepper.longest
+                continue
             try:
                 if self._schedule.has_spots:
                     stepper.watch(times if self._schedule.has_pulses else times[[len(times) // 3, -1]], self._size())
@@ -306,8 +311,10 @@ class March:
             slab, past = step.carry(self._past[0], self._count, len(self.record), is_rough)
         stepper.anchors.check(step.estimate, self._settings.tol, is_final=stepper.anchors.is_short)
         self._past, self.time, self._is_smooth = list(past), step.end, not is_rough
-        history.add(slab)
-        errors, at_end = step.deviations + step.time_errors, step.deviations + step.time_errors * (not slab.is_sharp)
+        lost = self.record.lost(step.time_errors, step.slips, 1 in self._linear.rates) if self._rings else 0.0
+        history.add(slab._replace(lost=float(np.max(lost / self._reference(step)))))
+        carried = np.maximum(step.deviations, lost)
+        errors, at_end = carried + step.time_errors, carried + step.time_errors * (not slab.is_sharp)
         is_excused = step.end <= self._excused_until + 1e-9 * (step.end - step.start)
         self.record.append(
             Entry(
@@ -340,6 +347,9 @@ class March:
             self._settings, self._carried = settings._replace(in_space=settings.in_space / 2), carried  # spares a run
         error = max(in_time, self._last_error, 1e-9)  # an oscillation's error passes through zero
         growth = min(0.85 * error ** (-1 / settings.stages), 4.0)
+        change = float((step.changes / sizes)[np.isfinite(self._scaling.scales)].max())
+        self.stepper.review_growth(change, length * growth > self.stepper.longest)
+        growth = min(growth, max(self.stepper.longest / length, 1)) if len(self.record) % 8 else growth
         is_worth = growth > (1.6 if age < 8 else 1.15) or growth < 0.88
         self._length, self._last_error = (length * growth, 0.0) if is_worth else (length, in_time)
         if len(self.record) % 4 == 0 or is_worth:

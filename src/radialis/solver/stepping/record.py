@@ -1,6 +1,6 @@
 """The sizes and errors of a run's steps, and the error that they make of the whole. Arrays have each field."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,16 @@ class Entry(NamedTuple):
 class Record(list[Entry]):
     def __init__(self, scaling: Scaling) -> None:
         self._scaling = scaling
+        self._lost: Any = 0.0  # the largest error within a step, and the sum of those at the ends
+
+    def lost(self, within: Array, at_end: Array, is_damped: bool) -> Array:
+        """Count a step towards what the steps have damped out of a wave. A deviation would be damped as well."""
+        largest, total = self._lost + np.zeros((2, len(within)))
+        if is_damped and len(self) > 8:  # it fades as the wave does
+            old, new = (np.max([entry.sizes for entry in own], axis=0) for own in (self[-9:-1], self[-8:]))
+            largest, total = np.array([largest, total]) * np.minimum(new / np.maximum(old, 1e-300), 1)
+        self._lost = np.array([np.maximum(largest, within), total + at_end])
+        return np.asarray(self._lost.max(axis=0))
 
     def reference(self, magnitudes: Array, sizes: Array) -> Array:
         """What the next step's errors are judged against, given the fields' spreads."""

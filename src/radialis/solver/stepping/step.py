@@ -122,9 +122,11 @@ class Step:
                 [jet[0].reshape(own.shape[1], -1) for jet in past(leaves, sites, linear.frame).values()], axis=1
             )
             samples.append(
-                np.concatenate([(np.tensordot((-1.0) ** np.arange(len(own)), own, 1) - before)[None], own[-2:]])
+                np.concatenate(
+                    [(np.tensordot((-1.0) ** np.arange(len(own)), own, 1) - before)[None], own[-2:], 2 * own[1:2]]
+                )
             )
-        jumps, earlier, tails = self._by_field(system.measured(samples, None))
+        jumps, earlier, tails, self.changes = self._by_field(system.measured(samples, None))
         self._is_carried = has_rate[[own[0] for own in self._scaling.fields]]
         self.time_errors = np.where(self._is_carried, jumps, tails * np.minimum(tails / np.maximum(earlier, 1e-300), 1))
         self.blur = float(
@@ -194,6 +196,7 @@ class Step:
         for own, within, slip in zip(ending[0].weights, series, slips, strict=True):
             own[1 : 1 + DEVIATIONS] += slip[:DEVIATIONS]
             within[0, 1] += slip[-1]
+        self.slips = self._by_field(system.measured(system.sample([own[:1] for own in slips]), None))[0]
         ending[0] = Versions(system.patchwork, ending[0].weights)
         moved = system.sample([own[1 : 1 + DEVIATIONS] - own[0] for own in ending[0].weights])
         self.deviations = self._by_field(system.measured(moved, None)).max(axis=0)

@@ -1,5 +1,6 @@
 """The patches and factorisations with which steps are tried, kept for as long as they serve."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -19,6 +20,7 @@ from radialis.solver.planning import enrich_lone_patch
 from radialis.solver.posedness import check_direction
 from radialis.solver.scaling import Scaling
 from radialis.solver.shifted import Shifted
+from radialis.solver.stepping.character import growth_rate, measured_growth
 from radialis.solver.stepping.past import first_version
 from radialis.solver.stepping.radau import Radau, radau
 from radialis.solver.stepping.stages import Stages
@@ -50,6 +52,7 @@ class Stepper:
         self.start.survey(tiling, 3 * tol)
         self._system: System | None = None
         self._shifted: dict[int, Shifted] = {}
+        self._bound, self._growth, self._drift = 0.0, math.inf, 0.0
         self.length, self.age, self.is_stale = 0.0, 0, True  # the shifted systems' step, and the steps since a join
 
     def _moment(self, time: float, shift: float) -> Moment:
@@ -69,6 +72,23 @@ class Stepper:
         self.tiling.drop_fits()
         self._fitter.forget()
         self._system, self.is_stale = None, False
+        self._bound = growth_rate(self.linear)
+
+    @property
+    def longest(self) -> float:
+        """A step beyond this would damp a mode that truly grows."""
+        return 0.45 * self.method.count / max(min(self._bound, self._growth), 1e-300)
+
+    def review_growth(self, change: float, is_held_back: bool) -> None:
+        """Diffusion may tame what the reaction would make grow. That is measured, and holds until the fields move.
+
+        `change` is the last step's, relative to the fields' sizes.
+        """
+        linear, self._drift = self.linear, self._drift + change * (not self.linear.is_linear)
+        self._growth = self._growth if self._drift < 0.05 else math.inf
+        is_steady = linear.rates == [1] and not any(form.has_parameters for form in linear.forms)
+        if is_held_back and is_steady and self._system and self._growth == math.inf and change < 0.01:
+            self._growth, self._drift = measured_growth(self.constrained(self._system)), 0.0
 
     def stages(self, times: Array, length: float, past: Sequence[Iterate], count: int, size: float) -> Stages:
         """Of `count` versions. `size` is the fields', if it is known."""
