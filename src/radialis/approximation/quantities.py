@@ -19,7 +19,7 @@ from radialis.language.graph import Expr
 NEGLIGIBLE = 1e-10  # of the field's size: below this, a number may be given as zero
 _CLEAR = 50  # times its error, by which a formula must differ across an interface to be said to jump
 INTEGRAL_FLOOR = 0.01  # the share of that to which an integral is taken at most
-_PEAK = 6  # times its root mean square, which a ripple may reach at a kink
+_PEAK = 5  # times its root mean square, which a ripple may reach at a kink
 _CANCELLING = 0.1  # an integral is judged against at least this share of the integral of its size
 
 

@@ -281,7 +281,8 @@ class March:
 
     def _size(self) -> float:
         sizes = self.record.reference(self.record[-1].magnitudes, self._sizes()) if self.record else self._sizes()
-        return float((sizes / self._scaling.scales).max())
+        is_first = not self.record and self.stepper.start.has_rate.any()
+        return max(float((sizes / self._scaling.scales).max()), self.stepper.start.slack(1.0) if is_first else 0.0)
 
     def _reference(self, step: Step) -> Array:
         """The sizes that a step's errors are judged against."""
