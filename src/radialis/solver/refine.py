@@ -100,6 +100,8 @@ def _add_neurons(tiling: Tiling, patch: Patch, residual: float, rho: float, exce
         spare = 24  # a first cut would cost a system many rounds before it is as good again
     elif layout.has_ring or len(patch.widths) == 1:
         spare = 16
+    elif tiling.linear.problem.span and not tiling.linear.is_single:
+        spare = 4  # each shift of each step costs the cube of a patch's neurons
     elif len(tiling.patches) > 4:
         spare = 6 if layout.is_unit else 10
     else:

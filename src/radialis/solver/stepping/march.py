@@ -201,7 +201,7 @@ class March:
         """Errors that last add up, so they must be small. Those of a pressure or of a brief transient do not last."""
         settings = self._settings
         brevity = (
-            min((self._duration / (50 * (self.time + length - self._from))) ** 0.5, 10) if len(self._past) == 1 else 1
+            min((self._duration / (50 * (self.time + length - self._from))) ** 0.5, 3) if len(self._past) == 1 else 1
         )
         lasting = settings.in_space * (10 if is_rough else max(brevity, 1))
         return np.where(np.isfinite(self._scaling.scales), lasting, max(lasting, settings.in_time / 2))
