@@ -21,6 +21,7 @@ from radialis.solver.stepping.past import Versions
 from radialis.solver.stepping.stages import Stages
 
 _SWEEPS = 20
+_CALMING = 0.3  # the share of a wave's finest ripples that each step takes away
 
 
 class Step:
@@ -196,12 +197,29 @@ class Step:
         for own, within, slip in zip(ending[0].weights, series, slips, strict=True):
             own[1 : 1 + DEVIATIONS] += slip[:DEVIATIONS]
             within[0, 1] += slip[-1]
+        if len(ending) > 1:
+            last = [
+                np.concatenate(pair)[method.count - 1 :: method.count] for pair in zip(self.loads, loads, strict=True)
+            ]
+            for own, ripples in zip(ending[0].weights, self._ripples(last), strict=True):
+                ripples[DEVIATIONS] -= ripples[0]  # so that this deviation has what the solution loses by it
+                own -= _CALMING * ripples
         self.slips = self._by_field(system.measured(system.sample([own[:1] for own in slips]), None))[0]
         ending[0] = Versions(system.patchwork, ending[0].weights)
         moved = system.sample([own[1 : 1 + DEVIATIONS] - own[0] for own in ending[0].weights])
         self.deviations = self._by_field(system.measured(moved, None)).max(axis=0)
         is_sharp = bool(self._is_carried.all())
         return Slab(self.start, self.end, system.patchwork, series, self.blur, is_sharp, is_rough), ending
+
+    def _ripples(self, loads: Loads) -> list[Array]:
+        """The weights of what the finest neurons add, joined.
+
+        The fit is not symmetric, so such ripples of a wave can grow slowly, and short steps do not damp them.
+        """
+        system, shift = self.system, self.system.linear.interior.moment.shift
+        pairs = zip(loads, system.batches, strict=True)
+        finest = [shift**2 * own * (np.arange(own.shape[2]) >= batch.layout.coarse) for own, batch in pairs]
+        return system.weights(self._constrained.solve(times_mass(system, 2, finest)).loads)
 
     @cached_property
     def _defects(self) -> Loads:
