@@ -48,11 +48,6 @@ class Quantity:
         self.versions = np.ravel(outputs[0]) + np.zeros(len(approximation.weights[0]))
         self._slopes = {leaf: np.ravel(slope)[0] for leaf, slope in zip(known, outputs[1:], strict=True)}
         taken = [(abs(slope), self._readings[leaf]) for leaf, slope in self._slopes.items()]
-        own = [
-            abs(slope) * self._readings[leaf].natural
-            for leaf, slope in self._slopes.items()
-            if not leaf.value.is_elsewhere
-        ]
         self.value: Any = self.versions[0].item()
         if not all(reading.has_limit for reading in self._readings.values()):
             self.has_limit, self.value, self.error, self.scale = False, float("nan"), float("inf"), 1.0
@@ -60,7 +55,6 @@ class Quantity:
         self.has_limit = True
         with np.errstate(invalid="ignore"):
             self.taking_error = float(np.nansum([slope * reading.error for slope, reading in taken]))
-            self.taking_error += _PEAK * approximation.unseen * float(np.nansum(own)) if approximation.unseen else 0.0
             spread = float(np.abs(self.versions - self.value).max()) + self.taking_error + 2e-16 * abs(self.value)
             self.scale = max(abs(self.value), float(np.nansum([slope * reading.scale for slope, reading in taken])))
             self._natural_size = float(np.nansum([slope * reading.natural for slope, reading in taken]))
@@ -115,7 +109,10 @@ class Quantity:
                     )
                     continue
                 self._known(leaf.value.integrand)
-                self._readings[leaf] = self._read(leaf.value)
+                reading = self._read(leaf.value)
+                if unseen := self._approximation.unseen:
+                    reading = reading._replace(error=reading.error + _PEAK * unseen * reading.natural)
+                self._readings[leaf] = reading
         return {leaf: self._readings[leaf].values[:, None] for leaf in leaves}
 
     def _evaluate(self, formulas: list[Expr], at: Points, site: Site) -> list[Array]:

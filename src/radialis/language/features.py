@@ -11,7 +11,7 @@ from radialis.language.graph import COMPLEX, NORMAL, ONE, POSITION, ZERO, Expr, 
 from radialis.language.intervals import Bounds, affine_forms
 from radialis.language.primitives import SWITCHES
 
-SEEN = 0.25  # samples that reach this share of a marker's bound have seen its feature
+_SEEN = 0.25  # samples that reach this share of a marker's bound have seen its feature
 _FAINT = 1e-17  # of a feature's full height: its tail beyond is below rounding
 _STEEP_POWER = 12
 
@@ -65,6 +65,11 @@ def markers(roots: Sequence[Expr]) -> list[Expr]:
             level = level_of(node)
             found += [apply("where", apply("<", level, ZERO), *sides) for sides in ((ONE, ZERO), (ZERO, ONE))]
     return [marker for marker in dict.fromkeys(found) if marker.uses == POSITION]
+
+
+def is_missed(sampled: Array, bound: Array, height: Array | float) -> Array:
+    """Whether a marker's largest sample falls well short of its bound, and that is more than the tail of its height."""
+    return (sampled < _SEEN * bound) & (bound > _FAINT * height)
 
 
 def _real_part(root: Expr) -> Expr:
@@ -132,7 +137,7 @@ class Lookout:
         halves = halves * (1 - 1e-9)  # a switch that lies on a side is not inside
         pairs = zip(self._sample(points), self._bound(centres, halves), strict=True)
         for (marker, height), (values, (_, bound)) in zip(self._heights.items(), pairs, strict=True):
-            hidden = (np.fmax.reduce(values, axis=-1) < SEEN * bound) & (bound > _FAINT * height)
+            hidden = is_missed(np.fmax.reduce(values, axis=-1), bound, height)
             if hidden.any():
                 if marker not in self._slopes_of:
                     self._slopes_of[marker] = self._slopes(marker)[:, None]

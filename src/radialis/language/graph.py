@@ -2,7 +2,7 @@
 
 import cmath
 import threading
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -244,9 +244,14 @@ def measures(roots: Iterable[Expr]) -> list[Expr]:
     return found
 
 
+def with_integrands(roots: Sequence[Expr]) -> list[Expr]:
+    """`roots`, then the formulas under their measures."""
+    return [*roots, *(leaf.value.integrand for leaf in measures(roots))]
+
+
 def depends_on(root: Expr, uses: int) -> bool:
     """Also through the formulas under its measures."""
-    return any(own.uses & uses for own in (root, *(leaf.value.integrand for leaf in measures([root]))))
+    return any(own.uses & uses for own in with_integrands([root]))
 
 
 def rewrite(root: Expr, rule: Callable[[Expr], Expr], uses: int | None = None) -> Expr:

@@ -11,14 +11,14 @@ from radialis.geometry.domain import Domain
 from radialis.geometry.roots import zeros
 from radialis.language import graph
 from radialis.language.compiler import Program
-from radialis.language.features import SEEN, markers, switches
+from radialis.language.features import is_missed, markers, switches
 from radialis.language.graph import Expr
 from radialis.language.intervals import Bounds, affine_forms
 from radialis.problem.evolution import Span
 from radialis.problem.statement import Problem
+from radialis.problem.unknowns import formulas_of
 
 BREAK_LIMIT = 20_000
-_FAINT = 1e-17  # of a pulse's full height
 
 
 class Schedule:
@@ -67,9 +67,8 @@ class Schedule:
     @classmethod
     def of(cls, problem: Problem) -> "Schedule":
         assert problem.span is not None
-        terms = [(own.residual, *(strength for _, strength in own.point_sources)) for own in problem.governing()]
-        terms += [(own, *(leaf.value.integrand for leaf in graph.measures([own]))) for _, own in problem.constraints]
-        return cls(problem.span, problem.domain, [formula for own in terms for formula in own])
+        constraints = graph.with_integrands([residual for _, residual in problem.constraints])
+        return cls(problem.span, problem.domain, formulas_of(problem.governing()) + constraints)
 
     def _spelt_out(self, formula: Expr, clock: Expr) -> Expr:
         def rule(node: Expr) -> Expr:
@@ -104,4 +103,4 @@ class Schedule:
         early = start + 1e-6 * (times[0] - start)  # a switch at the start is not inside
         highs = self._ranges(np.append(early, times), np.append(times[-1], times))[1]
         heights = self._heights[:, min(bisect_left(self.breaks, early), len(self.breaks) - 1)]
-        return bool(((highs[:, 1:].max(axis=1) < SEEN * highs[:, 0]) & (highs[:, 0] > _FAINT * heights)).any())
+        return bool(is_missed(highs[:, 1:].max(axis=1), highs[:, 0], heights).any())

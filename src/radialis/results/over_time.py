@@ -31,7 +31,7 @@ class OverTime:
 
     def __init__(self, history: "History", measure: Measure, accuracy: float, blur: int) -> None:
         self._history, self._measure, self._accuracy, self._blur = history, measure, accuracy, blur
-        self._formulas = [measure.integrand, *(leaf.value.integrand for leaf in graph.measures([measure.integrand]))]
+        self._formulas = graph.with_integrands([measure.integrand])
         self._has_rate = any(leaf.value.rate for leaf in graph.leaves(self._formulas, graph.FIELD))
 
     def _taken(self, formula: Expr, slab: "Slab", time: float) -> Quantity:

@@ -25,6 +25,17 @@ _MOST = 400  # patches whose rows are built at a time
 Loads = list[Array]  # for each batch, shape (side, patch, neuron)
 
 
+def as_vectors(loads: Loads) -> Array:
+    """Shape (side, entry)."""
+    return np.concatenate([own.reshape(len(own), -1) for own in loads], axis=1)
+
+
+def as_loads(vectors: Array, like: Loads) -> Loads:
+    """Undoes `as_vectors`. Entries beyond those of `like` are dropped."""
+    parts = np.split(vectors, np.cumsum([own[0].size for own in like]), axis=1)[:-1]
+    return [part.reshape(-1, *own.shape[1:]) for part, own in zip(parts, like, strict=True)]
+
+
 class Batch:
     """Patches with one layout. Those that share a factorisation follow each other."""
 

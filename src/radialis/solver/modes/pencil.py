@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.solver.batches import Loads, Sides
+from radialis.solver.batches import Loads, Sides, as_loads, as_vectors
 from radialis.solver.constraints import Constrained
 from radialis.solver.estimate import Estimate
 from radialis.solver.modes.arnoldi import Pairs, largest_pairs
@@ -36,36 +36,31 @@ class Pencil:
         self._system = system = constrained.system
         self._shift, self._rates = system.linear.interior.moment.shift, system.linear.rates
         self._zeros = system.data()
-        self._ends = np.cumsum([load.size for load in self._zeros.loads])
+        self._size = sum(load.size for load in self._zeros.loads)
         self._is_quadratic = 2 in self._rates
         constrained.solve_data(self._zeros)
 
     def _loads(self, vectors: Array) -> Loads:
-        parts = np.split(vectors[:, : self._ends[-1]], self._ends[:-1], axis=1)
-        return [part.reshape(-1, *own.shape[1:]) for part, own in zip(parts, self._zeros.loads, strict=True)]
-
-    @staticmethod
-    def _flat(loads: Loads) -> Array:
-        return np.concatenate([own.reshape(len(own), -1) for own in loads], axis=1)
+        return as_loads(vectors, self._zeros.loads)
 
     def _product(self, vectors: Array) -> Array:
-        first, second = vectors[:, : self._ends[-1]], vectors[:, self._ends[-1] :]
+        first, second = vectors[:, : self._size], vectors[:, self._size :]
         terms = {1: first, 2: 2 * self._shift * first + self._reach * second if self._is_quadratic else first}
-        loads = sum(self._flat(times_mass(self._system, rate, self._loads(terms[rate]))) for rate in self._rates)
-        found = -self._flat(self._constrained.solve(self._loads(loads)).loads)  # type: ignore[arg-type]
+        loads = sum(as_vectors(times_mass(self._system, rate, self._loads(terms[rate]))) for rate in self._rates)
+        found = -as_vectors(self._constrained.solve(self._loads(loads)).loads)  # type: ignore[arg-type]
         return np.hstack([found, first / self._reach]) if self._is_quadratic else found
 
     def _transposed(self, rows: Array) -> Array:
         pulled = self._constrained.pull_back(self._loads(-rows))
-        terms = {rate: self._flat(times_mass(self._system, rate, pulled, is_transposed=True)) for rate in self._rates}
+        terms = {rate: as_vectors(times_mass(self._system, rate, pulled, is_transposed=True)) for rate in self._rates}
         if not self._is_quadratic:
             return terms[1]
-        first = terms.get(1, 0.0) + 2 * self._shift * terms[2] + rows[:, self._ends[-1] :] / self._reach
+        first = terms.get(1, 0.0) + 2 * self._shift * terms[2] + rows[:, self._size :] / self._reach
         return np.hstack([first, self._reach * terms[2]])
 
     def solve(self, count: int, tol: float) -> Array:
         """The eigenvalues nearest the shift: `count` or a few more, or all that the patches have."""
-        size, dtype = int(self._ends[-1]) * (1 + self._is_quadratic), self._system.linear.dtype
+        size, dtype = self._size * (1 + self._is_quadratic), self._system.linear.dtype
         pairs = largest_pairs(self._product, self._transposed, size, min(count, size), dtype, tol)
         is_finite = np.abs(pairs.values) > 1e-12 * np.abs(pairs.values[0])
         self._pairs = Pairs(*(part[is_finite] for part in pairs))
@@ -99,11 +94,11 @@ class Pencil:
         system = self._system
         counts = np.isfinite(system.linear.scales)[:, None]
         roots = [np.sqrt(batch.areas / system.volume)[:, None] * counts for batch in system.batches]
-        self._root_areas = self._flat([own[None] for own in roots])
-        return self._flat(system.sample(self._weights(vectors))) * self._root_areas
+        self._root_areas = as_vectors([own[None] for own in roots])
+        return as_vectors(system.sample(self._weights(vectors))) * self._root_areas
 
     def _mode(self, value: complex, vector: Array, image: Array, cluster: list[int], is_real: bool, tol: float) -> Mode:
-        system, (inverses, rights, lefts), size = self._system, self._pairs, self._ends[-1]
+        system, (inverses, rights, lefts), size = self._system, self._pairs, self._size
         first, squared = (
             image[None, :size],
             (2 * self._shift * image[:size] + self._reach * image[size:]) if self._is_quadratic else image,
@@ -117,7 +112,7 @@ class Pencil:
             for part in ((np.real, np.imag) if is_split else (np.asarray,))
         ]
         deviations: Any = sum(
-            unit * self._flat(own.deviation.loads) for unit, own in zip((1, 1j), estimates, strict=False)
+            unit * as_vectors(own.deviation.loads) for unit, own in zip((1, 1j), estimates, strict=False)
         )
         shares, inverse = deviations @ lefts[:, :size].T, 1 / (value - self._shift)
         is_own = np.isin(np.arange(len(inverses)), cluster)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.solver.batches import as_loads, as_vectors
 from radialis.solver.constraints import Constrained
 from radialis.solver.estimate import noise
 from radialis.solver.iterates import Sites
@@ -40,14 +41,12 @@ def measured_growth(constrained: Constrained) -> float:
     """The rate of the fastest growing mode, by Arnoldi's method. The system's shift must lie above it."""
     system = constrained.system
     shift, zeros = system.linear.interior.moment.shift, system.data().loads
-    ends = np.cumsum([own.size for own in zeros])
 
     def product(vector: Array) -> Array:
-        loads = [part.reshape(1, *own.shape[-2:]) for part, own in zip(np.split(vector, ends[:-1]), zeros, strict=True)]
-        return np.concatenate([own.ravel() for own in constrained.solve(times_mass(system, 1, loads)).loads]) * shift
+        return as_vectors(constrained.solve(times_mass(system, 1, as_loads(vector[None], zeros))).loads)[0] * shift
 
     basis: list[Array] = []
-    vector, images = product(product(noise((1, 1, int(ends[-1])), 0).ravel())), []
+    vector, images = product(product(noise((1, 1, sum(own.size for own in zeros)), 0).ravel())), []
     while len(basis) < _DIRECTIONS and (length := np.linalg.norm(vector)) > 1e-8 * bool(basis):
         basis.append(vector / length)
         images.append(vector := product(basis[-1]))

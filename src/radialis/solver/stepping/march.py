@@ -209,6 +209,8 @@ class March:
     def _solved(self, stop: float, earlier: Step | None, is_rough: bool) -> Step:
         """A step of about the wanted length whose stages are found. It gets shorter until they are."""
         stepper, settings, tries = self.stepper, self._settings, 0
+        size, sizes = self._size(), self._sizes()
+        faintest = (sizes / np.maximum(np.maximum(self._tallest, sizes), 1e-300)).min()
         while True:
             length, times = self._fitting_length(stop)
             end = stop if stop - self.time < 1.001 * length else self.time + length
@@ -219,19 +221,18 @@ class March:
                 continue
             try:
                 if self._schedule.has_spots:
-                    stepper.watch(times if self._schedule.has_pulses else times[[len(times) // 3, -1]], self._size())
-                stages = stepper.stages(times, length, self._past, self._count, self._size())
+                    stepper.watch(times if self._schedule.has_pulses else times[[len(times) // 3, -1]], size)
+                stages = stepper.stages(times, length, self._past, self._count, size)
             except NoRootError:  # the equations are undefined for the field that was foreseen
                 if not self._is_smooth and not tries:
                     raise
                 self._is_smooth, stepper.is_stale, self._length, tries = False, True, length / 2, 0
                 continue
-            faintest = (self._sizes() / np.maximum(np.maximum(self._tallest, self._sizes()), 1e-300)).min()
             buildup = (stepper.method.typical_shift * max(self._duration / length, 4)) ** len(self._past)
             stages.is_delicate = settings.in_space * faintest < 5 * buildup * stepper.method.rounding
             step = Step(stages, self._scaling, times, self.time, end)
             with np.errstate(over="ignore", invalid="ignore"):
-                has_root = step.solve(self._guess(times, end, earlier), 0.03 * settings.in_space, self._size())
+                has_root = step.solve(self._guess(times, end, earlier), 0.03 * settings.in_space, size)
             if has_root:
                 step.judge(stepper.constrained(stages.system), self._past[0], stepper.start.has_rate, settings.tol)
                 return step

@@ -46,15 +46,8 @@ def run_in_time(
     }
     is_wave = any(jet.rate for jet in problem.initial)  # nothing damps its errors
     in_space, stages = (0.01 if is_wave else 0.05) * tol, 6 if is_wave or tol < 5e-4 else 4
-    settings = Settings(
-        tol,
-        (0.05 if is_wave and problem.reports else 0.4) * tol,
-        in_space,
-        stages,
-        _excused(problem),
-        longest=longest_step,
-    )
-    settings = settings._replace(most_work=most_work)
+    in_time = (0.05 if is_wave and problem.reports else 0.4) * tol
+    settings = Settings(tol, in_time, in_space, stages, _excused(problem), longest=longest_step, most_work=most_work)
     if not all(formula.uses & graph.POSITION for jet, formula in problem.initial.items() if not jet.rate):
         # A field that starts at rest has no size yet to judge its errors by.
         pilot = March(
