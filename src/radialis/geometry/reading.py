@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.errors import ProblemError, located, unknown
-from radialis.geometry import booleans, shapes
+from radialis.errors import ProblemError, located, printable, unknown
+from radialis.geometry import booleans, drawings, shapes
 from radialis.geometry.roots import zeros
 from radialis.geometry.shapes import Name, Shape
 from radialis.language import graph, syntax, tensors
@@ -26,7 +26,7 @@ REPEAT_LIMIT = 10_000
 FACE_LIMIT = 50_000
 LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.BitAnd: "&"}
-_NOT_YET = ("torus", "cylinder", "extrude", "revolve", "file")
+_NOT_YET = ("torus", "cylinder", "extrude", "revolve")
 
 
 class ShapeReader:
@@ -185,6 +185,17 @@ class ShapeReader:
             trace, [t for t, later in zip(stops, [*stops[1:], math.inf], strict=True) if later - t > margin]
         )
 
+    def _file(self, path: ast.expr, scale: ast.expr | None = None) -> Shape:
+        if not (isinstance(path, ast.Constant) and isinstance(path.value, str)):
+            raise ProblemError("it needs a file's name in quotes, as in file('part.dxf')")
+        factor = 1.0 if scale is None else self._numbers(scale, 1)[0]
+        if factor < 1 / LENGTH_LIMIT:
+            raise ProblemError(f"its scale must be positive, not {factor:g}")
+        file = self._scope.tables.folder / path.value
+        if file.suffix.lower() not in drawings.SUFFIXES:
+            raise ProblemError(f"{printable(path.value)}: the name must end in one of {', '.join(drawings.SUFFIXES)}")
+        return drawings.read_drawing(file, factor)
+
     def _translate(self, shape: ast.expr, by: ast.expr) -> Shape:
         original = self._build(shape)
         return _displaced(original, 1, self._point(by, original.dimension))
@@ -236,5 +247,5 @@ def _displaced(shape: Shape, turn: complex, shift: complex) -> Shape:
 
 _BUILDERS = {
     name: (builder := getattr(ShapeReader, f"_{name}"), inspect.signature(builder))
-    for name in "interval rectangle box disk ball ellipse polygon curve translate rotate repeat".split()  # noqa: SIM905
+    for name in "interval rectangle box disk ball ellipse polygon curve file translate rotate repeat".split()  # noqa: SIM905
 }

@@ -69,14 +69,14 @@ class TableReader:
     """Reads each function once, so that equal calls are one node. Paths are relative to `folder`."""
 
     def __init__(self, folder: Path = Path()) -> None:
-        self._folder = folder
+        self.folder = folder
         self._files: dict[str, Table] = {}
         self._functions: dict[tuple[str, ...], Tabulated] = {}
 
     def call(self, file: str, arguments: Sequence[Expr], spellings: Sequence[str], column: str | None) -> Expr:
         """`spellings` has each argument as the user wrote it, which may be the name of its column."""
         if file not in self._files:
-            self._files[file] = read_table(self._folder / file, printable(file))
+            self._files[file] = read_table(self.folder / file, printable(file))
         table = self._files[file]
         names = _columns(table, spellings, column)
         if (key := (file, *names)) not in self._functions:
