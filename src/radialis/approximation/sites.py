@@ -14,6 +14,7 @@ from radialis.geometry.contacts import contacts, meeting_boxes, near_pairs
 from radialis.geometry.faces import Edge, Face, Seam, as_pairs, extents
 from radialis.geometry.places import find_place
 from radialis.geometry.regions import MIDDLE
+from radialis.geometry.sheets import Sheet
 from radialis.language import graph
 from radialis.language.graph import Expr, Measure
 
@@ -146,6 +147,9 @@ def face_normals(faces: Sequence[Face], points: Array, slack: float) -> Array:
             t = face.foot(z)
             on = np.abs(face.curve.at(t) - z) <= slack
             normals[:, on] = as_pairs(-1j * face.heading(t[on]))
+        elif isinstance(face, Sheet):
+            own = face.normals_at(points, slack)
+            normals = np.where(np.isnan(own), normals, own)
         else:
             normals[:, np.abs(points[0] - face.position) <= slack] = face.outward
     return normals

@@ -69,7 +69,7 @@ class Boundary:
     def divide(self, levels: Sequence[Expr], tags: set[Tag] | None = None) -> list[Tag]:
         """Split edges where any of `levels` is zero. Returns the new tags."""
         new: list[Tag] = []
-        if self.frame.dimension == 1 or not levels:
+        if self.frame.dimension != 2 or not levels:
             return new
         programs = [Program([level, self._slack(level)]) for level in levels]
         faces = []

@@ -7,20 +7,14 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.curves import Curve, Line, component
+from radialis.geometry.quadrature import Sample
+from radialis.geometry.sheets import Sheet
 
 
 class Seam:
     """The label of faces that pieces share: a cut, or a periodic pair. Both sides use one parameter."""
 
     __slots__ = ()
-
-
-class Sample(NamedTuple):
-    """Points with what belongs to them."""
-
-    points: Array  # (axis, ...)
-    density: Array  # length or area per unit of the reference box
-    normals: Array | None  # outward, on a face
 
 
 class End(NamedTuple):
@@ -110,7 +104,7 @@ class Edge(NamedTuple):
         return Edge(self.curve, self.t0, self.t1, self.start, self.end, label)
 
 
-Face = End | Edge
+Face = End | Edge | Sheet
 
 
 def as_pairs(points: Any) -> Array:

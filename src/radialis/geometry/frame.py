@@ -22,14 +22,17 @@ class Frame:
     def __init__(self, shape: Shape) -> None:
         if shape.dimension == 1:
             low = high = np.array([[end.position for end in shape.faces]])
-        else:
+        elif shape.dimension == 2:
             low, high = extents(shape.faces)
+        else:
+            low, high = np.array([(face.low, face.high) for face in shape.faces]).transpose(1, 2, 0)
         low, high = low.min(axis=1), high.max(axis=1)
         self.dimension = shape.dimension
         self.size = float((high - low).max())
         self.precision = precision(low, high)
         self.rounding = 1e-13 * self.size + 1e-15 * float(np.abs([low, high]).max())  # of a computed point
         self.origin = np.where(np.abs(low) > _FAR * self.size, (low + high) / 2, 0.0)
+        self.origin *= shape.dimension < 3
         self.turn = _main_direction(shape.faces) if shape.dimension == 2 else 1
         self.is_turned = self.turn != 1
         self.axes = np.eye(shape.dimension)
@@ -39,6 +42,8 @@ class Frame:
 
     def placed(self, shape: Shape) -> list[Any]:
         """A shape's faces in this frame."""
+        if self.dimension > 2:
+            return shape.faces
         if self.origin.any():
             shape = moved(shape, 1, -complex(*self.origin))
         if self.is_turned:

@@ -11,6 +11,7 @@ from radialis.arrays import Array
 from radialis.geometry.curves import Line, component
 from radialis.geometry.faces import Edge, End, Face, Sample, Seam, segment
 from radialis.geometry.quadrature import tensor_gauss
+from radialis.geometry.sheets import Side
 from radialis.geometry.trapezoids import Trapezoids, connected_groups
 
 
@@ -24,8 +25,8 @@ class Box:
 
     def span(self, index: int) -> tuple[float, float]:
         """The parameters at the start and end of a face."""
-        if len(self.low) == 1:
-            return (0.0, 1.0) if index else (1.0, 0.0)
+        if len(self.low) != 2:
+            return (0.0, 1.0) if index % 2 else (1.0, 0.0)
         along = 1 - index // 2
         return (self.low[along], self.high[along]) if index in (1, 2) else (self.high[along], self.low[along])
 
@@ -33,6 +34,8 @@ class Box:
     def faces(self) -> list[Face]:
         if len(self.low) == 1:
             return [End(self.low[0], -1, self.labels[0]), End(self.high[0], 1, self.labels[1])]
+        if len(self.low) > 2:
+            return [Side(self.low, self.high, index, label) for index, label in enumerate(self.labels)]
         a, c = complex(*self.low), complex(*self.high)
         b, d = complex(c.real, a.imag), complex(a.real, c.imag)
         return [
@@ -165,6 +168,12 @@ def connected_pieces(faces: list[Any]) -> list[Piece]:
         return [
             Box((a.position,), (b.position,), (a.label, b.label)) for a, b in zip(ends[::2], ends[1::2], strict=True)
         ]
+    if faces and isinstance(faces[0], Side):
+        sides = sorted(faces, key=lambda side: (side.axis, side.sense))
+        low, high = zip(
+            *((a.low[a.axis], b.low[a.axis]) for a, b in zip(sides[::2], sides[1::2], strict=True)), strict=True
+        )
+        return [Box(low, high, tuple(side.label for side in sides))]
     if len({edge.start.real for edge in faces}) < 2:
         return []
     whole = Outline(faces)

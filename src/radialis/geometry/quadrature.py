@@ -1,10 +1,19 @@
 """Gauss rules on [0, 1], and the Legendre tables that go with them."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from radialis.arrays import Array
+
+
+class Sample(NamedTuple):
+    """Points with what belongs to them."""
+
+    points: Array  # (axis, ...)
+    density: Array  # length or area per unit of the reference box
+    normals: Array | None  # outward, on a face
 
 
 @cache

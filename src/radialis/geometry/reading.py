@@ -128,6 +128,8 @@ class ShapeReader:
         return shapes.rectangle(self._point(low), self._point(high))
 
     def _box(self, low: ast.expr, high: ast.expr) -> Shape:
+        if (dimension := np.size(self._scope.numbers(low))) > 2:
+            return shapes.box(self._numbers(low, dimension), self._numbers(high, dimension))
         return self._interval(low, high) if self._dimension(low) == 1 else self._rectangle(low, high)
 
     def _disk(self, centre: ast.expr, r: ast.expr) -> Shape:

@@ -14,6 +14,7 @@ from radialis.geometry.faces import End, Face, Seam
 from radialis.geometry.frame import Frame
 from radialis.geometry.pieces import Box, Piece, any_contains, connected_pieces
 from radialis.geometry.shapes import Shape
+from radialis.geometry.sheets import Sheet
 from radialis.language import graph
 from radialis.language.graph import Expr
 
@@ -56,12 +57,14 @@ class Region:
 
 
 def lies_on(faces: Sequence[Face], point: Array, slack: float) -> bool:
-    return any(
-        abs(face.position - point[0]) <= slack
-        if isinstance(face, End)
-        else parameter_on(face, complex(*point), slack) is not None
-        for face in faces
-    )
+    def holds(face: Face) -> bool:
+        if isinstance(face, Sheet):
+            return not np.isnan(face.normals_at(point[:, None], slack)).any()
+        if isinstance(face, End):
+            return abs(face.position - point[0]) <= slack
+        return parameter_on(face, complex(*point), slack) is not None
+
+    return any(map(holds, faces))
 
 
 class Regions:

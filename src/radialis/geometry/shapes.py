@@ -10,6 +10,7 @@ from radialis.geometry.contacts import contacts, near_pairs, welded
 from radialis.geometry.curves import Ellipse, Line, Traced
 from radialis.geometry.faces import Edge, End, arcs, closed_arcs, extents, precision, segment
 from radialis.geometry.quadrature import gauss
+from radialis.geometry.sheets import Side
 
 
 class Name(NamedTuple):
@@ -51,6 +52,15 @@ def rectangle(low: complex, high: complex) -> Shape:
         raise ProblemError("its size must be positive: give the lower left corner, then the upper right")
     points = [low, complex(high.real, low.imag), high, complex(low.real, high.imag)]
     return Shape(2, _sides(points, ["bottom", "right", "top", "left"]))
+
+
+def box(low: Sequence[float], high: Sequence[float]) -> Shape:
+    """In three or more dimensions."""
+    if not all(a < b for a, b in zip(low, high, strict=True)):
+        raise ProblemError("its size must be positive: give the lowest corner, then the highest")
+    names, primitive = ["left", "right", "front", "back", "bottom", "top"], object()
+    names += [None] * (2 * len(low) - 6)  # type: ignore[list-item]
+    return Shape(len(low), [Side(low, high, index, _tag(name, primitive)) for index, name in enumerate(names)])
 
 
 def ellipse(centre: complex, width: float, height: float) -> Shape:

@@ -21,7 +21,7 @@ def check_coverage(domain: Domain, equations: Sequence[Equation], conditions: Se
         def evaluate(formulas: list[graph.Expr]) -> list[Any]:
             walls = [f for f in domain.faces if not entry or isinstance(f.label, int) and conditions[f.label] is entry]
             points = [face.locate(_ALONG).points for face in walls]
-            points += [] if entry else [piece.interior(16)[0] for piece in domain.pieces]
+            points += [] if entry else [piece.interior(16 if domain.dimension < 3 else 2)[0] for piece in domain.pieces]
             return Program(formulas)(domain.frame.to_user(np.hstack(points)))
 
         with located(equation.place, equation.text):

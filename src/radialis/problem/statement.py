@@ -32,6 +32,7 @@ from radialis.problem.measures import check_measures
 from radialis.problem.unknowns import Unknown, check_unknowns, read_unknowns
 
 DEFAULT_TOL = 1e-6
+SOLID_TOL = 1e-3  # in three or more dimensions
 
 
 class Problem:
@@ -83,12 +84,12 @@ class Problem:
             check_keys(keys)
             self.keys = {key: copy.copy(value) for key, value in keys.items()}
             self.title: str = keys.get("title", "")
-            self.tol = checked_tol(keys.get("tol", DEFAULT_TOL))
             definitions = named(keys, "define")
             self._hoops = HOOPS[keys.get("coordinates", "cartesian")]
             # Where no unknown may appear, a stand-in for each lets the message say so.
             stand_ins = {name: graph.parameter(name, 0.0, graph.UNKNOWN) for name in named(keys, "unknowns")}
             self._boundary = boundary = self._read_shape(definitions, stand_ins)
+            self.tol = checked_tol(keys.get("tol", DEFAULT_TOL if boundary.frame.dimension < 3 else SOLID_TOL))
             constants = Scope(definitions, fields=stand_ins, tables=self._tables)
             self.span = read_span(keys["time"], constants) if "time" in keys else None
             self.eigen = read_eigen(keys["eigen"], constants) if "eigen" in keys else None
@@ -145,11 +146,15 @@ class Problem:
         return boundary
 
     def _axes(self, dimension: int) -> tuple[str, ...]:
+        if dimension > 3:
+            return tuple(f"x{axis + 1}" for axis in range(dimension))
         return (("r", "z") if self._hoops else ("x", "y", "z"))[:dimension]
 
     def _read_fields(self, definitions: dict[str, Any], dimension: int, is_complex: bool) -> None:
         axes = self._axes(dimension)
-        if self._hoops + dimension > 3:
+        if self._hoops == 1 and dimension > 2:
+            raise ProblemError("coordinates: axisymmetric coordinates need a shape in r and z as the domain")
+        if self._hoops == 2 and dimension > 1:
             raise ProblemError("coordinates: spherical coordinates need an interval of r as the domain")
         self.is_complex = is_complex
         self.fields: dict[str, Value] = {}

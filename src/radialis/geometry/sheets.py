@@ -1,0 +1,79 @@
+"""Faces in three or more dimensions, and the simplest of them: the side of a box."""
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.quadrature import Sample, tensor_gauss
+
+
+class Sheet(ABC):
+    """`low` and `high` bound it. The two sides of a seam have opposite `senses`.
+
+    If it is flat and lies across an axis, `axis` is that one, and `sense` is the sign of its outward normal there.
+    """
+
+    label: Any
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    axis: int | None
+    sense: float
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return (0.0, 1.0) if self.sense > 0 else (1.0, 0.0)
+
+    def relabelled(self, label: Any) -> Self:
+        other = copy.copy(self)
+        other.label = label
+        return other
+
+    @abstractmethod
+    def locate(self, reference: Array) -> Sample:
+        """One point for each fraction in `reference` (1, point). Evenly spaced fractions spread over the whole face."""
+
+    @abstractmethod
+    def rule(self, degree: int, widths: Sequence[float]) -> Sample:
+        """Points on it, with positive weights as their density, for polynomials of a box with these widths."""
+
+    @abstractmethod
+    def normals_at(self, points: Array, slack: float) -> Array:
+        """The outward normal at the points that lie on it, and NaN at others."""
+
+
+class Side(Sheet):
+    axis: int
+
+    def __init__(self, low: Sequence[float], high: Sequence[float], index: int, label: Any) -> None:
+        """Of the box from `low` to `high`. `index` counts the low side, then the high side, of each axis."""
+        self.axis, self.sense, self.label = index // 2, 2.0 * (index % 2) - 1, label
+        position = (low, high)[index % 2][self.axis]
+        self.low, self.high = ((*own[: self.axis], position, *own[self.axis + 1 :]) for own in (low, high))
+
+    def locate(self, reference: Array) -> Sample:
+        return self._placed(spread(reference[0], len(self.low) - 1), np.ones(reference.shape[1]))
+
+    def rule(self, degree: int, widths: Sequence[float]) -> Sample:
+        return self._placed(*tensor_gauss((degree // 2 + 1,) * (len(self.low) - 1)))
+
+    def normals_at(self, points: Array, slack: float) -> Array:
+        is_on = ((np.subtract(self.low, slack) <= points.T) & (np.add(self.high, slack) >= points.T)).all(axis=1)
+        return np.where(is_on, self.sense * np.eye(len(points))[:, self.axis, None], np.nan)
+
+    def _placed(self, fractions: Array, weights: Array) -> Sample:
+        low, widths = np.array(self.low)[:, None], np.subtract(self.high, self.low)[:, None]
+        normals = np.zeros((len(low), len(weights)))
+        normals[self.axis] = self.sense
+        area = math.prod(np.delete(widths, self.axis).tolist())
+        return Sample(low + widths * np.insert(fractions, self.axis, 0, axis=0), area * weights, normals)
+
+
+def spread(fractions: Array, dimension: int) -> Array:
+    """Points (axis, point) of the unit box, on a line that winds through it and has its centre at the fraction 1/2."""
+    windings = 61 * np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29][: dimension - 1])
+    return np.vstack([fractions, (0.5 + np.outer(windings, fractions - 0.5)) % 1])
