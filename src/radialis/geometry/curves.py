@@ -142,9 +142,16 @@ class Traced:
     def foot(self, point: Any, low: float, high: float) -> Any:
         table = np.linspace(low, high, 35)[1:-1]
         t = table[np.argmin(np.abs(np.asarray(point)[..., None] - self.at(table)), axis=-1)]
-        for _ in range(6):
+        for step in range(40):
+            place, velocity = self.trace(t)
+            miss = point - self.turn * place - self.shift
             with np.errstate(all="ignore"):
-                t = np.clip(t + np.nan_to_num(((point - self.at(t)) / self.velocity(t)).real), low, high)
+                along = (miss / (self.turn * velocity)).real
+            before, t = t, np.clip(t + np.where(np.isfinite(along), along, 0), low, high)
+            # Points on the curve are followed longer: toward an end at which it stops, each step only halves the way.
+            moves = np.abs((t - before) * self.turn * velocity)
+            if ((np.abs(t - before) <= 1e-13 * (high - low)) | ((moves < 0.5 * np.abs(miss)) & (step > 4))).all():
+                break
         return t
 
     def gap(self, points: Any, low: float, high: float) -> Any:

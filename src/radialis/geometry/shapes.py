@@ -108,12 +108,17 @@ def _closed(edges: list[Edge]) -> Shape:
                 point = edges[i].curve.at(t)
                 if all(abs(point - vertex) > 4 * slack for vertex in shared):
                     raise ProblemError(f"it crosses itself at {format_point((point.real, point.imag))}")
-    area = sum(_swept_area(edge, edges[0].start) for edge in edges)
+    area = enclosed_area(edges)
     if abs(area) <= slack * sum(abs(edge.end - edge.start) for edge in edges) / 4:
         raise ProblemError("it is empty: it encloses no area")
     if area < 0:
         edges = [edge.reversed() for edge in reversed(edges)]
     return Shape(2, edges)
+
+
+def enclosed_area(edges: list[Edge]) -> float:
+    """Negative for a clockwise loop."""
+    return sum(_swept_area(edge, edges[0].start) for edge in edges)
 
 
 def _swept_area(edge: Edge, pole: complex) -> float:

@@ -1,13 +1,21 @@
 """Drawings in files as shapes. A format's library is imported only when such a file is read."""
 
+from importlib import import_module
 from pathlib import Path
 
-from radialis.errors import ProblemError
+from radialis.errors import located, printable
+from radialis.geometry.drawings.limits import check_file
 from radialis.geometry.shapes import Shape
 
-SUFFIXES = (".dxf", ".svg", ".geojson", ".json", ".wkt")
+_READERS = {".dxf": "dxf", ".svg": "svg", ".geojson": "geojson", ".json": "geojson", ".wkt": "wkt"}
+SUFFIXES = tuple(_READERS)
 
 
 def read_drawing(path: Path, scale: float) -> Shape:
     """The suffix, in lower case, must be one of SUFFIXES. Errors begin with the file's name."""
-    raise ProblemError(f"{path.name}: drawings are not supported yet")
+    from radialis.geometry.drawings.assembly import assembled
+
+    reader = import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
+    with located(printable(path.name)):
+        check_file(path)
+        return assembled(reader.read(path), scale)
