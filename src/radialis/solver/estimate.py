@@ -153,9 +153,7 @@ class Estimate:
         index, member = self.system.patchwork.place(number)
         batch = self.system.batches[index]
         squares = np.abs(batch.fits[batch.fit_numbers[member]].residuals(self._misfits[index][member])) ** 2
-        count, inner = self.system.linear.structure.count, batch.layout.inner.shape[1]
-        by_node = squares[count * inner :].reshape(batch.layout.nodes.shape[1], -1)
-        squares = np.concatenate([squares[: count * inner].reshape(count, -1).sum(axis=0), by_node.sum(axis=1)])
+        squares = batch.layout.by_point(squares, self.system.linear.structure.count)
         offsets = np.hstack([batch.layout.inner, batch.layout.nodes]) * batch.stretches[:, member, None]
         return batch.centres[:, member, None] + offsets, squares / max(squares.sum(), 1e-300)
 

@@ -59,7 +59,7 @@ class Fluxes:
         if channel.answer < 3 or len(self._normal) == 1:
             return self._across(field, channel.answer)
         # The shear of a plate whose Poisson ratio is 0. With dn(laplace(w)), a patch's problem is not elliptic.
-        laplace = derivative(derivative(field, 0), 0) + derivative(derivative(field, 1), 1)
+        laplace = sum((derivative(derivative(field, k), k) for k in range(len(self._normal))), ZERO)
         return 2 * self._across(laplace, 1) - self._across(field, 3)
 
     def _at_rest(self, flux: Expr) -> Expr:

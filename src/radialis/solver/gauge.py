@@ -3,6 +3,7 @@
 import cmath
 import copy
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,15 @@ from radialis.arrays import Array, Operator, Row
 
 # Probing waves decay as they turn, so that no resonance cancels a symbol.
 _DECAYING = 1j * cmath.rect(1, 0.5)
-_ANGLES = np.radians([15, 75, 135])
-_DIRECTIONS = {1: np.ones((1, 1)), 2: 2**0.5 * np.array([np.cos(_ANGLES), np.sin(_ANGLES)])}
+
+
+@cache
+def _directions(dimension: int) -> Array:
+    """Shape (axis, wave). The entries have a mean square of 1."""
+    if dimension <= 2:
+        angles = np.radians([15, 75, 135])
+        return 2**0.5 * np.array([np.cos(angles), np.sin(angles)]) if dimension == 2 else np.ones((1, 1))
+    return dimension**0.5 * (np.eye(dimension) - 0.45 / dimension**0.5) / (1 - 0.9 / dimension**0.5 + 0.45**2) ** 0.5
 
 
 def operator_size(operator: Operator, wavenumbers: Any) -> Any:
@@ -44,7 +52,7 @@ class Gauge:
         if self._count == 1:
             self._equation = equations[0]
             return
-        directions = _DIRECTIONS[len(wavenumbers)]
+        directions = _directions(len(wavenumbers))
         self._waves = [_DECAYING * np.multiply.outer(k, own) for k, own in zip(wavenumbers, directions, strict=True)]
         self._powers: dict[Any, Array] = {}
         entries = np.broadcast_arrays(*(entry for row in equations for entry in self._symbol(row)))

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from radialis.arrays import Array, Orders, Row
 from radialis.geometry.curves import Line
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.geometry.pieces import Box, Piece
-from radialis.geometry.quadrature import gauss, legendre
+from radialis.geometry.quadrature import Sample, gauss, legendre
 from radialis.network.family import Family, Network
 from radialis.network.lattice import Lattice
 from radialis.solver.free_corners import FreeCorner
@@ -63,21 +63,15 @@ class Layout:
     """
 
     is_unit = False  # whether each patch stretches the layout from the unit box
+    is_weak = False  # whether its rows are tested by its neurons, not by themselves
     has_ring = False
+    port_nodes = seam_nodes = 0
     free: Sequence[FreeCorner] = ()  # each takes over the row of one of the last inner points
     _fitted = sys.maxsize  # the neurons from here on solve the equation
 
-    def __init__(
-        self,
-        piece: Piece,
-        network: Network,
-        degree: int,
-        count: int,
-        walls: list[Panel],
-        checks: list[Panel],
-        ports: list[Panel],
-    ) -> None:
-        self.network, self.degree, self.panels = network, degree, ports
+    def __init__(self, piece: Piece, network: Network, degree: int, count: int) -> None:
+        """`count` is that of `Piece.interior`. Each kind of layout places its own nodes."""
+        self.network, self.degree = network, degree
         self.centre = (np.array(piece.low) + piece.high) / 2
         self.halves = (np.array(piece.high) - piece.low) / 2
         points, self.areas = piece.interior(count)
@@ -95,6 +89,9 @@ class Layout:
         self._norm_tables: Tables = {}
         self._groups: dict[tuple[int, int], Array] = {}
         self.coarse = len(network) - int(network.finest.sum())
+
+    def _place_panels(self, piece: Piece, walls: list[Panel], checks: list[Panel], ports: list[Panel]) -> None:
+        self.panels = ports
         self._place_nodes(piece, walls + checks + ports)
         self.port_nodes = sum(panel.count for panel in ports)
         self.seam_nodes = self.port_nodes + sum(panel.count for panel in checks)
@@ -123,6 +120,20 @@ class Layout:
         self.nodes, self.node_faces = points - self.centre[:, None], face_numbers.astype(int)
         self.senses = np.array([1.0 if face.span[0] < face.span[1] else -1.0 for face in faces])[self.node_faces]
         self.lengths, self.roots = density * np.concatenate(shares), np.sqrt(weights)
+
+    def _place_samples(self, samples: Mapping[int, Sample]) -> None:
+        """Nodes from a rule on each face, by the face's number."""
+        points, self.lengths, self.normals = (
+            np.concatenate(own, axis=-1) for own in zip(*samples.values(), strict=True)
+        )
+        self.nodes = points - self.centre[:, None]
+        self.node_faces = np.repeat(list(samples), [len(sample.density) for sample in samples.values()])
+
+    def by_point(self, squares: Array, equations: int) -> Array:
+        """Sums of the rows' values over each inner point, then each node."""
+        split = equations * self.inner.shape[1]
+        inside, outside = squares[:split].reshape(equations, -1), squares[split:].reshape(self.nodes.shape[1], -1)
+        return np.concatenate([inside.sum(axis=0), outside.sum(axis=1)])
 
     def row_groups(self, equations: int, channels: int) -> Array:
         """Shape (group, row): the inside's rows of each equation, then each face's of each channel."""
@@ -202,7 +213,8 @@ class UnitLayout(Layout):
         sharpness = 0.15 * degree**0.5 * for_waves
         lattices = {drop: Lattice([1.0] * dimension, degree - drop, sharpness, is_round=True) for drop in drops}
         network = Network([lattices[drop] for drop in drops], range(len(drops)))
-        super().__init__(box, network, degree, degree + 2, [], [], panels)
+        super().__init__(box, network, degree, degree + 2)
+        self._place_panels(box, [], [], panels)
         self._node_tables: Tables = {}
 
     def fill_inner(self, rows: Sequence[Row], found: Array) -> None:
@@ -233,7 +245,8 @@ class ShapedLayout(Layout):
         count = degree + 2
         if self.has_ring:
             count = degree // 2 + 3 + math.ceil(0.3 * neurons.wavenumber * neurons.halves.max())
-        super().__init__(piece, network, degree, count, walls, checks, ports)
+        super().__init__(piece, network, degree, count)
+        self._place_panels(piece, walls, checks, ports)
         self._fitted = len(network) - sum(len(family.finest) for family in neurons.exact)
         self._sites = neurons.sites - complex(*self.centre)
         if any(panel.is_core for panel in ports):  # a seam's Robin constant follows the scale of the singular terms

@@ -124,7 +124,9 @@ class LinearProblem:
     @cached_property
     def probes(self) -> Array:
         """Points spread over the domain, at which coefficients are examined."""
-        return np.concatenate([piece.interior(10)[0] for piece in self.domain.pieces], axis=1)
+        return np.concatenate(
+            [piece.interior(10 if self.dimension < 3 else 6)[0] for piece in self.domain.pieces], axis=1
+        )
 
     @cached_property
     def rows(self) -> list[Row]:

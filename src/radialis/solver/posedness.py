@@ -1,5 +1,7 @@
 """Refusing problems that have no solution, or many, or that the solver does not cover."""
 
+from typing import Any
+
 import numpy as np
 
 from radialis.errors import ProblemError, format_point, located
@@ -36,11 +38,9 @@ def check_type(linear: LinearProblem) -> None:
     is_elliptic = equation.order == 2
     if not equation.is_linear:  # its type is that of its solution, which is not known yet
         is_elliptic = True
-    elif linear.dimension == 2:
-        (xx, xy), (_, yy) = diffusion
-        determinant, slack = xx * yy - xy * xy, 1e-15 * np.abs(xx + yy) ** 2
-        is_elliptic = bool(np.any(np.abs(determinant) > slack))
-        if np.any((np.real(determinant) < -slack) & (np.abs(np.imag(determinant)) <= slack)):
+    elif linear.dimension > 1:
+        is_elliptic, is_hyperbolic = _signature(diffusion)
+        if is_hyperbolic:
             with located(equation.place, equation.text):
                 raise ProblemError(
                     "it is hyperbolic, as a wave equation is, so conditions all round do not pose it well"
@@ -49,6 +49,17 @@ def check_type(linear: LinearProblem) -> None:
     for face in linear.domain.faces:
         if not isinstance(face.label, Seam) and (linear.walls[face.label] is None or not is_elliptic):
             _check_face(linear, face, max((np.abs(c).max() for c in highest), default=0.0))
+
+
+def _signature(diffusion: list[list[Any]]) -> tuple[bool, bool]:
+    """Whether the tensor is regular somewhere, and whether it is real and of both signs somewhere."""
+    entries = np.broadcast_arrays(*(entry for row in diffusion for entry in row))
+    tensors = np.stack(entries, axis=-1).reshape(-1, len(diffusion), len(diffusion))
+    sizes = np.linalg.svd(tensors, compute_uv=False)
+    slack, is_real = 1e-15 * sizes[:, 0], np.abs(tensors.imag).max(axis=(1, 2)) <= 1e-15 * sizes[:, 0]
+    strengths = np.linalg.eigvalsh(tensors.real)
+    is_mixed = (strengths[:, 0] < -slack) & (strengths[:, -1] > slack)
+    return bool((sizes[:, -1] > slack).any()), bool((is_real & is_mixed).any())
 
 
 def check_direction(linear: LinearProblem) -> None:
@@ -71,13 +82,21 @@ def _check_system(linear: LinearProblem) -> None:
     if linear.dimension == 1 or not linear.interior.is_linear:
         return
     angles = np.linspace(0, np.pi, 60, endpoint=False)[:, None] + 0.01
+    # Half turns in a few planes, which lie askew to the axes beyond two dimensions.
+    turn = np.linalg.qr(np.cos(np.outer(*[np.arange(1, linear.dimension + 1)] * 2)))[0]
+    planes = (
+        [np.eye(2)]
+        if linear.dimension == 2
+        else [own[:, pair] for own in (turn, np.eye(len(turn))) for pair in ([0, 1], [1, 2], [0, 2])]
+    )
+    waves = np.concatenate([np.hstack([np.cos(angles), np.sin(angles)]) @ plane.T for plane in planes])
     for block in linear.structure.blocks:
         entries = [
-            sum((c * np.cos(angles) ** i * np.sin(angles) ** j for (i, j), c in row.get(k, {}).items()), 0 * angles)
+            sum((c * (waves**orders).prod(axis=1)[:, None] for orders, c in row.get(k, {}).items()), 0 * waves[:, :1])
             for row in linear.structure.principal_part(linear.rows, block)
             for k in block
         ]
-        symbols = np.stack(np.broadcast_arrays(*entries), axis=-1).reshape(len(angles), -1, len(block), len(block))
+        symbols = np.stack(np.broadcast_arrays(*entries), axis=-1).reshape(len(waves), -1, len(block), len(block))
         for axis in (3, 2):
             symbols = symbols / np.maximum(np.abs(symbols).max(axis=(0, axis), keepdims=True), 1e-300)
         determinants = np.linalg.det(symbols)  # shape (direction, probe)

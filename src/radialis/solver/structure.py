@@ -131,7 +131,7 @@ class Structure:
             if order in (2, 4):
                 channels += [Channel(j, level, order - 1 - level) for level in range(order // 2)]
             elif order > 2:
-                raise self._refusal(j, f"in the plane an equation's order may be 1, 2 or 4, not {order}")
+                raise self._refusal(j, f"beyond one dimension an equation's order may be 1, 2 or 4, not {order}")
             elif order == 1:
                 if any(self.orders[k] < 2 and self._table[j, k] > 0 for k in range(self.count) if k != j):
                     raise self._refusal(j, "it couples the slopes of first-order fields; write it at second order")

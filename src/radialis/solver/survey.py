@@ -181,6 +181,11 @@ def _examine_features(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
                 if not isinstance(label, Seam) and (wall := linear.walls[label]) is not None and wall.lookout:
                     watched[wall].append((patch, patch.piece.faces[index]))
         for wall, pairs in watched.items():
+            if linear.dimension > 2:
+                for patch, face in pairs:
+                    points = face.rule(2 * degree, patch.widths).points[:, None]
+                    _look_out(tiling, wall, [patch], np.array(face.low)[:, None], np.array(face.high)[:, None], points)
+                continue
             # These are not the fit's own nodes, so a feature must show at two that are neighbours.
             t = np.concatenate([[0, 1], gauss(degree + 2)[0]])
             z = np.array([face.curve.at(face.t0 + (face.t1 - face.t0) * t) for _, face in pairs])
