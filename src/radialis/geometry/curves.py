@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from radialis.arrays import Array
 from radialis.geometry.roots import zeros
+
+_TOWARD_ENDS = np.sin(np.linspace(0, np.pi / 2, 65)) ** 2
 
 
 def component(point: Any, axis: int) -> Any:
@@ -120,17 +123,27 @@ class Traced:
         ]
 
     def reach(self, axis: int, value: Any, low: float, high: float) -> Any:
-        table = low + (high - low) * np.sin(np.linspace(0, np.pi / 2, 65)) ** 2
+        return self.reach_many(axis, value, np.array([[low, high]]), 0)
+
+    def reach_many(self, axis: int, value: Any, limits: Array, stretch: Any) -> Any:
+        """The same on several stretches at once. `stretch` has, for each value, its row of `limits`."""
+        spans = limits[:, 1] - limits[:, 0]
+        table = limits[:, :1] + spans[:, None] * _TOWARD_ENDS
         values = component(self.at(table), axis)
-        sign = 1.0 if values[-1] > values[0] else -1.0
-        k = np.clip(np.searchsorted(sign * values, sign * value), 1, 64)
-        below, above, t = table[k - 1], table[k], np.interp(sign * value, sign * values, table)
-        value = np.clip(value, values.min(), values.max())
+        first, rise = values[:, 0], values[:, -1] - values[:, 0]
+        rise = np.where(rise == 0, 1.0, rise)
+        # Each stretch's values are mapped to [0, 1] and moved up, so that one sorted list holds them all.
+        ranks = (np.clip((values - first[:, None]) / rise[:, None], 0, 1) + 2 * np.arange(len(table))[:, None]).ravel()
+        value = np.clip(value, values.min(axis=1)[stretch], values.max(axis=1)[stretch])
+        rank = np.clip((value - first[stretch]) / rise[stretch], 0, 1) + 2 * stretch
+        k = np.clip(np.searchsorted(ranks, rank) - table.shape[1] * stretch, 1, table.shape[1] - 1)
+        below, above, t = table[stretch, k - 1], table[stretch, k], np.interp(rank, ranks, table.ravel())
+        sign, narrowest = np.sign(rise)[stretch], 1e-15 * np.maximum(spans, np.abs(limits).max(axis=1))[stretch]
         rounding = 1e-15 * (np.abs(values).max() + abs(self.shift))
         for _ in range(60):  # Newton's method, kept inside a shrinking bracket
             point, velocity = self.trace(t)
             miss = sign * (component(self.turn * point + self.shift, axis) - value)
-            done = (np.abs(miss) <= rounding) | (above - below <= 1e-15 * (high - low))
+            done = (np.abs(miss) <= rounding) | (above - below <= narrowest)
             if done.all():
                 break
             below, above = np.where(miss < 0, t, below), np.where(miss > 0, t, above)

@@ -76,6 +76,10 @@ def _heading_near(edge: Edge, fraction: float) -> complex:
     return complex(edge.heading(edge.t0 + (edge.t1 - edge.t0) * fraction))
 
 
+def _heading_after(edge: Edge, distance: float) -> complex:
+    return _heading_near(edge, distance / abs(edge.end - edge.start))
+
+
 def _crack_direction(before: Edge, edge: Edge) -> complex | None:
     """The way out of a cusp that points into the domain. A traced curve stops there, so look from nearby."""
     if not (isinstance(before.curve, Traced) or isinstance(edge.curve, Traced)):
@@ -93,8 +97,9 @@ def _vertices(edges: list[Edge]) -> Iterator[tuple[Edge, Edge]]:
         candidates = arriving_at[edge.start]
         before = candidates[0]
         if len(candidates) > 1:  # outlines touch here; look a little way out, which tells a cusp's sides apart
-            away = _heading_near(edge, 1e-4)
-            before = min(candidates, key=lambda other: cmath.phase(-_heading_near(other, 1 - 1e-4) / away) % math.tau)
+            way = 1e-4 * min(abs(own.end - own.start) for own in (edge, *candidates))
+            away = _heading_after(edge, way)
+            before = min(candidates, key=lambda own: cmath.phase(_heading_after(own.reversed(), way) / away) % math.tau)
         yield before, edge
 
 

@@ -21,7 +21,9 @@ class Trapezoids:
         cells = np.array(_sweep(edges)).T
         self.left, self.right = cells[:2]
         self.lower, self.upper = cells[2:].astype(int)
-        self._traced = [number for number, edge in enumerate(edges) if isinstance(edge.curve, Traced)]
+        self._curves = list({edge.curve: None for edge in edges if isinstance(edge.curve, Traced)})
+        numbers: dict[Any, int] = {curve: number for number, curve in enumerate(self._curves)}
+        self._traced = np.array([numbers.get(edge.curve, -1) for edge in edges])  # each edge's place in `_curves`
         self._graphs = np.array([_graph(edge) for edge in edges]).T
         self._ends = np.array([sorted((edge.start, edge.end), key=lambda end: end.real) for edge in edges]).T
 
@@ -34,18 +36,20 @@ class Trapezoids:
         edges = np.array([self.lower, self.upper])
         x0, _, _, _, scale = self._graphs[:, edges]
         reach = np.maximum(x0 - self.left, self.right - x0) + self.right - self.left
-        return ((reach * scale > 1) | np.isin(edges, self._traced)).any(axis=0)
+        return ((reach * scale > 1) | (self._traced[edges] >= 0)).any(axis=0)
 
     def heights(self, edges: Array, x: Array) -> Array:
         """y at x on the numbered edges."""
         x0, y0, slope, bulge, scale = self._graphs.take(edges, axis=1)
         run = x - x0
         y = y0 + slope * run + bulge * np.sqrt(np.maximum(1 - (run * scale) ** 2, 0))
-        for number in self._traced:
-            own = np.broadcast_to(edges == number, y.shape)
-            if own.any():
-                distinct, places = np.unique(np.broadcast_to(x, y.shape)[own], return_inverse=True)
-                y[own] = self._edges[number].height(distinct)[places]
+        for number in np.unique(self._traced[edges]).tolist() if self._curves else ():
+            if number >= 0:
+                own, curve = np.broadcast_to(self._traced[edges] == number, y.shape), self._curves[number]
+                pairs, places = np.unique(np.broadcast_to(edges + 1j * x, y.shape)[own], return_inverse=True)
+                used, stretch = np.unique(pairs.real.astype(int), return_inverse=True)
+                limits = np.array([self._edges[k].limits for k in used.tolist()])
+                y[own] = curve.at(curve.reach_many(0, pairs.imag, limits, stretch)).imag[places]
         return y
 
     def corners(self) -> tuple[Array, Array, Array]:

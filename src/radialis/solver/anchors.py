@@ -41,8 +41,10 @@ class Anchors:
             for k in range(len(self.residuals) - len(self._free))
         ]
         for pieces, _ in self.springs:  # each spring needs a seam to act on
-            patch = next((own for own in tiling.patches.values() if own.piece in pieces), None)
-            patch = patch or max(tiling.patches.values(), key=lambda other: max(other.widths))
+            nodes = tiling.nodes([root for root in tiling.roots if root.piece in pieces])
+            patches = [tiling.patches[node] for node in nodes if node.cut is None]
+            patch = next((own for own in patches if own.piece in pieces), None)
+            patch = patch or max(patches, key=lambda other: max(other.widths))
             tiling.split(patch, tiling.longest_axes(patch)[:1])
 
     def check(self, estimate: Estimate, tol: float, is_final: bool) -> None:

@@ -92,8 +92,8 @@ class Tiling:
             found += [(component, tuple(frame.to_user(corner.point).tolist())) for component in corner.unbounded]
         return [(component, point, _LEFT_OUT * frame.size) for component, point in found]
 
-    def nodes(self) -> Iterator[Node]:
-        waiting = list(self.roots)
+    def nodes(self, roots: Sequence[Node] = ()) -> Iterator[Node]:
+        waiting = list(roots or self.roots)
         while waiting:
             yield (node := waiting.pop())
             waiting += node.cut.below + node.cut.above if node.cut else []

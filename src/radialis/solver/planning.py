@@ -113,11 +113,16 @@ def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
         or len(piece.labels) > 60
         or (is_plate and _sharpest_trough(faces) * max(patch.widths) > _TROUGH)
         or len(patch.holes) > _MOST_HOLES
-        or len(round_holes(piece.faces)) > (1 if len(patch.holes) > 1 and len(tiling.patches) > 1 else _MOST_HOLES)
+        or _separable_holes(patch) > (1 if len(patch.holes) > 1 and len(tiling.patches) > 1 else _MOST_HOLES)
         or any(corner.corner.point in vertices and ray_crosses(corner, outline_points(faces)) for corner in own)
     ):
         return tiling.longest_axes(patch)[:1]
     return []
+
+
+def _separable_holes(patch: Patch) -> int:
+    """How many round holes it borders, less those that are far larger: no cut parts two holes that touch."""
+    return sum(0.2 * abs(hole.second) < max(patch.widths) for hole in round_holes(patch.piece.faces))
 
 
 def _sharpest_trough(faces: list[Any]) -> float:
