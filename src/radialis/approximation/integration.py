@@ -1,7 +1,7 @@
-"""Adaptive integrals and extremes of a formula over patches or boundary faces."""
+"""Adaptive integrals and extremes of a formula over patches or boundary faces, on a line or in the plane."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -29,11 +29,40 @@ class Points(NamedTuple):
     def taken(self, indices: Any) -> "Points":
         return Points._make(part if part is None else part[..., indices] for part in self)
 
+    def thinned(self) -> "Points":
+        """A few thousand of them, with the same total weight: enough to tell a formula's size."""
+        few = self.taken(slice(None, None, max(len(self.owners) // 2000, 1) | 1))
+        return few._replace(weights=np.abs(few.weights) * (self.weights.sum() / np.abs(few.weights).sum()))
+
 
 Formula = Callable[[Points], Array]  # to shape (version, point)
 
 
 Held = tuple[Any, int]  # a piece or a face, and the patch whose network holds there
+
+
+class Integral(NamedTuple):
+    values: Array  # for each version
+    error: float  # of the quadrature
+    magnitude: float  # the integral of the absolute value
+    sample: Points
+    samples: Array  # the formula there, shape (version, point)
+
+
+Floor = Callable[[Points], float]  # the error of an integral that is negligible, from a first rule
+
+
+class Cover(Protocol):
+    """Pieces or faces, on which a measure is taken."""
+
+    def scattered(self) -> Points:
+        """Points all over it, with positive weights. They keep off the corners, where a field may have no value."""
+
+    def integral(self, formula: Formula, lookout: Lookout, accuracy: float, floor: Floor) -> Integral:
+        """To `accuracy` of itself, or to the floor."""
+
+    def summit(self, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
+        """For each version of a real formula: its largest value, to `accuracy`, and the point where it is taken."""
 
 
 class Cells:
@@ -45,7 +74,7 @@ class Cells:
     def __init__(self, patchwork: Patchwork, part: set[Any] | list[Held] | None, is_revolved: bool = True) -> None:
         self._hoops = patchwork.domain.hoops * is_revolved
         self.frame = patchwork.domain.frame
-        self._holders, owners = zip(*(part if isinstance(part, list) else _held(patchwork, part)), strict=True)
+        self._holders, owners = zip(*(part if isinstance(part, list) else held_by(patchwork, part)), strict=True)
         are_faces = isinstance(self._holders[0], Edge | End)
         self.dimension = self.frame.dimension - are_faces
         counts = [1 if are_faces else holder.cell_count for holder in self._holders]
@@ -81,6 +110,15 @@ class Cells:
             points.reshape(flat), owners, normals if normals is None else normals.reshape(flat), density.ravel()
         )
 
+    def scattered(self) -> Points:
+        return self.sample(*self.whole(), *tensor_gauss((_NODES,) * self.dimension))
+
+    def integral(self, formula: Formula, lookout: Lookout, accuracy: float, floor: Floor) -> Integral:
+        return _integrate(self, formula, lookout, accuracy, floor)
+
+    def summit(self, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
+        return _summit(self, formula, lookout, accuracy)
+
     def hiding(self, lookout: Lookout, tiles: tuple[Array, Array, Array], sample: Points) -> Array:
         """For each tile, how much the formula can vary there if its samples have missed a feature; else 0."""
         if not lookout or not self.dimension:
@@ -93,7 +131,7 @@ class Cells:
         return np.where(missed, lookout.spread(centres, halves)[0], 0.0) if missed.any() else np.zeros(len(tiles[0]))
 
 
-def _held(patchwork: Patchwork, part: set[Any] | None) -> list[Held]:
+def held_by(patchwork: Patchwork, part: set[Any] | None) -> list[Held]:
     pieces = [(leaf.piece, owner) for owner, leaf in enumerate(patchwork.leaves)]
     if part is None:
         return pieces
@@ -102,21 +140,23 @@ def _held(patchwork: Patchwork, part: set[Any] | None) -> list[Held]:
 
 def _name(piece: Piece, face: int) -> Any:
     """How a face is listed in a boundary part; the two sides of a periodic seam differ in direction."""
-    label, (t0, t1) = piece.labels[face], piece.span(face)
-    return (label, t0 < t1) if isinstance(label, Seam) else label
+    if not isinstance(label := piece.labels[face], Seam):
+        return label
+    t0, t1 = piece.faces[face].span
+    return label, t0 < t1
 
 
-class Integral(NamedTuple):
-    values: Array  # for each version
-    error: float  # of the quadrature
-    magnitude: float  # the integral of the absolute value
-    sample: Points
-    samples: Array  # the formula there, shape (version, point)
+def allowed_error(value: complex, magnitude: float, accuracy: float, least: float) -> float:
+    """An integral that cancels is judged against its `magnitude`."""
+    return max(accuracy * max(abs(value), 0.1 * magnitude), 1e-15 * magnitude, least)
 
 
-def integrate(
-    cells: Cells, formula: Formula, lookout: Lookout, accuracy: float, floor: Callable[[Points], float]
-) -> Integral:
+def least_error(sample: Points, values: Array, floor: Floor) -> float:
+    """Nothing is gained by integrating far more finely than the field is known."""
+    return max(floor(sample), 0.1 * np.abs((values - values[0]) @ sample.weights).max())
+
+
+def _integrate(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float, floor: Floor) -> Integral:
     """Halve tiles until their errors add up to less than `accuracy` of the integral, or less than `floor`."""
     nodes, weights = tensor_gauss((_NODES,) * cells.dimension)
     tiles = cells.whole()
@@ -126,13 +166,12 @@ def integrate(
     spent = 0
     while True:
         sample = cells.sample(*tiles, nodes, weights)
-        values = _finite(formula(sample))
+        values = finite(formula(sample))
         terms = (values[0] * sample.weights).reshape(len(tiles[0]), -1)
         sums, sizes = terms.sum(axis=1), np.abs(terms).sum(axis=1)
-        if not done:  # nothing is gained by integrating far more finely than the field is known
-            least = max(floor(sample), 0.1 * np.abs((values - values[0]) @ sample.weights).max())
-        whole = magnitude + sizes.sum()
-        target = max(accuracy * max(abs(value + sums.sum()), 0.1 * whole), 1e-15 * whole, least)
+        if not done:
+            least = least_error(sample, values, floor)
+        target = allowed_error(value + sums.sum(), magnitude + sizes.sum(), accuracy, least)
         room = max(target - error, 0.05 * target)
 
         tails = _tails(terms / weights, cells.dimension)
@@ -140,9 +179,7 @@ def integrate(
         if tails.sum() > room and len(doubted):  # a poorer rule's miss is a closer bound, but costs samples
             rule = tensor_gauss((_FEWER,) * cells.dimension)
             poorer = cells.sample(tiles[0][doubted], tiles[1][:, doubted], tiles[2][:, doubted], *rule)
-            misses = (_finite(formula(poorer))[0] * poorer.weights).reshape(len(doubted), -1).sum(axis=1) - sums[
-                doubted
-            ]
+            misses = (finite(formula(poorer))[0] * poorer.weights).reshape(len(doubted), -1).sum(axis=1) - sums[doubted]
             tails[:, doubted] *= np.clip(3 * np.abs(misses) / tails[:, doubted].sum(axis=0), 1e-4, 1)
         with np.errstate(invalid="ignore"):
             unseen = cells.hiding(lookout, tiles, sample) * sample.weights.reshape(len(sums), -1).sum(axis=1)
@@ -158,11 +195,11 @@ def integrate(
         if kept.all():
             break
         tiles = _halved(tiles[0][~kept], tiles[1][:, ~kept], tiles[2][:, ~kept], axes[:, ~kept])
-    sample, values = _joined([points for points, _ in done]), np.concatenate([v for _, v in done], axis=1)
+    sample, values = joined([points for points, _ in done]), np.concatenate([v for _, v in done], axis=1)
     return Integral(values @ sample.weights, error + 1e-15 * magnitude, magnitude, sample, values)
 
 
-def _finite(values: Array) -> Array:
+def finite(values: Array) -> Array:
     return np.where(np.isinf(values), 0, values)  # a formula may be infinite at points
 
 
@@ -187,16 +224,13 @@ def _halved(numbers: Array, lows: Array, widths: Array, axes: Array) -> tuple[Ar
     return numbers, lows, widths
 
 
-def _joined(samples: Sequence[Points]) -> Points:
+def joined(samples: Sequence[Points]) -> Points:
     columns = zip(*samples, strict=True)
     return Points._make(None if parts[0] is None else np.concatenate(parts, axis=-1) for parts in columns)
 
 
-def summit(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
-    """For each version of a real formula: its largest value, and the point where it is taken.
-
-    The search ends once the values nearby agree to `accuracy`.
-    """
+def _summit(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
+    """The search ends once the values nearby agree to `accuracy`."""
     dimension, tiles = cells.dimension, cells.whole()
     grid = np.indices((_NODES + 1,) * dimension).reshape(dimension, (_NODES + 1) ** dimension) / _NODES
     candidates: list[tuple[Array, ...]] = []

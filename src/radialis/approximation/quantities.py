@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.integration import Points, integrate, summit
+from radialis.approximation.integration import Points
 from radialis.approximation.patchwork import Approximation
 from radialis.approximation.sites import Site, face_normals, find_sites
 from radialis.arrays import Array, Operator
@@ -161,7 +161,7 @@ class Quantity:
             return self._at_point(integrand, formula(site.where)[:, 0], site.where, site)
         lookout = patchwork.domain.lookout([integrand], patchwork.settled)
         if kind in ("maximum", "argmax"):
-            heights, tops = summit(cells, formula, lookout, 0.01 * self._accuracy * (kind == "maximum"))
+            heights, tops = cells.summit(formula, lookout, 0.01 * self._accuracy * (kind == "maximum"))
             at = tops.taken([0])._replace(weights=np.ones(1))
             if kind == "maximum":
                 reading = self._at_point(integrand, heights, at, site)
@@ -171,16 +171,15 @@ class Quantity:
             return Reading(frame.to_user(tops.points)[measure.axis], blur, frame.size * 0.1, 0.0, at, site)
 
         def floor(at: Points) -> float:
-            return INTEGRAL_FLOOR * NEGLIGIBLE * self._natural(integrand, at, site)
+            return INTEGRAL_FLOOR * NEGLIGIBLE * self._natural(integrand, at.thinned(), site)
 
-        values, error, magnitude, sample, samples = integrate(cells, formula, lookout, 0.03 * self._accuracy, floor)
+        values, error, magnitude, sample, samples = cells.integral(formula, lookout, 0.03 * self._accuracy, floor)
         if np.isnan(samples[0]).any():
             where = frame.to_user(sample.points)[:, np.isnan(samples[0]).argmax()]
             raise ProblemError(f"the formula under {kind} is undefined at {format_point(where)}")
         extent = sample.weights.sum() if kind == "mean" else 1.0
         sample = sample._replace(weights=sample.weights / extent)
-        few = sample.taken(slice(None, None, max(len(sample.owners) // 2000, 1) | 1))
-        natural = self._natural(integrand, few, site) * sample.weights.sum() / few.weights.sum()
+        natural = self._natural(integrand, sample.thinned(), site)
         return Reading(values / extent, error / extent, _CANCELLING * magnitude / extent, natural, sample, site)
 
     def _on_boundary(self, at: Points) -> bool:

@@ -1,17 +1,23 @@
 """The points or cells of the patches on which a measure is taken."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.integration import Cells, Held, Points
+from radialis.approximation.chunks import chunk_of
+from radialis.approximation.integration import Cells, Cover, Held, Points, held_by
 from radialis.approximation.patchwork import STEP, Patchwork
+from radialis.approximation.spatial import Chunks
+from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.contacts import contacts, meeting_boxes, near_pairs
 from radialis.geometry.faces import Edge, Face, Seam, as_pairs, extents
+from radialis.geometry.frame import Frame
 from radialis.geometry.places import find_place
 from radialis.geometry.regions import MIDDLE
 from radialis.geometry.sheets import Sheet
@@ -24,7 +30,7 @@ _DIRECTIONS = 360  # in which to look round a point for materials
 class Site(NamedTuple):
     """`leaning` gives points the unit vectors toward the side on which to take a formula that jumps at them."""
 
-    where: Any  # Points for `at`, else Cells
+    where: Any  # Points for `at`, else a Cover
     leaning: Callable[[Points], Array] | None = None
 
 
@@ -36,7 +42,7 @@ def find_sites(patchwork: Patchwork, measure: Measure) -> list[Site]:
         return _around_point(patchwork, measure, side)
     place = find_place(domain, measure.place, side is not None)
     if place.region is not None and place.faces:
-        if not (sites := along_outline(patchwork, place.region, place.faces, side)):
+        if not (sites := along_outline(patchwork, place.region, place.faces, side, measure.integrand)):
             raise ProblemError(f"'{measure.side}' lies on neither side of '{measure.place}'")
         return sites
 
@@ -44,8 +50,25 @@ def find_sites(patchwork: Patchwork, measure: Measure) -> list[Site]:
         offsets = patchwork.middles[:, at.owners] - at.points
         return offsets / np.maximum(np.linalg.norm(offsets, axis=0), 1e-300)
 
-    cells = Cells(patchwork, place.part if place.region is None else _within(patchwork, place.region))
+    held = held_by(patchwork, place.part) if place.region is None else _within(patchwork, place.region)
+    cells = cover(patchwork, held, measure.integrand)
     return [Site(cells, inward if "max" in measure.kind else None)]  # only a summit is sought on the cells' edges
+
+
+def cover(patchwork: Patchwork, held: list[Held], integrand: Expr) -> Cover:
+    if patchwork.domain.dimension < 3:
+        return Cells(patchwork, held)
+    return Chunks(patchwork, [(chunk_of(holder), owner, 1.0) for holder, owner in held], integrand)
+
+
+def _directions(dimension: int) -> Array:
+    """Unit vectors all round, none of them along an axis."""
+    if dimension == 1:
+        return np.array([[-1.0, 1.0]])
+    if dimension == 2:
+        return as_pairs(np.exp(2j * np.pi * (np.arange(_DIRECTIONS) + 0.37) / _DIRECTIONS))
+    vectors = np.random.default_rng(0).standard_normal((dimension, 3 * _DIRECTIONS))
+    return vectors / np.linalg.norm(vectors, axis=0)
 
 
 def _around_point(patchwork: Patchwork, measure: Measure, side: Expr | None) -> list[Site]:
@@ -58,8 +81,7 @@ def _around_point(patchwork: Patchwork, measure: Measure, side: Expr | None) -> 
     if side is None and not patchwork.settled:
         return [Site(own)]
 
-    turns = np.exp(2j * np.pi * (np.arange(_DIRECTIONS) + 0.37) / _DIRECTIONS)
-    directions = as_pairs(turns) if frame.dimension == 2 else np.array([[-1.0, 1.0]])
+    directions = _directions(frame.dimension)
     probes = point + STEP * frame.precision * directions
     is_kept = domain.contains(probes, frame.rounding) if side is None else side.value.holds(probes, frame.rounding)
     directions = directions[:, is_kept]
@@ -88,8 +110,8 @@ def _within(patchwork: Patchwork, level: Expr) -> list[Held]:
     if level not in patchwork.settled and patchwork.domain.dimension == 1:
         crossed = set(range(len(pieces)))
     elif level not in patchwork.settled:
-        low, high = np.array([(piece.low, piece.high) for piece in pieces]).transpose(1, 2, 0)
-        crossed = {owner for owner, _ in meeting_boxes(low, high, *extents(region.inner_faces))}
+        outline = (extents if patchwork.domain.dimension == 2 else _bounds)(region.inner_faces)
+        crossed = {owner for owner, _ in meeting_boxes(*_bounds(pieces), *outline)}
     is_inside = patchwork.at_middles(level) < 0
     return [
         (part, owner)
@@ -98,16 +120,26 @@ def _within(patchwork: Patchwork, level: Expr) -> list[Held]:
     ]
 
 
-def along_outline(patchwork: Patchwork, level: Expr, faces: list[Face], side: Expr | None) -> list[Site]:
+def _bounds(holders: Sequence[Any]) -> tuple[Array, Array]:
+    """The corners (axis, holder) of their bounding boxes."""
+    low, high = np.reshape(
+        [(own.low, own.high) for own in holders], (-1, 2, len(holders[0].low) if holders else 3)
+    ).transpose(1, 2, 0)
+    return low, high
+
+
+def along_outline(
+    patchwork: Patchwork, level: Expr, faces: list[Face], side: Expr | None, integrand: Expr
+) -> list[Site]:
     """Stretches that do not have `side` beside them are left out. The normal points out of the region on both."""
     frame = patchwork.domain.frame
+    if frame.dimension == 3:
+        return _along_sheets(patchwork, level, faces, side, integrand)
     if frame.dimension == 2:
         faces = _divided(patchwork, faces, level, side)
-    points, _, normals = (np.hstack(parts) for parts in zip(*(face.locate(MIDDLE) for face in faces), strict=True))
-    signs = (-1.0, 1.0)
-    owners = [patchwork.owners(points, sign * normals) for sign in signs]
-    probes = [points + sign * STEP * frame.precision * normals for sign in signs]
-    inner, outer = (np.full(len(faces), True) if side is None else side.value.holds(p, frame.rounding) for p in probes)
+    points, normals = _middles(faces)
+    owners = [patchwork.owners(points, sign * normals) for sign in (-1.0, 1.0)]
+    inner, outer = _beside(frame, side, points, normals)
     if not (kept := np.flatnonzero(inner | outer).tolist()):
         return []
 
@@ -118,6 +150,87 @@ def along_outline(patchwork: Patchwork, level: Expr, faces: list[Face], side: Ex
         return Site(Cells(patchwork, held), lambda at: sign_of[at.owners] * at.normals)
 
     return [site(~inner), site(outer)] if (inner & outer).any() else [site(outer)]
+
+
+def _middles(faces: Sequence[Any]) -> tuple[Array, Array]:
+    """A point well inside each face, and the normal there."""
+    points, _, normals = (np.hstack(parts) for parts in zip(*(face.locate(MIDDLE) for face in faces), strict=True))
+    return points, normals
+
+
+def _beside(frame: Frame, side: Expr | None, points: Array, normals: Array) -> list[Array]:
+    """Whether `side` lies behind each point, and whether it lies ahead."""
+    probes = [points + sign * STEP * frame.precision * normals for sign in (-1.0, 1.0)]
+    return [np.full(points.shape[1], True) if side is None else side.value.holds(p, frame.rounding) for p in probes]
+
+
+def _along_sheets(
+    patchwork: Patchwork, level: Expr, sheets: list[Face], side: Expr | None, integrand: Expr
+) -> list[Site]:
+    """In space, each side of the outline is divided by its own patches alone."""
+    frame = patchwork.domain.frame
+    found = (_seams_on if level in patchwork.settled else _crossing)(patchwork, sheets)
+    points, normals = _middles([own.sheet for own in found])
+    inner, outer = _beside(frame, side, points, normals * [own.sense for own in found])
+    is_outer = np.array([own.is_outer for own in found])
+
+    def site(takes_outer: Array) -> Site:
+        kept = list(compress(found, (inner | outer) & (is_outer == takes_outer)))
+        sign_of = np.zeros(len(patchwork.leaves))
+        sign_of[[own.owner for own in kept]] = [2.0 * own.is_outer - 1 for own in kept]
+        chunks = Chunks(patchwork, [(chunk_of(own.sheet), own.owner, own.sense) for own in kept], integrand)
+        return Site(chunks, lambda at: sign_of[at.owners] * at.normals)
+
+    return [site(~inner), site(outer)] if (inner & outer).any() else [site(outer)] if (inner | outer).any() else []
+
+
+class _Stretch(NamedTuple):
+    """Some of an outline in space, as one patch has it."""
+
+    sheet: Any
+    owner: int
+    sense: float  # turns the sheet's normal out of the region
+    is_outer: bool
+
+
+def _seams_on(patchwork: Patchwork, sheets: list[Face]) -> list[_Stretch]:
+    """The patches' own faces that lie on the sheets."""
+    slack, leaves = patchwork.domain.frame.precision, patchwork.leaves
+    low, high = _bounds(sheets)
+    near = {owner for owner, _ in meeting_boxes(*_bounds([leaf.piece for leaf in leaves]), low - slack, high + slack)}
+    seams = [(face, k) for k in sorted(near) for face in leaves[k].piece.faces if isinstance(face.label, Seam)]
+    points, normals = _middles([face for face, _ in seams])
+    cosines = (normals * face_normals(sheets, points, slack)).sum(axis=0).tolist()
+    return [_Stretch(*seam, math.copysign(1, c), c < 0) for seam, c in zip(seams, cosines, strict=True) if abs(c) > 0.5]
+
+
+def _crossing(patchwork: Patchwork, sheets: list[Any]) -> list[_Stretch]:
+    """Sheets that are no seams, cut where the patches were."""
+    slack, leaves = patchwork.domain.frame.precision, set(patchwork.leaves)
+
+    def divided(sheet: Any, nodes: Sequence[Node]) -> list[Any]:
+        parts = [sheet]
+        for node in (own for own in nodes if own not in leaves):
+            assert node.cut is not None
+            axis, position, _, below, above = node.cut
+            wholes, parts = parts, []
+            for whole in wholes:
+                if (np.minimum(whole.high, node.piece.high) < np.maximum(whole.low, node.piece.low) - slack).any():
+                    parts.append(whole)
+                elif whole.low[axis] + slack < position < whole.high[axis] - slack:
+                    halves = zip(whole.cut(axis, position), (below, above), strict=True)
+                    parts += [part for half, own in halves for each in half for part in divided(each, own)]
+                else:
+                    parts += divided(whole, below + above)
+        return parts
+
+    parts = [part for sheet in sheets for part in divided(sheet, patchwork.roots)]
+    points, normals = _middles(parts)
+    return [
+        _Stretch(part, owner, 1.0, sign > 0)
+        for sign in (-1.0, 1.0)
+        for part, owner in zip(parts, patchwork.owners(points, sign * normals).tolist(), strict=True)
+    ]
 
 
 def _divided(patchwork: Patchwork, edges: list[Any], level: Expr, side: Expr | None) -> list[Any]:

@@ -26,7 +26,7 @@ def meeting_boxes(low: Array, high: Array, other_low: Array, other_high: Array) 
         least, most = low[:, start : start + _BLOCK], high[:, start : start + _BLOCK]
         near = np.flatnonzero(((least.min(axis=1) <= other_high.T) & (most.max(axis=1) >= other_low.T)).all(axis=1))
         meet = (least[:, :, None] <= other_high[:, None, near]) & (most[:, :, None] >= other_low[:, None, near])
-        rows, columns = np.nonzero(meet[0] & meet[1])
+        rows, columns = np.nonzero(meet.all(axis=0))
         yield from zip((start + rows).tolist(), near[columns].tolist(), strict=True)
 
 

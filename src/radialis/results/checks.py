@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from radialis.approximation.integration import Cells, Points
+from radialis.approximation.integration import Points, held_by
 from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
-from radialis.approximation.sites import Site, along_outline, find_sites
+from radialis.approximation.sites import Site, along_outline, cover, find_sites
 from radialis.errors import located
-from radialis.geometry.quadrature import tensor_gauss
 from radialis.language import graph
 from radialis.language.graph import Expr, Measure
 from radialis.language.tabulated import check_tables
 from radialis.problem.statement import Problem
-
-_NODES = 16
 
 
 def check_solution(problem: Problem, approximation: Approximation, tol: float) -> None:
@@ -30,11 +27,12 @@ def check_solution(problem: Problem, approximation: Approximation, tol: float) -
         part = {number for number, other in enumerate(problem.conditions) if other is entry}
         for equation in (own for own in entry.equations if _has_table(own.residual)):
             with located(equation.place, equation.text):
-                _check_site(approximation, equation.residual, Site(Cells(patchwork, part)), tol)
+                site = Site(cover(patchwork, held_by(patchwork, part), graph.ZERO))
+                _check_site(approximation, equation.residual, site, tol)
     for _, level, equations in problem.interfaces:
         for equation in (own for own in equations if _has_table(own.residual)):
             with located(equation.place, equation.text):
-                inner, outer = along_outline(patchwork, level, level.value.inner_faces, None)
+                inner, outer = along_outline(patchwork, level, level.value.inner_faces, None, graph.ZERO)
                 _check_site(approximation, equation.residual, inner, tol, outer)
     for text, residual in problem.constraints:
         with located("constraints", text):
@@ -71,16 +69,18 @@ def _check_measure(approximation: Approximation, measure: Measure, tol: float) -
 def _check_site(approximation: Approximation, formula: Expr, site: Site, tol: float, outer: Site | None = None) -> None:
     """`outer` is the other side of an interface."""
 
+    at = site.where if isinstance(site.where, Points) else site.where.scattered()
+    # In space the two sides are divided differently, so the outer one is asked at the inner one's points.
+    across = at._replace(owners=approximation.patchwork.owners(at.points, at.normals)) if outer else at
+
     def evaluate(own: Site, terms: list[Expr]) -> list[Any]:
-        at = own.where
-        if not isinstance(at, Points):  # Gauss nodes keep off the corners, where a field may have no value
-            at = at.sample(*at.whole(), tensor_gauss((_NODES,) * at.dimension)[0])
+        here = at if own is site else across
         measures, beyond = graph.leaves(terms, graph.MEASURE), graph.leaves(terms, graph.OUTSIDE)
         known = {leaf: Quantity(approximation, leaf, tol).versions[:, None] for leaf in measures}
         if outer and beyond:
             known |= zip(beyond, evaluate(outer, [leaf.value for leaf in beyond]), strict=True)
-        leaning = own.leaning(at) if own.leaning else None
-        return approximation.evaluate(terms, at.points, at.owners, at.normals, known, leaning)
+        leaning = own.leaning(here) if own.leaning else None
+        return approximation.evaluate(terms, here.points, here.owners, here.normals, known, leaning)
 
     check_tables([formula], partial(evaluate, site), tol)
     if outer:

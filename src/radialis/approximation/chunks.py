@@ -1,0 +1,68 @@
+"""Parts of a body or of its faces in three dimensions, each with a ladder of quadrature rules."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.quadrature import Sample, spectrum, tensor_gauss
+from radialis.geometry.sheets import Side
+
+
+class Brick:
+    """A box, or with a `normal`, the side of one. The rule on each rung has that many Gauss nodes along an axis."""
+
+    top_rung, noise, cost_of_cut = 26, 2e-16, 0
+
+    def __init__(self, low: Array, high: Array, normal: Array | None) -> None:
+        self.low, self.high, self._normal = low, high, normal
+        self._axes = np.arange(3) if normal is None else np.flatnonzero(normal == 0)
+
+    @staticmethod
+    def rung_for(degree: int) -> int:
+        return max(degree // 2, 3)
+
+    def rule(self, rung: int) -> Sample:
+        nodes, weights = tensor_gauss((rung,) * len(self._axes))
+        return self._placed(nodes, weights * (self.high - self.low)[self._axes].prod())
+
+    def probes(self, degree: int) -> Sample:
+        """Points inside and on the rim, at which to look for the summit of a polynomial."""
+        grid = _even_grid(len(self._axes), degree // 2 + 3)
+        return self._placed(grid, np.ones(grid.shape[1]))
+
+    def nearest(self, points: Array) -> Sample:
+        return self._sample(np.clip(points, self.low[:, None], self.high[:, None]), np.ones(points.shape[1]))
+
+    def roughness(self, values: Array, rung: int) -> Array:
+        """How much of the values on a rung is unresolved along each axis."""
+        coefficients, found = np.abs(spectrum(values[None], rung, len(self._axes))[0]), np.zeros(3)
+        found[self._axes] = [np.moveaxis(coefficients, k, 0)[-2:].max() for k in range(len(self._axes))]
+        return found
+
+    def cut(self, axis: int, position: float) -> list["Chunk"]:
+        end, start = self.high.copy(), self.low.copy()
+        end[axis] = start[axis] = position
+        return [Brick(self.low, end, self._normal), Brick(start, self.high, self._normal)]
+
+    def _placed(self, fractions: Array, weights: Array) -> Sample:
+        points = self.low[:, None].repeat(len(weights), axis=1)
+        points[self._axes] += (self.high - self.low)[self._axes, None] * fractions
+        return self._sample(points, weights)
+
+    def _sample(self, points: Array, weights: Array) -> Sample:
+        return Sample(points, weights, None if self._normal is None else self._normal[:, None].repeat(len(weights), 1))
+
+
+Chunk = Brick
+
+
+def chunk_of(holder: Any) -> Chunk:
+    normal = holder.sense * np.eye(3)[holder.axis] if isinstance(holder, Side) else None
+    return Brick(np.array(holder.low, dtype=float), np.array(holder.high, dtype=float), normal)
+
+
+@cache
+def _even_grid(dimension: int, count: int) -> Array:
+    return np.indices((count,) * dimension).reshape(dimension, -1) / (count - 1)

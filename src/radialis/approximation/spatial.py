@@ -1,0 +1,296 @@
+"""Adaptive integrals and extremes of a formula in three dimensions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from radialis.approximation.chunks import Chunk
+from radialis.approximation.integration import (
+    Floor,
+    Formula,
+    Integral,
+    Points,
+    allowed_error,
+    finite,
+    joined,
+    least_error,
+)
+from radialis.approximation.patchwork import Patchwork
+from radialis.arrays import Array
+from radialis.language import graph
+from radialis.language.features import Lookout, switches
+from radialis.language.graph import Expr
+from radialis.language.intervals import affine_forms
+
+_POINT_LIMIT = 2_000_000
+_SMALLEST = 1e-9  # of the domain's size
+_CANDIDATES = 12
+_STENCIL = np.indices((5, 5, 5)).reshape(3, -1) / 2 - 1
+_STENCIL = _STENCIL[:, np.argsort((_STENCIL**2).sum(axis=0), kind="stable")]  # a tie goes to the centre
+
+
+class Tile(NamedTuple):
+    """A chunk within one patch. `sense` multiplies its normals, and `degree` is about that of the formula on it."""
+
+    chunk: Chunk
+    owner: int
+    sense: float
+    degree: int
+
+    def cut(self, axis: int, position: float) -> list["Tile"]:
+        return [self._replace(chunk=part) for part in self.chunk.cut(axis, position)]
+
+    def halved(self, axes: Array) -> list["Tile"]:
+        parts, middle = [self], (self.chunk.low + self.chunk.high) / 2
+        for axis in np.flatnonzero(axes).tolist():
+            parts = _cut_all(parts, axis, float(middle[axis]), 0.0)
+        return parts
+
+
+def _cut_all(tiles: list[Tile], axis: int, position: float, slack: float) -> list[Tile]:
+    return [
+        part
+        for tile in tiles
+        for part in (
+            tile.cut(axis, position)
+            if tile.chunk.low[axis] + slack < position < tile.chunk.high[axis] - slack
+            else [tile]
+        )
+    ]
+
+
+class Sum(NamedTuple):
+    """A tile's integral by the rule on one rung."""
+
+    tile: Tile
+    rung: int
+    sample: Points
+    values: Array  # (version, point)
+    value: complex
+    size: float
+    change: complex = 0.0  # from the rung below
+    is_falling: bool = True  # whether that is well below the change before it
+    unseen: float = 0.0  # the most that a feature between the points could add
+
+    @property
+    def error(self) -> float:
+        """At a kink or a pole, the changes to come add up to about `rung` times the last."""
+        return self.rung * abs(self.change)
+
+
+class Chunks:
+    """A Cover in space. `held` has each chunk with its patch and the factor on its normals."""
+
+    def __init__(self, patchwork: Patchwork, held: Sequence[tuple[Chunk, int, float]], integrand: Expr) -> None:
+        self._frame = patchwork.domain.frame
+        degrees = [max(getattr(own, "degree", 0) for own in group.network.families) for group in patchwork.groups]
+        by_patch = np.repeat(degrees, np.diff(patchwork.starts)).tolist()
+        self._tiles = [Tile(chunk, owner, sense, max(by_patch[owner], 4)) for chunk, owner, sense in held]
+        for axis, position in _planes(integrand):
+            self._tiles = _cut_all(self._tiles, axis, position, self._frame.precision)
+
+    def scattered(self) -> Points:
+        at = _gathered(self._tiles, [tile.chunk.rule(tile.chunk.rung_for(tile.degree)) for tile in self._tiles])[0]
+        return at._replace(weights=np.abs(at.weights))
+
+    def integral(self, formula: Formula, lookout: Lookout, accuracy: float, floor: Floor) -> Integral:
+        """Each tile climbs its ladder of rules while that pays, and is then cut."""
+        sums = self._started(self._tiles, formula, lookout)
+        least, spent = least_error(*_together(sums), floor), 0
+        while True:
+            value, magnitude = sum(own.value for own in sums), sum(own.size for own in sums)
+            errors, unseen = np.array([(own.error, own.unseen) for own in sums]).T
+            # The errors of many tiles add up as far as their changes have one sign, and else at random.
+            drift = abs(sum(own.rung * own.change for own in sums))
+            error = min(errors.sum(), drift + 3 * float(np.linalg.norm(errors))) + unseen.sum()
+            target = allowed_error(value, magnitude, accuracy, least)
+            errors = np.where([self._may_improve(own) for own in sums], errors + unseen, 0.0)
+            if error <= target or errors.sum() <= 0.1 * error or spent > _POINT_LIMIT:
+                break
+            order = np.argsort(errors, kind="stable")
+            is_kept = np.cumsum(errors[order]) <= errors.sum() * max(0.3 * target / error, 0.03)
+            poor = [sums[k] for k in order[~is_kept][-500:]]
+            sums = [sums[k] for k in order[: len(order) - len(poor)]]
+            climbing, parts = [], []
+            for own in poor:
+                if own.is_falling and own.rung < own.tile.chunk.top_rung and own.unseen <= own.error:
+                    climbing.append(own)
+                else:
+                    parts += self._halves(own)
+                    spent += own.tile.chunk.cost_of_cut
+            new = self._raised(climbing, formula, lookout) + self._started(parts, formula, lookout)
+            sums, spent = sums + new, spent + sum(len(own.sample.owners) + 100 for own in new)
+        sample, values = _together(sums)
+        return Integral(values @ sample.weights, error + 1e-15 * magnitude, magnitude, sample, values)
+
+    def _may_improve(self, own: Sum) -> bool:
+        chunk = own.tile.chunk
+        is_noise = abs(own.change) + own.unseen <= chunk.noise * own.size
+        return not is_noise and (chunk.high - chunk.low).max() > _SMALLEST * self._frame.size
+
+    def _halves(self, own: Sum) -> list[Tile]:
+        chunk = own.tile.chunk
+        widths = chunk.high - chunk.low
+        needs = widths**2 if own.unseen > own.error else chunk.roughness(np.nan_to_num(own.values[0]), own.rung)
+        needs = (needs + 1e-300) * (widths > _SMALLEST * self._frame.size)
+        return own.tile._replace(degree=6).halved(needs > 0.3 * needs.max())
+
+    def _started(self, tiles: list[Tile], formula: Formula, lookout: Lookout) -> list[Sum]:
+        rough = _summed(tiles, [tile.chunk.rung_for(tile.degree) for tile in tiles], formula)
+        return self._raised(rough, formula, lookout)
+
+    def _raised(self, sums: list[Sum], formula: Formula, lookout: Lookout) -> list[Sum]:
+        tiles = [own.tile for own in sums]
+        better = _summed(tiles, [own.rung + 1 for own in sums], formula)
+        spreads = self._hiding(lookout, tiles, [own.sample.points for own in better]).tolist()
+        found = []
+        for old, new, spread in zip(sums, better, spreads, strict=True):
+            change = new.value - old.value
+            is_falling = not old.change or abs(change) < 0.3 * abs(old.change)
+            # Two rules may agree by chance, so a change is not believed to have fallen very far at once.
+            if 10 * old.tile.chunk.noise * new.size < abs(change) < 0.02 * abs(old.change):
+                change *= 0.02 * abs(old.change) / abs(change)
+            unseen = spread and min(spread, 1e200) * float(new.sample.weights.sum())
+            found.append(new._replace(change=change, is_falling=is_falling, unseen=unseen))
+        return found
+
+    def _hiding(self, lookout: Lookout, tiles: list[Tile], points: list[Array]) -> Array:
+        """For each tile, how much the formula can vary there if its points have missed a feature; else 0."""
+        spreads, counts = np.zeros(len(tiles)), np.array([own.shape[1] for own in points])
+        for count in np.unique(counts) if lookout else ():
+            alike = np.flatnonzero(counts == count)
+            low, high = np.array([(tiles[k].chunk.low, tiles[k].chunk.high) for k in alike]).transpose(1, 2, 0)
+            boxes = (low + high) / 2, (high - low) / 2
+            if (missed := lookout.missed(*boxes, np.stack([points[k] for k in alike], axis=1)).any(axis=0)).any():
+                spreads[alike] = np.where(missed, lookout.spread(*boxes)[0], 0.0)
+        return spreads
+
+    def summit(self, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
+        """Climb from the best points of the likeliest tiles; then, from the winner, to each version's own summit."""
+        tiles, starts, reaches = self._candidates(formula, lookout)
+        heights, tops = _climbed(formula, tiles, starts, reaches, np.zeros(len(tiles), dtype=int), accuracy, True)
+        winner, versions = int(heights.argmax()), np.arange(len(formula(tops.taken([0]))))
+        same = np.full(len(versions), winner)
+        return _climbed(formula, [tiles[k] for k in same], tops.points[:, same], reaches[:, same], versions, accuracy)
+
+    def _candidates(self, formula: Formula, lookout: Lookout) -> tuple[list[Tile], Array, Array]:
+        """Tiles, with points (axis, tile) to start from and the distances between their probes."""
+        tiles, spent = self._tiles, 0
+        found: list[tuple[float, Tile, Array, Array]] = []
+        for _ in range(40):
+            samples = [
+                tile.chunk.probes(tile.degree if len(self._tiles) > 20 else 2 * tile.degree + 8) for tile in tiles
+            ]
+            at, spans = _gathered(tiles, samples)
+            values = _comparable(formula(at)[0])
+            for tile, span in zip(tiles, spans, strict=True):
+                found += _peaks(tile, at.points[:, span], values[span], 1 + _CANDIDATES // len(tiles))
+            spreads = self._hiding(lookout, tiles, [own.points for own in samples])
+            highest = max(own[0] for own in found)
+            hiding = [
+                tile._replace(degree=4)
+                for tile, span, spread in zip(tiles, spans, spreads, strict=True)
+                if spread > 1e-14 * abs(highest) and not values[span].max() < highest - spread
+            ]
+            spent += len(values) + sum(tile.chunk.cost_of_cut for tile in hiding)
+            if not hiding or len(hiding) > 1000 or spent > _POINT_LIMIT:
+                break
+            tiles = [part for tile in hiding for part in tile.halved(_longest(tile.chunk))]
+        found.sort(key=lambda own: -own[0])
+        _, best, starts, reaches = zip(*found[: 2 * _CANDIDATES], strict=True)
+        return list(best), np.transpose(starts), np.transpose(reaches)
+
+
+def _longest(chunk: Chunk) -> Array:
+    return chunk.high - chunk.low > 0.55 * (chunk.high - chunk.low).max()
+
+
+def _planes(integrand: Expr) -> list[tuple[int, float]]:
+    """Where the formula switches across an axis."""
+    levels = switches([integrand])
+    forms = affine_forms(graph.ordered(levels), 3)
+    slopes = [(np.flatnonzero(forms[level][:-1]), forms[level]) for level in levels if level in forms]
+    return [(int(axes[0]), float(-form[-1] / form[axes[0]])) for axes, form in slopes if len(axes) == 1]
+
+
+def _gathered(tiles: Sequence[Tile], samples: Sequence[Any]) -> tuple[Points, list[slice]]:
+    """The samples as one, and where each is in it."""
+    counts = [own.points.shape[1] for own in samples]
+    points, normals = np.hstack([own.points for own in samples]), None
+    if samples[0].normals is not None:
+        normals = np.hstack([own.normals for own in samples]) * np.repeat([tile.sense for tile in tiles], counts)
+    owners, stops = np.repeat([tile.owner for tile in tiles], counts), np.cumsum([0, *counts]).tolist()
+    weights = np.concatenate([own.density for own in samples])
+    return Points(points, owners, normals, weights), list(map(slice, stops, stops[1:]))
+
+
+def _summed(tiles: list[Tile], rungs: list[int], formula: Formula) -> list[Sum]:
+    if not tiles:
+        return []
+    at, spans = _gathered(tiles, [tile.chunk.rule(rung) for tile, rung in zip(tiles, rungs, strict=True)])
+    values = finite(formula(at))
+    terms, starts = np.nan_to_num(values[0]) * at.weights, [span.start for span in spans]
+    totals, sizes = (np.add.reduceat(own, starts).tolist() for own in (terms, np.abs(terms)))
+    return [
+        Sum(tile, rung, at.taken(span), values[:, span], total, size)
+        for tile, rung, span, total, size in zip(tiles, rungs, spans, totals, sizes, strict=True)
+    ]
+
+
+def _together(sums: list[Sum]) -> tuple[Points, Array]:
+    return joined([own.sample for own in sums]), np.concatenate([own.values for own in sums], axis=1)
+
+
+def _comparable(values: Array) -> Array:
+    return np.where(np.isnan(values), -np.inf, values)
+
+
+def _peaks(tile: Tile, points: Array, values: Array, count: int) -> list[tuple[float, Tile, Array, Array]]:
+    """The highest points that are not beside a higher one."""
+    widths = tile.chunk.high - tile.chunk.low
+    reach = 1.2 * widths * len(values) ** (-1 / 3)
+    found: list[tuple[float, Tile, Array, Array]] = []
+    while len(values) and len(found) < count:
+        best = values.argmax()
+        found.append((values[best], tile, points[:, best], reach))
+        if count > 1:
+            is_far = (np.abs(points.T - points[:, best]) > 2 * reach).any(axis=1)
+            points, values = points[:, is_far], values[is_far]
+    return found
+
+
+def _climbed(
+    formula: Formula,
+    tiles: list[Tile],
+    starts: Array,
+    reaches: Array,
+    versions: Array,
+    accuracy: float,
+    is_race: bool = False,
+) -> tuple[Array, Points]:
+    """A search on a shrinking stencil, whose points are drawn onto the tile: so it ends on faces, edges and vertices.
+
+    In a race, those that fall hopelessly behind are given up.
+    """
+    centres, reaches, live = starts.copy(), reaches.copy(), np.arange(len(tiles))
+    heights = np.zeros(len(tiles))
+    tops: dict[int, Points] = {}
+    for _ in range(60):
+        samples = [tiles[k].chunk.nearest(centres[:, k, None] + reaches[:, k, None] * _STENCIL) for k in live]
+        at = _gathered([tiles[k] for k in live], samples)[0]
+        values = formula(at)
+        own = values.reshape(len(values), len(live), -1)[versions[live], np.arange(len(live))]
+        picks = _comparable(own).argmax(axis=1) + own.shape[1] * np.arange(len(live))
+        moves = np.abs(at.points[:, picks] - centres[:, live])
+        centres[:, live], heights[live] = at.points[:, picks], own.ravel()[picks]
+        tops |= {k: at.taken([pick]) for k, pick in zip(live.tolist(), picks.tolist(), strict=True)}
+        is_travelling = (moves > 0.9 * reaches[:, live]).any(axis=0)
+        reaches[:, live] *= np.where(is_travelling, 1.0, 0.4)
+        with np.errstate(invalid="ignore"):
+            ranges = heights[live] - np.fmin.reduce(own, axis=1)
+            is_done = ~(ranges > (accuracy + 1e-15) * np.abs(heights[live])) & ~is_travelling
+            is_done |= is_race & (heights[live] + 3 * ranges < np.fmax.reduce(heights))
+        if not len(live := live[~is_done]):
+            break
+    return _comparable(heights) if is_race else heights, joined([tops[k] for k in range(len(tiles))])
