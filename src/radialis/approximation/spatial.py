@@ -1,7 +1,7 @@
 """Adaptive integrals and extremes of a formula in three dimensions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
