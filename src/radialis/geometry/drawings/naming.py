@@ -11,18 +11,18 @@ from radialis.geometry.faces import Edge, as_pairs, extents
 from radialis.geometry.shapes import Name, Tag, enclosed_area
 from radialis.language.syntax import canonical
 
-_TAKEN = re.compile(r"all|rest|and|or|not|boundary|inside|(edge|outline|hole)\d+")
+_TAKEN = re.compile(r"all|rest|and|or|not|boundary|inside|(edge|outline|hole|face)\d+")
 
 
 def named_edges(loops: list[list[Edge]], rounding: float) -> list[Edge]:
     drawing = object()
-    names = _identifiers({title for loop in loops for edge in loop for title in edge.label.titles})
+    names = identifiers({title for loop in loops for edge in loop for title in edge.label.titles})
     is_hole = [enclosed_area(loop) < 0 for loop in loops]
     corners = np.array([[*low.min(axis=1), *high.max(axis=1)] for low, high in map(extents, loops)]).T
     counts: Counter[str] = Counter()
     tags: dict[object, Tag] = {}
     found = []
-    for k in sorted(_in_order(corners, rounding), key=is_hole.__getitem__):
+    for k in sorted(in_order(corners, rounding), key=is_hole.__getitem__):
         counts[kind := "hole" if is_hole[k] else "outline"] += 1
         for edge in _from_first_vertex(loops[k], rounding):
             if (key := (k, edge.label)) not in tags:
@@ -32,7 +32,7 @@ def named_edges(loops: list[list[Edge]], rounding: float) -> list[Edge]:
     return found
 
 
-def _in_order(keys: Array, rounding: float) -> list[int]:
+def in_order(keys: Array, rounding: float) -> list[int]:
     """Sorted by the first row, then the next. Values that differ by rounding tie."""
     ranks = []
     for values in keys:
@@ -43,11 +43,11 @@ def _in_order(keys: Array, rounding: float) -> list[int]:
 
 def _from_first_vertex(loop: list[Edge], rounding: float) -> list[Edge]:
     starts = [k for k, edge in enumerate(loop) if edge.label is not loop[k - 1].label] or [0]
-    first = starts[_in_order(as_pairs(np.array([loop[k].start for k in starts])), 1e-3 * rounding)[0]]
+    first = starts[in_order(as_pairs(np.array([loop[k].start for k in starts])), 1e-3 * rounding)[0]]
     return loop[first:] + loop[:first]
 
 
-def _identifiers(titles: set[Title]) -> dict[Title, str]:
+def identifiers(titles: set[Title]) -> dict[Title, str]:
     """A title that is a name already keeps it; one that comes out the same as another gets a number."""
     found: dict[Title, str] = {}
     taken: set[str] = set()
