@@ -5,10 +5,10 @@ import json
 import sys
 from collections.abc import Sequence
 
-from radialis.cli import fit, reproduce, solve, train
+from radialis.cli import check, fit, reproduce, solve, train
 from radialis.errors import ConvergenceError, ProblemError
 
-_COMMANDS = (solve, train, fit, reproduce)
+_COMMANDS = (solve, check, train, fit, reproduce)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.register(commands)
     options = parser.parse_args(arguments)
     try:
-        options.run(options)
+        return options.run(options) or 0
     except (ProblemError, ConvergenceError) as error:
         if getattr(options, "json", False):
             print(json.dumps({"message": str(error)}))
@@ -28,4 +28,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, ProblemError) else 3
     except KeyboardInterrupt:
         return 130
-    return 0

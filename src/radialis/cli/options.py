@@ -3,7 +3,7 @@
 import argparse
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from radialis.errors import ProblemError, located
 
@@ -23,9 +23,15 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_problem(options: argparse.Namespace) -> "Problem":
+    from radialis.problem.statement import Problem
+
+    return Problem.from_keys(read_settings(options), options.problem)
+
+
+def read_settings(options: argparse.Namespace, **defaults: Any) -> dict[str, Any]:
+    """The file's keys, with the changes of --set."""
     from radialis.problem.file import read_keys
     from radialis.problem.keys import redefined
-    from radialis.problem.statement import Problem
 
     values = {}
     for setting in options.set:
@@ -36,8 +42,7 @@ def read_problem(options: argparse.Namespace) -> "Problem":
     check_picture_path(options.plot)
     keys = read_keys(options.problem)
     with located(options.problem):
-        keys = redefined(keys, values)
-    return Problem.from_keys(keys, options.problem)
+        return redefined(defaults | keys, values)
 
 
 def check_picture_path(path: Path | None) -> None:

@@ -89,11 +89,18 @@ def as_text(
             digits = right_digits(report[name], max(error, 0.05 * scatter / abs(report[name] or 1)))
             shown = "needs noise" if math.isnan(scatter) else f"{scatter:.2g}" * (name in scatters)
             rows.append([name, digits, f"{error:.1e}", shown])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["".join(f"  {cell:{width}}" for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
     notes = _left_out_notes(left_out) + _time_notes(series.left_out_times) + _fit_notes(recovery)
     notes = ["", *notes] if notes else []
-    text = "\n".join(map(printable, [*filter(None, headings), "", *table, *notes]))
+    return for_terminal([*filter(None, headings), "", *aligned(rows), *notes])
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["".join(f"  {cell:{width}}" for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+
+
+def for_terminal(lines: Sequence[str]) -> str:
+    text = "\n".join(map(printable, lines))
     encoding = sys.stdout.encoding or "utf-8"  # redirected output on Windows has no Greek letters
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
@@ -111,17 +118,17 @@ def _left_out_notes(left_out: Neighbourhoods) -> list[str]:
         places[field, radius].append(format_point(point))
     notes = []
     for (field, radius), own in places.items():
-        listed = _listed(own, "point")
-        notes.append(f"{field} may be infinite at {listed}. Its error leaves out a radius of {radius:.2g} there.")
+        named = listed(own, "point")
+        notes.append(f"{field} may be infinite at {named}. Its error leaves out a radius of {radius:.2g} there.")
     return notes
 
 
 def _time_notes(spans: Sequence[tuple[float, float]]) -> list[str]:
-    listed = _listed([" to ".join(distinct_times(span)) for span in spans], "span")
-    return [f"Just after an abrupt start or switch, the errors leave out t = {listed}."] if spans else []
+    named = listed([" to ".join(distinct_times(span)) for span in spans], "span")
+    return [f"Just after an abrupt start or switch, the errors leave out t = {named}."] if spans else []
 
 
-def _listed(items: Sequence[str], noun: str) -> str:
+def listed(items: Sequence[str], noun: str) -> str:
     more = f" and {counted(len(items) - _MOST_PLACES, f'more {noun}')}" if len(items) > _MOST_PLACES else ""
     return ", ".join(items[:_MOST_PLACES]) + more
 

@@ -1,6 +1,7 @@
 """Giving every face of the boundary its conditions."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +71,37 @@ def bounded_domain(
     return Domain(boundary.frame, faces, named, hoops, regions), [assigned[tag] for tag in tags]
 
 
+class Claims(NamedTuple):
+    """What [boundary] and `periodic` say of the faces, as far as they can be followed."""
+
+    entries: dict[Tag, dict[str, Any]]  # by key; a right statement has one for each face that needs a condition
+    pairs: list[list[tuple[str, set[Tag]]]]
+    on_axis: set[Tag]
+
+
+def claims(boundary: Boundary, table: Mapping[str, Any], periodic: Any, hoops: int) -> Claims:
+    """Passes over the mistakes that `bounded_domain` refuses."""
+    parts, pairs, on_axis = boundary.parts(), [], set()
+    with suppress(ProblemError):
+        pairs = _periodic_parts(periodic, parts)
+    with suppress(ProblemError):
+        on_axis = _on_axis(boundary) if hoops else set()
+    free = set(boundary.tags()).difference(on_axis, *(tags for pair in pairs for _, tags in pair))
+    named = [(name, key, value) for key, value in flattened(table) for name in _names(key)]
+    in_named_pick = _in_named_pick(boundary, parts, list(flattened(table)))
+    entries: dict[Tag, dict[str, Any]] = {tag: {} for tag in free}
+    for name, key, value in sorted(named, key=lambda own: own[0] == "rest"):
+        tags = free if name in ("all", "rest") else free & (parts.get(name) or set())
+        for tag in tags if name in ("all", "rest", *boundary.picked) else tags - in_named_pick:
+            if name != "rest" or not entries[tag]:
+                entries[tag][key] = value
+    return Claims(entries, pairs, on_axis)
+
+
+def _in_named_pick(boundary: Boundary, parts: dict[str, Any], table: list[tuple[str, Any]]) -> set[Tag]:
+    return {tag for key, _ in table for name in _names(key) if name in boundary.picked for tag in parts[name]}
+
+
 def _on_axis(boundary: Boundary) -> set[Tag]:
     frame, along = boundary.frame, np.array([[0.0, 0.5, 1.0]])
     radii = [(face.label, frame.to_user(face.locate(along).points)[0]) for face in boundary.faces]
@@ -115,7 +147,7 @@ def _assign(
     read: Callable[[str, Any], list[Equation]],
 ) -> dict[Tag, Conditions]:
     free = [tag for tag in boundary.tags() if tag not in is_periodic and tag not in on_axis]
-    in_named_pick = {tag for key, _ in table for name in _names(key) if name in boundary.picked for tag in parts[name]}
+    in_named_pick = _in_named_pick(boundary, parts, table)
     assigned: dict[Tag, Conditions] = {}
     rest = None
     for key, value in table:

@@ -18,7 +18,7 @@ from radialis.language import graph, tensors
 from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr
-from radialis.language.scope import Scope, as_condition
+from radialis.language.scope import RegionValues, Scope, as_condition
 from radialis.language.tabulated import TableReader
 from radialis.language.tensors import Value
 from radialis.problem.conditions import Conditions, bounded_domain, flattened
@@ -47,6 +47,28 @@ class Problem:
         problem = cls.__new__(cls)
         problem._read(keys, origin, folder or Path(origin).parent.absolute())
         return problem
+
+    @classmethod
+    def attempted(cls, keys: Mapping[str, Any], origin: str) -> tuple["Problem", ProblemError | None]:
+        """Read up to the first mistake, which is raised only if it leaves no shape. After one, only `sketch` works."""
+        problem = cls.__new__(cls)
+        try:
+            problem._read(keys, origin, Path(origin).parent.absolute())
+        except ProblemError as error:
+            if not hasattr(problem, "_regions"):
+                raise
+            return problem, error
+        return problem, None
+
+    def sketch(self) -> tuple[Boundary, Regions, tuple[str, ...]]:
+        """The boundary with those of [parts] that are right, the named shapes, and the coordinates' names."""
+        boundary, axes = copy.copy(self._boundary), self._axes(self._boundary.frame.dimension)
+        boundary.faces, boundary.picked = list(boundary.faces), []
+        scope = Scope(named(self.keys, "define"), axes, None, self._hoops, self._materials, self._tables)
+        for name, text in named(self.keys, "parts").items():
+            with suppress(ProblemError):
+                self._pick(boundary, scope, name, text)
+        return boundary, self._regions, axes
 
     def with_values(self, /, **values: Any) -> "Problem":
         """A copy in which defined names have other values."""
@@ -88,7 +110,7 @@ class Problem:
             self._hoops = HOOPS[keys.get("coordinates", "cartesian")]
             # Where no unknown may appear, a stand-in for each lets the message say so.
             stand_ins = {name: graph.parameter(name, 0.0, graph.UNKNOWN) for name in named(keys, "unknowns")}
-            self._boundary = boundary = self._read_shape(definitions, stand_ins)
+            boundary = self._read_shape(definitions, stand_ins)
             self.tol = checked_tol(keys.get("tol", DEFAULT_TOL if boundary.frame.dimension < 3 else SOLID_TOL))
             constants = Scope(definitions, fields=stand_ins, tables=self._tables)
             self.span = read_span(keys["time"], constants) if "time" in keys else None
@@ -140,8 +162,9 @@ class Problem:
             if (other := reader.lookup(name)).dimension == shape.dimension:
                 shape = combine("name", shape, other)
         with located("domain", self.keys["domain"]):
-            boundary = Boundary(shape)
+            self._boundary = boundary = Boundary(shape)
         self._regions = Regions(reader.built, shape, boundary.frame)
+        self._materials: list[RegionValues] = []
         self._materials = read_materials(named(self.keys, "regions"), self._regions, definitions)
         return boundary
 
@@ -216,18 +239,7 @@ class Problem:
             )
         boundary.faces, boundary.picked = list(boundary.faces), []
         for name, text in named(self.keys, "parts").items():
-            with located(f"[parts] {name}", text):
-                if name in named(self.keys, "shapes"):
-                    raise ProblemError("this is already the name of a shape")
-                condition = as_condition(self.scope.formula(text))
-                refuse_misplaced(condition)
-                if condition.uses & (graph.FIELD | graph.MEASURE):
-                    raise ProblemError("a part is picked by coordinates and the normal, not by a field")
-                if condition.uses & graph.UNKNOWN:
-                    raise ProblemError("an unknown cannot set the ends of a part")
-                if condition.uses & graph.PARAMETERS:
-                    raise ProblemError("a part cannot change with the time or the eigenvalue")
-                boundary.pick(name, condition)
+            self._pick(boundary, self.scope, name, text)
         table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
         self.domain, self.conditions = bounded_domain(
             boundary, table, periodic, self._read_equation, self._hoops, self._symmetry(), self._regions
@@ -250,6 +262,20 @@ class Problem:
                     if not residual.uses & graph.MEASURE and not self._found:
                         raise ProblemError("a constraint must take a number from a field, as mean(u) = 0 does")
                     self.constraints.append((text, residual))
+
+    def _pick(self, boundary: Boundary, scope: Scope, name: str, text: Any) -> None:
+        with located(f"[parts] {name}", text):
+            if name in named(self.keys, "shapes"):
+                raise ProblemError("this is already the name of a shape")
+            condition = as_condition(scope.formula(text))
+            refuse_misplaced(condition)
+            if condition.uses & (graph.FIELD | graph.MEASURE):
+                raise ProblemError("a part is picked by coordinates and the normal, not by a field")
+            if condition.uses & graph.UNKNOWN:
+                raise ProblemError("an unknown cannot set the ends of a part")
+            if condition.uses & graph.PARAMETERS:
+                raise ProblemError("a part cannot change with the time or the eigenvalue")
+            boundary.pick(name, condition)
 
     def _eigen_power(self, value: Expr) -> int:
         """2 if the eigenvalue comes only squared, as a frequency does."""

@@ -88,16 +88,22 @@ def _jumps(found: Array) -> Array:
 
 def find_jump(formulas: Sequence[Expr], domain: Domain, skipped: Container[Expr] = ()) -> str | None:
     """A place inside the domain where a formula jumps by more than its own rounding."""
-    frame, known = domain.frame, _any_values(formulas)
     for level in (level for level in switches(formulas) if level not in skipped):
-        points, normals = on_zero(level, domain)
-        within = np.all([domain.contains(points + side * frame.precision * normals) for side in (-10, 10)], axis=0)
-        if not within.any():
-            continue
-        points, normals = points[:, None, within], normals[:, None, within]
-        around = frame.to_user(points + frame.rounding * np.array([[-400], [-4], [4], [400]]) * normals)
-        outputs = Program(formulas)(around, None, known)
-        jumps = _jumps(np.array([np.broadcast_to(output, around.shape[1:]) for output in outputs]))
-        if (jumps.mean(axis=1) > 0.05).any():
-            return format_point(frame.to_user(points)[:, 0, np.median(np.flatnonzero(jumps.any(axis=0))).astype(int)])
+        if count := (points := jump_sites(formulas, level, domain)[0]).shape[1]:
+            return format_point(domain.frame.to_user(points)[:, (count - 1) // 2])
     return None
+
+
+def jump_sites(formulas: Sequence[Expr], level: Expr, domain: Domain) -> tuple[Array, Array]:
+    """The points of the frame at which formulas jump across the zeros of `level`, and the normals there."""
+    frame = domain.frame
+    points, normals = on_zero(level, domain)
+    within = np.all([domain.contains(points + side * frame.precision * normals) for side in (-10, 10)], axis=0)
+    points, normals = points[:, within], normals[:, within]
+    if not within.any():
+        return points, normals
+    around = frame.to_user(points[:, None] + frame.rounding * np.array([[-400], [-4], [4], [400]]) * normals[:, None])
+    outputs = Program(formulas)(around, None, _any_values(formulas))
+    jumps = _jumps(np.array([np.broadcast_to(output, around.shape[1:]) for output in outputs]))
+    chosen = jumps.any(axis=0) & (jumps.mean(axis=1) > 0.05).any()
+    return points[:, chosen], normals[:, chosen]
