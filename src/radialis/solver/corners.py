@@ -148,9 +148,9 @@ def _is_whole(number: float) -> bool:
     return abs(number - round(number)) <= 10 * _WHOLE
 
 
-def singularities(linear: LinearProblem) -> list[CornerTerms]:
+def singularities(linear: LinearProblem, corners: Sequence[Corner]) -> list[CornerTerms]:
     found: list[CornerTerms] = []
-    for corner in linear.domain.corners:
+    for corner in corners:
         chart = None if linear.kernel is None else linear.kernel.chart
         if chart is None:
             inward = corner.point + corner.direction * cmath.rect(100 * linear.frame.precision, corner.angle / 2)

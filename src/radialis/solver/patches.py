@@ -11,6 +11,7 @@ from radialis.arrays import Array
 from radialis.geometry.curves import Ellipse, Line, component
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box, Piece
+from radialis.solver.bends import felt_corners
 from radialis.solver.corners import CornerTerms, singularities
 from radialis.solver.fit import Fit
 from radialis.solver.layout import Layout
@@ -74,11 +75,11 @@ def distance(point: complex, piece: Piece) -> float:
 class Tiling:
     """All patches, as the leaves of a tree over each piece of the domain."""
 
-    def __init__(self, linear: LinearProblem, degree: int) -> None:
+    def __init__(self, linear: LinearProblem, degree: int, tol: float) -> None:
         self.linear, self.degree = linear, degree
         self.roots = [Node(piece) for piece in linear.switches.pieces]
         self.volume = float((2 * linear.domain.extent[1]).prod())
-        self.corners = corners = singularities(linear) if linear.is_single else wedges(linear)
+        self.corners = corners = (singularities if linear.is_single else wedges)(linear, felt_corners(linear, tol))
         holes = (
             list(round_holes([face for root in self.roots for face in root.piece.faces])) if linear.has_kernels else []
         )

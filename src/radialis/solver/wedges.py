@@ -240,9 +240,9 @@ def keeps_its_operator(linear: LinearProblem) -> bool:
     return not any(any(leaf.value.orders) for leaf in graph.leaves(highest, graph.FIELD))
 
 
-def wedges(linear: LinearProblem) -> list[CornerTerms]:
+def wedges(linear: LinearProblem, corners: Sequence[Corner]) -> list[CornerTerms]:
     """At the domain's corners. On an axis the hoop terms count as much as the highest, so there are none."""
     known: dict[Any, list[complex]] = {}
-    entries, corners = linear.problem.conditions, linear.domain.corners if keeps_its_operator(linear) else []
+    entries, corners = linear.problem.conditions, corners if keeps_its_operator(linear) else []
     corners = [own for own in corners if not (is_axis(entries[own.leaving]) or is_axis(entries[own.arriving]))]
     return [wedge for corner in corners if (wedge := Wedge(Meeting(linear, [corner], known), 0))]
