@@ -151,7 +151,6 @@ def test_many_vertices_and_holes():
         (f"repeat({SQUARE}, (1e6, 1e6), (1, 1))", "limit"),
         (f"repeat({SQUARE}, (2, 2), (2, 0))", "on top of each other"),
         (f"repeat(repeat({SQUARE}, (9, 9), (2, 2)), (20, 20), (20, 20))", "limit"),
-        ("ball((0, 0, 0), 1)", "not supported yet"),
         ("file('part.dwg')", "must end in"),
     ],
 )

@@ -13,7 +13,7 @@ from radialis.geometry.shapes import Shape, Tag, slack_of
 
 OUTSIDE, INSIDE, ALONG, AGAINST = range(4)  # where a face lies relative to the other shape
 # What each operation keeps of the first shape's faces, and of the second's.
-_KEPT = {
+KEPT = {
     "+": ({OUTSIDE, ALONG}, OUTSIDE),
     "&": ({INSIDE, ALONG}, INSIDE),
     "-": ({OUTSIDE, AGAINST}, INSIDE),
@@ -27,8 +27,12 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
         raise ProblemError(f"a {first.dimension}D shape cannot be combined with a {second.dimension}D one")
     if not first.faces or not second.faces:
         return Shape(first.dimension, [] if op == "&" else first.faces + second.faces * (op == "+"))
+    if first.dimension == 3:
+        from radialis.geometry.solids import combining
+
+        return combining.combine(op, first, second)
     own, others = (_compare_ends if first.dimension == 1 else _compare_edges)(first.faces, second.faces)
-    kept, kept_of_second = _KEPT[op]
+    kept, kept_of_second = KEPT[op]
     faces = [
         face if twin is None else face.relabelled(Tag(face.label.names | twin.label.names, face.label.stretch))
         for face, place, twin in own
@@ -58,6 +62,10 @@ def union(shapes: Sequence[Shape]) -> Shape:
     """The union of many shapes, in halves, so that the work grows gently with their number."""
     if len(shapes) == 1:
         return shapes[0]
+    if shapes[0].dimension == 3:
+        from radialis.geometry.solids import combining
+
+        return combining.union(shapes)
     if shapes[0].dimension == 2 and all(shape.faces for shape in shapes) and _apart(shapes):
         return Shape(2, [face for shape in shapes for face in shape.faces])
     return combine("+", union(shapes[: len(shapes) // 2]), union(shapes[len(shapes) // 2 :]))

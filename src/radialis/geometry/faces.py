@@ -12,9 +12,16 @@ from radialis.geometry.sheets import Sheet
 
 
 class Seam:
-    """The label of faces that pieces share: a cut, or a periodic pair. Both sides use one parameter."""
+    """The label of faces that pieces share: a cut, or a periodic pair. Both sides use one parameter.
 
-    __slots__ = ()
+    In space, `shift` takes a periodic face whose sense is positive to its image. A seam that `is_cut` only divides
+    the work; others are true faces, such as those of a region.
+    """
+
+    __slots__ = ("is_cut", "shift")
+
+    def __init__(self, shift: Array | None = None, is_cut: bool = True) -> None:
+        self.shift, self.is_cut = shift, is_cut and shift is None
 
 
 class End(NamedTuple):

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
 
@@ -11,14 +11,19 @@ from radialis.arrays import Array
 from radialis.geometry.curves import Line, component
 from radialis.geometry.faces import Edge, End, Face, Sample, Seam, segment
 from radialis.geometry.quadrature import tensor_gauss
-from radialis.geometry.sheets import Side
+from radialis.geometry.sheets import Sheet, Side
 from radialis.geometry.trapezoids import Trapezoids, connected_groups
+
+if TYPE_CHECKING:
+    from radialis.geometry.solids.creases import Creases
+    from radialis.geometry.solids.solid import Solid
 
 
 class Box:
     """A piece that fills its bounding box. `labels` has the low side, then the high side, of each axis."""
 
     cell_count = 1
+    sag = 0.0
 
     def __init__(self, low: tuple[float, ...], high: tuple[float, ...], labels: tuple[Any, ...]) -> None:
         self.low, self.high, self.labels = low, high, labels
@@ -44,8 +49,24 @@ class Box:
 
     def locate(self, reference: Array, cells: Any = 0) -> Sample:
         points = np.array([a + (b - a) * part for a, b, part in zip(self.low, self.high, reference, strict=True)])
-        volume = math.prod(b - a for a, b in zip(self.low, self.high, strict=True))
-        return Sample(points, np.full(reference.shape[1:], volume), None)
+        return Sample(points, np.full(reference.shape[1:], self.volume), None)
+
+    @property
+    def volume(self) -> float:
+        return math.prod(b - a for a, b in zip(self.low, self.high, strict=True))
+
+    def moments(self, degree: int) -> Array:
+        """The integrals of products of Chebyshev polynomials, one for each axis, that run from -1 to 1 in the box."""
+        means = np.zeros(degree + 1)
+        means[::2] = 1 / (1 - np.arange(0, degree + 1, 2) ** 2)
+        return self.volume * reduce(np.multiply.outer, [means] * len(self.low))
+
+    @property
+    def creases(self) -> "Creases":
+        """In three dimensions, the edges where two different walls meet."""
+        from radialis.geometry.solids.solid import solid_of
+
+        return solid_of(self.faces).creases  # type: ignore[arg-type]
 
     def interior(self, count: int) -> tuple[Array, Array]:
         """Points and weights that pin down a polynomial of degree below `count`."""
@@ -158,7 +179,7 @@ class Outline:
         return connected_pieces(below), connected_pieces(above)
 
 
-Piece = Box | Outline
+Piece = Union[Box, Outline, "Solid"]  # solids are imported only where there are some
 
 
 def connected_pieces(faces: list[Any]) -> list[Piece]:
@@ -168,6 +189,10 @@ def connected_pieces(faces: list[Any]) -> list[Piece]:
         return [
             Box((a.position,), (b.position,), (a.label, b.label)) for a, b in zip(ends[::2], ends[1::2], strict=True)
         ]
+    if faces and isinstance(faces[0], Sheet) and len(faces[0].low) == 3 and not _is_box(faces):
+        from radialis.geometry.solids.solid import assembled, pieces_of
+
+        return pieces_of(assembled(faces))
     if faces and isinstance(faces[0], Side):
         sides = sorted(faces, key=lambda side: (side.axis, side.sense))
         low, high = zip(
@@ -183,6 +208,10 @@ def connected_pieces(faces: list[Any]) -> list[Piece]:
     outlines = [Outline(edges) for edges in groups] if len(groups) > 1 else [whole]
     # Between curves that touch, a cut can leave a stretch with no width.
     return [_simplest(o) for o in outlines if o.low[0] < o.high[0] and o.low[1] < o.high[1]]
+
+
+def _is_box(faces: list[Sheet]) -> bool:
+    return len(faces) == 6 and all(isinstance(face, Side) for face in faces)
 
 
 def _simplest(outline: Outline) -> Piece:

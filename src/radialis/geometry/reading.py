@@ -6,6 +6,7 @@ import inspect
 import itertools
 import math
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ REPEAT_LIMIT = 10_000
 FACE_LIMIT = 50_000
 LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.BitAnd: "&"}
-_NOT_YET = ("torus", "cylinder", "extrude", "revolve")
+_AXES = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
 
 
 class ShapeReader:
@@ -82,13 +83,11 @@ class ShapeReader:
         raise ProblemError(f"'{syntax.quote(node)}' is not a shape; shapes combine with +, - and &")
 
     def _union(self, members: list[Shape]) -> Shape:
-        if len({shape.dimension for shape in members}) > 1:
-            raise ProblemError("a 1D shape cannot be combined with a 2D one")
+        if len(dimensions := sorted({shape.dimension for shape in members})) > 1:
+            raise ProblemError(f"a {dimensions[0]}D shape cannot be combined with a {dimensions[1]}D one")
         return booleans.union(members)
 
     def _call(self, name: str, node: ast.Call) -> Shape:
-        if name in _NOT_YET:
-            raise ProblemError(f"{name}(...) is not supported yet")
         if name not in _BUILDERS:
             raise unknown("shape function", name, _BUILDERS)
         builder, signature = _BUILDERS[name]
@@ -135,7 +134,26 @@ class ShapeReader:
     def _disk(self, centre: ast.expr, r: ast.expr) -> Shape:
         return shapes.ellipse(self._point(centre), *self._radii(r, 1) * 2)
 
+    def _torus(self, centre: ast.expr, R: ast.expr, r: ast.expr) -> Shape:
+        return _bodies().torus(self._numbers(centre, 3), *self._radii(R, 1), *self._radii(r, 1))
+
+    def _cylinder(self, a: ast.expr, b: ast.expr, r: ast.expr) -> Shape:
+        return _bodies().cylinder(self._numbers(a, 3), self._numbers(b, 3), *self._radii(r, 1))
+
+    def _extrude(self, shape: ast.expr, z0: ast.expr, z1: ast.expr) -> Shape:
+        return _bodies().extrude(self._plane_shape(shape), *self._numbers(z0, 1), *self._numbers(z1, 1))
+
+    def _revolve(self, shape: ast.expr) -> Shape:
+        return _bodies().revolve(self._plane_shape(shape))
+
+    def _plane_shape(self, node: ast.expr) -> Shape:
+        if (shape := self._build(node)).dimension != 2:
+            raise ProblemError(f"it needs a 2D shape, not a {shape.dimension}D one")
+        return shape
+
     def _ball(self, centre: ast.expr, r: ast.expr) -> Shape:
+        if np.size(self._scope.numbers(centre)) == 3:
+            return _bodies().ball(self._numbers(centre, 3), *self._radii(r, 1))
         if self._dimension(centre) == 2:
             return self._disk(centre, r)
         middle, radius = self._point(centre, 1).real, self._radii(r, 1)[0]
@@ -194,21 +212,39 @@ class ShapeReader:
         if factor < 1 / LENGTH_LIMIT:
             raise ProblemError(f"its scale must be positive, not {factor:g}")
         file = self._scope.tables.folder / path.value
-        if file.suffix.lower() not in drawings.SUFFIXES:
-            raise ProblemError(f"{printable(path.value)}: the name must end in one of {', '.join(drawings.SUFFIXES)}")
-        return drawings.read_drawing(file, factor)
+        if file.suffix.lower() in drawings.SUFFIXES:
+            return drawings.read_drawing(file, factor)
+        from radialis.geometry.solids import files
+
+        if file.suffix.lower() not in files.SUFFIXES:
+            known = ", ".join(drawings.SUFFIXES + files.SUFFIXES)
+            raise ProblemError(f"{printable(path.value)}: the name must end in one of {known}")
+        return _bodies().shape_of(files.read_skin(file, factor))
 
     def _translate(self, shape: ast.expr, by: ast.expr) -> Shape:
         original = self._build(shape)
-        return _displaced(original, 1, self._point(by, original.dimension))
+        if original.dimension == 3:
+            return _counted(*_bodies().moved(original, np.eye(3), [self._numbers(by, 3)]))
+        return _counted(shapes.moved(original, 1, self._point(by, original.dimension)))
 
-    def _rotate(self, shape: ast.expr, radians: ast.expr, about: ast.expr | None = None) -> Shape:
-        original, turn = self._build(shape), cmath.rect(1, self._scope.number(radians))
+    def _rotate(
+        self, shape: ast.expr, radians: ast.expr, about: ast.expr | None = None, axis: ast.expr | None = None
+    ) -> Shape:
+        original, angle = self._build(shape), self._scope.number(radians)
+        is_default = about is None or syntax.quote(about) == "origin" and "origin" not in self._scope.definitions
+        direction = _AXES["z"] if axis is None else _AXES.get(syntax.quote(axis)) or self._numbers(axis, 3)
+        if original.dimension == 3:
+            matrix = _bodies().rotation(direction, angle)
+            pivot = np.zeros(3) if about is None or is_default else np.array(self._numbers(about, 3))
+            return _counted(*_bodies().moved(original, matrix, [pivot - matrix @ pivot]))
+        if original.dimension == 2 and (any(direction[:2]) or direction[2] <= 0):
+            raise ProblemError("a 2D shape turns in its plane; leave out axis=")
+        turn = cmath.rect(1, angle)
         if original.dimension != 2:
             raise ProblemError("an interval cannot be turned")
         turn = complex(*(0.0 if abs(part) < 1e-15 else part for part in (turn.real, turn.imag)))
-        centre = 0j if about is None else self._point(about)
-        return _displaced(original, turn, centre - turn * centre)
+        centre = 0j if about is None or is_default else self._point(about)
+        return _counted(shapes.moved(original, turn, centre - turn * centre))
 
     def _repeat(self, shape: ast.expr, counts: ast.expr, steps: ast.expr) -> Shape:
         original = self._build(shape)
@@ -221,6 +257,8 @@ class ShapeReader:
             raise ProblemError("a step of 0 puts the copies on top of each other")
         _check_edge_count([original] * int(math.prod(numbers)))
         offsets = [[k * stride for k in range(int(number))] for number, stride in zip(numbers, strides, strict=True)]
+        if original.dimension == 3:
+            return self._union(_bodies().moved(original, np.eye(3), list(itertools.product(*offsets))))
         return self._union([shapes.moved(original, 1, complex(*offset)) for offset in itertools.product(*offsets)])
 
 
@@ -240,14 +278,22 @@ def _zeros_of(level: graph.Expr, start: float, end: float) -> list[float]:
     return zeros(lambda t: program([t])[0], start, end)
 
 
-def _displaced(shape: Shape, turn: complex, shift: complex) -> Shape:
+def _bodies() -> Any:
+    """Imported only for shapes in space."""
+    return import_module("radialis.geometry.solids.bodies")
+
+
+def _counted(shape: Shape) -> Shape:
+    """A shape that was just moved."""
+
     def count_move(names: frozenset[Name]) -> frozenset[Name]:
         return frozenset(name if name.side else name._replace(moves=name.moves + 1) for name in names)
 
-    return shapes.renamed(shapes.moved(shape, turn, shift), count_move)
+    return shapes.renamed(shape, count_move)
 
 
 _BUILDERS = {
     name: (builder := getattr(ShapeReader, f"_{name}"), inspect.signature(builder))
-    for name in "interval rectangle box disk ball ellipse polygon curve file translate rotate repeat".split()  # noqa: SIM905
+    for name in "interval rectangle box disk ball ellipse polygon curve file".split()  # noqa: SIM905
+    + "torus cylinder extrude revolve translate rotate repeat".split()  # noqa: SIM905
 }

@@ -23,6 +23,9 @@ class Sheet(ABC):
     high: tuple[float, ...]
     axis: int | None
     sense: float
+    is_flat = True
+    sag = 0.0  # how far the true face may reach past `low` and `high`
+    precision = 0.0  # of the file that it came from
 
     @property
     def span(self) -> tuple[float, float]:
@@ -40,6 +43,10 @@ class Sheet(ABC):
     @abstractmethod
     def rule(self, degree: int, widths: Sequence[float]) -> Sample:
         """Points on it, with positive weights as their density, for polynomials of a box with these widths."""
+
+    def exact_rule(self, degree: int, widths: Sequence[float]) -> Sample:
+        """Like `rule`, but good to about 1e-9. Weights may be negative, and points a little off the face's edge."""
+        return self.rule(degree, widths)
 
     @abstractmethod
     def normals_at(self, points: Array, slack: float) -> Array:
@@ -65,12 +72,30 @@ class Side(Sheet):
         is_on = ((np.subtract(self.low, slack) <= points.T) & (np.add(self.high, slack) >= points.T)).all(axis=1)
         return np.where(is_on, self.sense * np.eye(len(points))[:, self.axis, None], np.nan)
 
+    @property
+    def area(self) -> float:
+        return math.prod(b - a for k, (a, b) in enumerate(zip(self.low, self.high, strict=True)) if k != self.axis)
+
+    def within(self, low: Sequence[float], high: Sequence[float]) -> "Side":
+        """The side in the same plane that has these bounds along the other axes."""
+        other, k = copy.copy(self), self.axis
+        other.low, other.high = ((*own[:k], self.low[k], *own[k + 1 :]) for own in (low, high))
+        return other
+
+    def cut(self, axis: int, position: float) -> tuple[list[Sheet], list[Sheet]]:
+        """What lies below and above a plane. In the plane, it goes to the side behind it."""
+        low, high = self.low, self.high
+        if not low[axis] < position < high[axis]:
+            is_below = self.sense > 0 if low[axis] == position == high[axis] else high[axis] <= position
+            return ([self], []) if is_below else ([], [self])
+        top, bottom = ((*own[:axis], position, *own[axis + 1 :]) for own in (high, low))
+        return [self.within(low, top)], [self.within(bottom, high)]
+
     def _placed(self, fractions: Array, weights: Array) -> Sample:
         low, widths = np.array(self.low)[:, None], np.subtract(self.high, self.low)[:, None]
         normals = np.zeros((len(low), len(weights)))
         normals[self.axis] = self.sense
-        area = math.prod(np.delete(widths, self.axis).tolist())
-        return Sample(low + widths * np.insert(fractions, self.axis, 0, axis=0), area * weights, normals)
+        return Sample(low + widths * np.insert(fractions, self.axis, 0, axis=0), self.area * weights, normals)
 
 
 def spread(fractions: Array, dimension: int) -> Array:

@@ -21,3 +21,4 @@ class Skin(NamedTuple):
     face_numbers: Array  # for each triangle
     surfaces: list[Surface | None]  # for each face; None where its triangles are the face itself
     names: list[list[str]]  # for each face
+    precision: float = 0.0  # how far a coordinate may be off, where that is known

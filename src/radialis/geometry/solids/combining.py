@@ -1,0 +1,108 @@
+"""Union, difference and intersection of bodies, and parting one along another."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.booleans import ALONG, INSIDE, KEPT
+from radialis.geometry.faces import precision
+from radialis.geometry.shapes import Shape, Tag
+from radialis.geometry.sheets import Sheet
+from radialis.geometry.solids.arrangement import Arrangement, arranged
+from radialis.geometry.solids.faceted import assembled, sheets_of
+from radialis.geometry.solids.facets import Facets, Unclosed, check_facet_count
+from radialis.geometry.solids.mending import cancelled, checked, levelled, straightened, trimmed
+from radialis.geometry.solids.tools import meeting
+from radialis.geometry.solids.triangles import tiled
+from radialis.geometry.solids.truth import Hull
+
+_Result = TypeVar("_Result")
+
+
+def shape_from(facets: Facets) -> Shape:
+    return Shape(3, sheets_of(Hull(*tiled(facets))) if len(facets) else [])
+
+
+def combine(op: str, first: Shape, second: Shape) -> Shape:
+    if _are_apart([first.faces, second.faces]):
+        return Shape(3, [] if op == "&" else first.faces + second.faces * (op == "+"))
+    kept, kept_of_second = KEPT[op]
+
+    def finish(both: Arrangement) -> Shape:
+        facets, labels = both.facets, list(both.facets.labels)
+        marks, is_shared = facets.marks[facets.owners], (both.twins >= 0) & ~both.is_second
+        pairs, numbers = np.unique(np.array([marks, both.twins])[:, is_shared], axis=1, return_inverse=True)
+        marks[is_shared] = len(labels) + numbers
+        labels += [Tag(labels[a].names | labels[b].names, labels[a].stretch) for a, b in pairs.T.tolist()]
+        is_kept = np.where(both.is_second, both.places == kept_of_second, np.isin(both.places, list(kept)))
+        return shape_from(_kept(facets, is_kept, both.is_second & (op == "-"), marks, labels))
+
+    return _tried(assembled(first.faces), assembled(second.faces), finish)
+
+
+def parted(faces: Sequence[Sheet], outline: Sequence[Sheet]) -> tuple[Facets, Facets] | None:
+    """The boundaries of what lies inside an outline and outside it, or None if they are apart.
+
+    Where the two meet, both have the outline's faces.
+    """
+
+    def finish(both: Arrangement) -> tuple[Facets, Facets]:
+        facets, is_second = both.facets, both.is_second
+        is_within, is_shared = np.isin(both.places, (INSIDE, ALONG)), is_second & (both.places == INSIDE)
+        marks, labels = facets.marks[facets.owners], facets.labels
+        return (
+            _kept(facets, (~is_second & is_within) | is_shared, np.zeros_like(is_second), marks, labels),
+            _kept(facets, (~is_second & ~is_within) | is_shared, is_second, marks, labels),
+        )
+
+    return None if _are_apart([faces, outline]) else _tried(assembled(faces), assembled(outline), finish)
+
+
+def union(shapes: Sequence[Shape]) -> Shape:
+    """In halves, after gathering those that are apart."""
+    shapes = [shape for shape in shapes if shape.faces]
+    if len(shapes) < 2 or _are_apart([shape.faces for shape in shapes]):
+        return Shape(3, [face for shape in shapes for face in shape.faces])
+    return combine("+", union(shapes[: len(shapes) // 2]), union(shapes[len(shapes) // 2 :]))
+
+
+def _are_apart(bodies: Sequence[Sequence[Sheet]]) -> bool:
+    low = np.array([np.min([face.low for face in faces], axis=0) for faces in bodies])
+    high = np.array([np.max([face.high for face in faces], axis=0) for faces in bodies])
+    slack = max(precision(low.min(axis=0), high.max(axis=0)), *(face.precision for own in bodies for face in own))
+    margins = slack + 2 * np.array([max(face.sag for face in faces) for faces in bodies])[:, None]
+    return len(meeting(low - margins, high + margins, low - margins, high + margins)[0]) == len(bodies)
+
+
+def _tried(first: Facets, second: Facets, finish: Callable[[Arrangement], _Result]) -> _Result:
+    """A feature as small as the slack may be seen by one polygon and not by the next; with another slack it is not."""
+    check_facet_count(len(first) + len(second))
+    low, high = np.minimum(first.bounds[0], second.bounds[0]), np.maximum(first.bounds[1], second.bounds[1])
+    slack = max(precision(low, high), first.slack, second.slack, first.precision, second.precision)
+    for factor in (1, 0.03, 30):
+        try:
+            return finish(arranged(first, second, factor * slack))
+        except Unclosed as error:
+            failure = error
+    raise failure
+
+
+def _kept(facets: Facets, is_kept: Array, is_turned: Array, marks: Array, labels: Sequence[Any]) -> Facets:
+    """The boundary that these edges make, each with its mark."""
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    marks = np.array([numbers[label] for label in labels])[marks][is_kept]
+    facets, is_turned = facets.with_edges(is_kept), is_turned[is_kept]
+    firsts, owners = np.unique(facets.owners * len(labels) + marks, return_index=True, return_inverse=True)[1:]
+    facets, signs = facets.regrouped(facets.owners[firsts], owners), np.where(is_turned[firsts], -1, 1)
+    facets = facets.but(
+        ends=np.where(is_turned[:, None], facets.ends[:, ::-1], facets.ends),
+        normals=facets.normals * signs[:, None],
+        senses=facets.senses * signs,
+        marks=marks[firsts],
+        labels=list(numbers),
+    )
+    if not len(facets) or not len((facets := checked(cancelled(facets)).compacted()).ends):
+        return facets
+    return trimmed(levelled(straightened(facets).compacted(), max(facets.slack, facets.precision)))

@@ -1,0 +1,81 @@
+"""Gauss rules on triangles, with as few points as each one's size allows."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.quadrature import gauss
+from radialis.geometry.solids.tools import ragged
+
+
+class Nodes(NamedTuple):
+    """Points of a surface with two tangents. The weights apply to the cross product of these."""
+
+    cells: Array  # the triangle or edge that each belongs to
+    points: Array  # (node, 3)
+    first: Array
+    second: Array
+    weights: Array
+
+
+@cache
+def _spans(degree: int, accuracy: float) -> Array:
+    """The longest stretch of [-1, 1] on which 1, 2, ... Gauss points give the mean of T_degree to this accuracy.
+
+    From the rule's error term, with the derivative at the end of the interval, where it is largest.
+    """
+    spans = []
+    for m in range(1, degree // 2 + 1):
+        derivative = math.prod((degree**2 - j * j) / (2 * j + 1) for j in range(2 * m))
+        factor = math.factorial(m) ** 4 / ((2 * m + 1) * math.factorial(2 * m) ** 3)
+        spans.append((accuracy / (factor * derivative)) ** (0.5 / m))
+    return np.maximum.accumulate(np.array(spans))
+
+
+def counts_along(runs: Array, degree: int, widths: Array, accuracy: float) -> Array:
+    return 1 + np.searchsorted(_spans(degree, accuracy), 2 * (np.abs(runs) / widths).max(axis=-1))
+
+
+@cache
+def _tables(most: int) -> Array:
+    """Shape (4, count, node): nodes and weights for the weight function u on [0, 1], then for 1."""
+    tables = np.zeros((4, most + 1, most))
+    for count in range(1, most + 1):
+        k = np.arange(count)
+        beside = np.sqrt(k * (k + 1))[1:] / (2 * k[1:] + 1)
+        nodes, vectors = np.linalg.eigh(np.diag(1 / ((2 * k + 1) * (2 * k + 3))) + np.diag(beside, -1))
+        tables[:, count, :count] = (nodes + 1) / 2, vectors[0] ** 2 / 2, *gauss(count)
+    return tables
+
+
+def on_triangles(
+    corners: Array, degree: int, widths: Array, accuracy: float, fewest: Array | int = 1, extra: int = 0
+) -> Nodes:
+    """A product rule that collapses at the corner opposite the shortest side, so that thin triangles get one row."""
+    sides = np.abs(corners[:, [2, 0, 1]] - corners[:, [1, 2, 0]]) / widths
+    apexes, rows = sides.max(axis=2).argmin(axis=1), np.arange(len(corners))
+    a, b, c = (corners[rows, (apexes + k) % 3] for k in range(3))
+    first, second = b - a, c - a
+    lengthwise = counts_along(np.maximum(np.abs(first), np.abs(second)), degree, widths, accuracy)
+    lengthwise = np.maximum(lengthwise + extra, fewest)
+    crosswise = np.maximum(counts_along(c - b, degree, widths, accuracy) + extra, fewest)
+    cells, places = ragged(lengthwise * crosswise)
+    i, j = np.divmod(places, crosswise[cells])
+    tables = _tables(8 * (int(lengthwise.max(initial=1)) // 8 + 1))
+    (u, u_weights), (v, v_weights) = tables[:2, lengthwise[cells], i], tables[2:, crosswise[cells], j]
+    first, second = first[cells], second[cells]
+    points = a[cells] + (u - u * v)[:, None] * first + (u * v)[:, None] * second
+    return Nodes(cells, points, first, second, u_weights * v_weights)
+
+
+@cache
+def differentiation(count: int) -> Array:
+    """The matrix that takes values at the Gauss nodes to slopes there."""
+    nodes = gauss(count)[0]
+    differences = nodes[:, None] - nodes + np.eye(count)
+    products = differences.prod(axis=1)
+    matrix = products[:, None] / products / differences
+    return matrix - np.diag(matrix.sum(axis=1))

@@ -1,0 +1,187 @@
+"""The true boundary as a signed sum of smooth cells, each the image of a part of the polygons.
+
+A curved face is its triangles projected onto its surface. Each trimmed edge adds the sliver between its chord and the
+true edge, projected onto the face's own surface. Neither depends on how the polygons have been cut, so the pieces of a
+body add up to it.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.quadrature import gauss
+from radialis.geometry.solids.facets import CUT, Facets
+from radialis.geometry.solids.rules import Nodes, counts_along, differentiation, on_triangles
+from radialis.geometry.solids.snapping import on_edges, projected
+from radialis.geometry.solids.tools import cross, dot, grouped, least, near_segments, norm
+from radialis.geometry.solids.triangles import Triangles
+
+_STEP = 1e-5  # of a cell, for the slope of the normal
+_ALONG = 5  # nodes along an edge, at least
+_PROBES = np.array([[2, 2, 2], [3, 3, 0], [0, 3, 3], [3, 0, 3], [6, 0, 0], [0, 6, 0], [0, 0, 6]]) / 6
+
+
+class Layer(NamedTuple):
+    """Nodes of the true boundary, and the points of the polygons that they come from."""
+
+    base: Nodes
+    true: Nodes
+    normals: Array
+
+    @property
+    def areas(self) -> Array:
+        return self.true.weights * dot(cross(self.true.first, self.true.second), self.normals)
+
+
+class Hull:
+    """Polygons with their triangles."""
+
+    def __init__(self, facets: Facets, triangles: Triangles) -> None:
+        self.facets, self.triangles = facets, triangles
+        self.is_curved = facets.forms[triangles.owners] >= 0
+        self._shifts: dict[int, Array] = {}
+
+    def parted(self, kinds: Array) -> Iterator["Hull"]:
+        """The polygons of each kind in turn."""
+        facets, triangles = self.facets, self.triangles
+        kinds = np.unique(kinds, return_inverse=True)[1]
+        if not kinds.any():
+            yield self
+            return
+        count, places = kinds.max() + 1, np.empty(len(kinds), int)
+        members = (grouped(own, count) for own in (kinds, kinds[facets.owners], kinds[triangles.owners]))
+        for polygons, edges, chosen in zip(*members, strict=True):
+            places[polygons] = np.arange(len(polygons))
+            used, ends = np.unique(facets.ends[edges], return_inverse=True)
+            part = facets.with_edges(edges, ends=ends, points=facets.points[used], aims=facets.aims[used])
+            tiles = Triangles(triangles.corners[chosen], triangles.normals[chosen], places[triangles.owners[chosen]])
+            yield Hull(part.regrouped(polygons, places[part.owners]), tiles)
+
+    def project(self, owners: Array, points: Array) -> tuple[Array, Array]:
+        """Onto the surfaces of these polygons, with the outward normals."""
+        facets = self.facets
+        return projected(facets.surfaces, facets.forms[owners], points, self._anchors[owners], facets.normals[owners])
+
+    @cached_property
+    def _anchors(self) -> Array:
+        anchors = np.empty((len(self.facets), 3))
+        anchors[self.facets.owners] = self.facets.points[self.facets.ends[:, 0]]
+        return anchors
+
+    @cached_property
+    def _bending(self) -> tuple[Array, Array]:
+        """For each triangle, its distance from its surface, and about how far the normal turns across it."""
+        gaps, turns = np.zeros((2, len(self.is_curved)))
+        if self.is_curved.any():
+            own = self.triangles[self.is_curved]
+            probes = (_PROBES @ own.corners).reshape(-1, 3)
+            feet, normals = self.project(own.owners.repeat(len(_PROBES)), probes)
+            normals = normals.reshape(-1, len(_PROBES), 3)
+            gaps[self.is_curved] = norm(feet - probes).reshape(-1, len(_PROBES)).max(axis=1)
+            turns[self.is_curved] = 2 * norm(normals[:, 1:4] - normals[:, [2, 3, 1]]).max(axis=1)
+        return gaps, turns
+
+    @cached_property
+    def fewest(self) -> Array:
+        """For each triangle, the nodes in each direction that follow its surface to about 1e-10."""
+        return 3 + np.searchsorted([0.16, 0.35, 0.6], self._bending[1])
+
+    @cached_property
+    def widths(self) -> Array:
+        """Of the sliver on each curved edge."""
+        return 1.3 * norm(self.shifts(_ALONG)).max(axis=1, initial=0)
+
+    @cached_property
+    def gaps(self) -> Array:
+        """For each polygon, how far its part of the true boundary may be from it."""
+        gaps = np.zeros(len(self.facets))
+        np.maximum.at(gaps, self.triangles.owners, 1.15 * self._bending[0])
+        np.maximum.at(gaps, self.facets.owners[self.facets.curved_edges], self.widths)
+        return gaps
+
+    def shifts(self, count: int) -> Array:
+        """Shape (curved edge, Gauss node, 3): from the chord to the true edge; on a cut, to the wall's surface."""
+        if count not in self._shifts:
+            facets = self.facets
+            edges, fractions = facets.curved_edges.repeat(count), np.tile(gauss(count)[0], len(facets.curved_edges))
+            chords = facets.points[facets.ends[edges, 0]] + fractions[:, None] * facets.runs[edges]
+            places, is_cut = np.empty_like(chords), facets.forms[facets.owners[edges]] == CUT
+            places[~is_cut] = on_edges(facets, edges[~is_cut], fractions[~is_cut])[0]
+            if is_cut.any():
+                own = chords[is_cut]
+                places[is_cut] = projected(facets.surfaces, facets.trims[edges[is_cut]], own, own, own)[0]
+            self._shifts[count] = (places - chords).reshape(-1, count, 3)
+        return self._shifts[count]
+
+    def lifted(self, nodes: Nodes, owners: Array) -> tuple[Nodes, Array]:
+        """Nodes near these polygons, projected onto their surfaces together with their tangents; and the normals."""
+        _, points, first, second, _ = nodes
+        probes = np.vstack([points, points + _STEP * first, points + _STEP * second])
+        feet, normals = (own.reshape(3, -1, 3) for own in self.project(np.tile(owners, 3), probes))
+        heights = dot(points - feet[0], normals[0])[:, None]
+        first, second = (
+            tangents - dot(tangents, normals[0])[:, None] * normals[0] - heights * (tilted - normals[0]) / _STEP
+            for tangents, tilted in zip((first, second), normals[1:], strict=True)
+        )
+        return nodes._replace(points=feet[0], first=first, second=second), normals[0]
+
+    def domes(self, degree: int, widths: Array, accuracy: float) -> Layer:
+        """The images of the curved triangles."""
+        own = self.triangles[self.is_curved]
+        base = on_triangles(own.corners, degree, widths, accuracy, self.fewest[self.is_curved], extra=1)
+        return Layer(base, *self.lifted(base, own.owners[base.cells]))
+
+    def slivers(self, degree: int, widths: Array, accuracy: float, on_flats: bool = True) -> Layer:
+        """Their area is positive where the true face reaches past its polygon."""
+        facets, edges = self.facets, self.facets.curved_edges
+        is_kept = (self.widths > 1e-3 * facets.slack) & (on_flats | (facets.forms[facets.owners[edges]] >= 0))
+        edges = edges[is_kept]
+        count = max(_ALONG, 2 + int(counts_along(facets.runs[edges], degree, widths, accuracy).max(initial=0)))
+        (u, u_weights), (v, v_weights) = gauss(count), gauss(2)
+        shifts = self.shifts(count)[is_kept]
+        runs, cells = facets.runs[edges, None], edges.repeat(2 * count)
+        chords = facets.points[facets.ends[edges, 0], None] + u[:, None] * runs
+
+        def spread(constant: Array, linear: Array) -> Array:
+            return (constant[:, :, None] + v[:, None] * linear[:, :, None]).reshape(-1, 3)
+
+        weights, zero = np.tile(np.outer(u_weights, v_weights).ravel(), len(edges)), 0 * shifts
+        base = Nodes(cells, spread(chords, zero), spread(zero, zero), spread(runs, zero), weights)
+        ruled = Nodes(
+            cells, spread(chords, shifts), spread(shifts, zero), spread(runs, differentiation(count) @ shifts), weights
+        )
+        true, normals = self.lifted(ruled, facets.owners[cells])
+        if (is_cut := facets.forms[facets.owners[cells]] == CUT).any():  # these leave the plane, to close the piece
+            own = cross(ruled.first, ruled.second)
+            normals[is_cut] = (own / np.copysign(norm(own) + 1e-300, dot(own, normals))[:, None])[is_cut]
+            for projection, plain in zip(true[1:4], ruled[1:4], strict=True):
+                projection[is_cut] = plain[is_cut]
+        return Layer(base, true, normals)
+
+    def past_edges(self, points: Array, slack: float) -> tuple[Array, Array, Array]:
+        """The points that are near a curved edge of a wall: how far outside the true edge each is, and its foot."""
+        facets = self.facets
+        is_kept = facets.forms[facets.owners[facets.curved_edges]] != CUT
+        edges = facets.curved_edges[is_kept]
+        reach = 1.2 * np.where(facets.forms >= 0, self.gaps, 0)[facets.owners[edges]] + self.widths[is_kept] + slack
+        i, j, fractions, distances = near_segments(points, facets.points[facets.ends[edges]], reach)
+        nearest = least(i, distances)
+        i, edges, fractions = i[nearest], edges[j[nearest]], fractions[nearest]
+        if not len(i):
+            return i, fractions, points[i]
+        chords = facets.aims[facets.ends[edges, 1]] - facets.aims[facets.ends[edges, 0]]
+        fractions = dot(points[i] - facets.aims[facets.ends[edges, 0]], chords) / (dot(chords, chords) + 1e-300)
+        fractions = np.clip(fractions, -0.5, 1.5)
+        for _ in range(3):
+            feet, ahead = on_edges(facets, np.tile(edges, 2), np.append(fractions, fractions + 1e-4))[0].reshape(
+                2, -1, 3
+            )
+            headings = (ahead - feet) / 1e-4
+            steps = dot(points[i] - feet, headings) / (dot(headings, headings) + 1e-300)
+            fractions = np.clip(fractions + steps, -0.5, 1.5)
+        outward = cross(headings, self.project(facets.owners[edges], feet)[1])
+        outward *= np.sign(-dot(outward, facets.inward[edges]))[:, None]
+        return i, dot(points[i] - feet, outward) / (norm(outward) + 1e-300), feet
