@@ -20,6 +20,8 @@ from radialis.solver.patches import Patch
 from radialis.solver.placing import placements
 from radialis.solver.pointwise import PointwiseRows
 from radialis.solver.seams import Source
+from radialis.solver.solids.layout import WeakLayout, kind_of
+from radialis.solver.solids.rows import WeakRows
 
 _MOST = 400  # patches whose rows are built at a time
 Loads = list[Array]  # for each batch, shape (side, patch, neuron)
@@ -144,7 +146,7 @@ class Fitter:
         for batch in batches:
             rows, patches = self._rows[batch.patches[0]]
             if set(patches) != set(batch.patches) or any(self._rows[patch][0] is not rows for patch in patches):
-                rows = PointwiseRows(self._linear, batch.layout, [patch.node for patch in batch.patches])
+                rows = self._built(batch.layout, batch.patches)
                 self._rows |= dict.fromkeys(batch.patches, (rows, batch.patches))
 
     def add_masses(self) -> None:
@@ -163,8 +165,11 @@ class Fitter:
                 found[patch] = load, misfit, None if offsets is None else offsets[numbers[patch]]
         return stacked_sides(batches, found.__getitem__)
 
+    def _built(self, layout: Any, patches: list[Patch]) -> Any:
+        return (WeakRows if layout.is_weak else PointwiseRows)(self._linear, layout, [patch.node for patch in patches])
+
     def _prepare(self, layout: Layout, patches: list[Patch], levels: Array) -> None:
-        rows = PointwiseRows(self._linear, layout, [patch.node for patch in patches])
+        rows = self._built(layout, patches)
         self.is_definite &= rows.is_definite
         fits, factors = rows.fits(self._fits)
         sides, offsets = rows.right_sides(Form.sources, levels)
@@ -178,6 +183,8 @@ class Fitter:
 
     def _layout(self, patch: Patch) -> Layout:
         linear, piece = self._linear, patch.piece
+        if linear.dimension == 3:
+            return self._solid_layout(patch)
         if isinstance(piece, Box) and not (
             patch.corners or patch.holes or (patch.may_ring and uses_ring(linear, piece, []))
         ):
@@ -188,6 +195,15 @@ class Fitter:
             neurons = Neurons(linear, piece, patch.degree, patch.corners, patch.holes, patch.may_ring)
             self._layouts[key] = ShapedLayout(piece, neurons, patch.degree)
         return self._layouts[key]
+
+    def _solid_layout(self, patch: Patch) -> Layout:
+        linear, piece = self._linear, patch.piece
+        walls = [Seam if isinstance(label, Seam) else linear.walls[label] for label in piece.labels]
+        key = patch.degree, *walls, *(f"{width:.12e}" for width in patch.widths)
+        if isinstance(piece, Box) and key in self._layouts:
+            return self._layouts[key]
+        layout = WeakLayout(piece, patch.degree, linear.drops, linear.stretch, [kind_of(wall) for wall in walls])
+        return self._layouts.setdefault(key, layout) if isinstance(piece, Box) else layout
 
     def _likeness(self, patch: Patch) -> Any:
         """A key that is equal for patches that are translates of each other, with the same conditions."""

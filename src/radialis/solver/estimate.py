@@ -16,6 +16,7 @@ from radialis.arrays import Array
 from radialis.solver.batches import Batch, Loads, Sides
 from radialis.solver.constraints import Constrained
 from radialis.solver.scaling import Scaling
+from radialis.solver.solids.defects import weak_defects
 
 DEVIATIONS = 4
 _SAFETY = 4.0
@@ -63,6 +64,8 @@ class Defects(NamedTuple):
 
 
 def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int) -> Defects:
+    if batch.layout.is_weak:
+        return Defects(*weak_defects(batch, load, misfit, noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)))
     scaled = weights * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
     rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.layout.network.damping)
     residual, coarse = np.sqrt(np.maximum(_lengths(misfit) ** 2 - penalty**2, 0)), batch.layout.coarse

@@ -62,15 +62,25 @@ class Fit:
         The traces of a flow leave its pressure's level open. `levels` (level, node) has the g of each such level,
         which becomes one more node. Its trace is the level, and its flux is what the other traces leak.
         """
-        nodes, rows, extra = len(entry), len(self._reflectors), len(levels)
-        sides = np.zeros((nodes + extra, rows), dtype=self._triangle.dtype)
-        sides[:nodes, rows - entry.shape[1] :] = entry
-        self.load_of_entry, self.misfit_of_entry = self.rotate(sides)
-        self._outlet = self.to_load_row(outgoing.T).T
+        self._take_entries(entry, extra := len(levels))
+        self._outlet = self.on_loads(outgoing)
         self._levels = levels / np.maximum(np.linalg.norm(levels, axis=1, keepdims=True), 1e-300) if extra else levels
         self.inward, self.conductance = (np.append(own, [1] * extra) if extra else own for own in (inward, conductance))
         self.penalty = self.conductance * (1 - self.inward)
         self._close()
+
+    def _take_entries(self, entry: Array, extra: int) -> None:
+        nodes, rows = len(entry), len(self._reflectors)
+        sides = np.zeros((nodes + extra, rows), dtype=self._triangle.dtype)
+        sides[:nodes, rows - entry.shape[1] :] = entry
+        self.load_of_entry, self._misfit_of_entry = self.rotate(sides)
+
+    def entry_misfits(self, entries: Array) -> Array:
+        return entries @ self._misfit_of_entry
+
+    def on_loads(self, rows: Array) -> Array:
+        """Shape (neuron, row), for loads in place of weights."""
+        return self.to_load_row(rows.T).T
 
     def _close(self) -> None:
         levels, nodes = self._levels, self._outlet.shape[1]
@@ -86,7 +96,7 @@ class Fit:
 
     def add_mass(self, rate: int, rows: Array) -> None:
         """`rows` (neuron, row) are the terms of one rate. They are kept as maps from loads to loads and misfits."""
-        loads, misfits = (self.to_load_row(part.T).T for part in self.rotate(rows))
+        loads, misfits = map(self.on_loads, self.rotate(rows))
         self.masses[rate] = loads, misfits
 
     def changed(self, operator: Array) -> "Fit":

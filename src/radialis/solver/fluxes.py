@@ -115,7 +115,7 @@ class Fluxes:
         """F with one derivative taken off each principal term."""
         terms, axes = self._principal(component), range(len(self._normal))
         # The iterate's coefficients differ across a seam, and a parameter's from stage to stage.
-        if any(c.uses & (graph.FIELD | graph.PARAMETERS) or jet.rate for jet, c in terms.items()):
+        if len(axes) != 3 and any(c.uses & (graph.FIELD | graph.PARAMETERS) or jet.rate for jet, c in terms.items()):
             return [derivative(self._jet(component), axis) for axis in axes]
         flux = [ZERO] * len(axes)
         for jet, coefficient in terms.items():
@@ -124,8 +124,9 @@ class Fluxes:
                 shares = [float(axis == (component > jet.component)) for axis in axes]
             for axis in (axis for axis in axes if shares[axis]):
                 lower = tuple(order - (k == axis) for k, order in enumerate(jet.orders))
-                flux[axis] = flux[axis] + shares[axis] * coefficient * self._jet(jet.component, lower)
-        return flux
+                term = graph.rejet(self._jet(jet.component, lower), rate=jet.rate)
+                flux[axis] = flux[axis] + shares[axis] * coefficient * term
+        return list(map(self._at_rest, flux)) if any(jet.rate for jet in terms) else flux
 
     def _examine(self, component: int) -> None:
         """Find the true fluxes of an equation, if it needs them."""
@@ -150,7 +151,13 @@ class Fluxes:
         ):
             raise ProblemError("on an interval, a point source needs an equation of even order, held at both ends")
         may_jump = self._problem.scope.has_differentiated_switch or any(own.has_switch for own in terms.values())
-        if not (needs_true or has_load or may_jump):
+        # Weak rows are stable only with a flux whose divergence has the equation's own highest terms.
+        wants_true = (
+            len(self._normal) == 3
+            and structure.orders[component] == 2
+            and any(c.uses & graph.FIELD for c in terms.values())
+        )
+        if not (needs_true or wants_true or has_load or may_jump):
             return
         fluxes, factors = self._gathered(component, sum(not channel.is_carried for channel in channels))
         if channels and (place := self._jump(factors)):
@@ -166,9 +173,11 @@ class Fluxes:
                     f"its flux jumps near {place}, which needs the second order, or an even one on an interval"
                 )
             self.jumping += parts
-        elif not (needs_true or has_load):
+        elif not (needs_true or has_load or wants_true):
             return
         if any(any(leaf.value.orders) for leaf in graph.leaves(factors, graph.FIELD)):
+            if not (place or needs_true or has_load):
+                return
             raise ProblemError("its highest derivatives are multiplied by other derivatives; write it as div(...)")
         self._true[component] = fluxes
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,25 +10,12 @@ from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Piece
-from radialis.geometry.quadrature import gauss, legendre
 from radialis.solver.fronts import Block, Fronts, Runs
+from radialis.solver.links import Link, Overlap, Port, stretch
 from radialis.solver.patches import Patch, Tiling
 
 _FRONT = 36  # unknowns worth a front of their own
-Overlap = tuple[int, int, float, float, int]  # a port's nodes, a link's, its ends as fractions of the port; channels
-Port = tuple[
-    float, float, int, int, int, list[Any]
-]  # ends, nodes, their offset in the patch and in all; the patch's links
-
-
-@lru_cache(maxsize=4096)
-def _projection(count: int, link_count: int, start: float, end: float, channels: int) -> Array:
-    """From a link's nodes to a port's, shape (count, link_count); values are scaled by the roots of their weights."""
-    if (count, start, end) == (link_count, 0, 1):
-        return np.eye(count * channels)
-    (nodes, weights), (link_nodes, link_weights) = gauss(count), gauss(link_count)
-    on_link = legendre(start + (end - start) * link_nodes, count) * np.sqrt(link_weights) * (end - start)
-    return np.kron((legendre(nodes, count) * np.sqrt(weights)).T @ on_link, np.eye(channels))
+_KEPT = 1  # times its own matrix, which a solid's fit keeps of those for earlier neighbours
 
 
 class Spring(NamedTuple):
@@ -50,13 +36,13 @@ class Join:
         self._channels, self._multipliers = len(structure.channels), len(structure.multipliers)
         self._level_ports: dict[Node, tuple[int, int]] = {}  # their offset in the patch and in all
         self._seams: dict[Seam, tuple[list[Port], list[Port]]] = defaultdict(lambda: ([], []))
-        # For each patch, its links: the offset of the port's nodes, the overlap, and the link's first unknown.
+        self._linker = tiling.linker.renew()
         self._links: dict[Node, tuple[Patch, list[tuple[int, Overlap, int]]]] = {}
         self._nodes = self.count = 0
         for patch in patches:
             self._add_ports(patch)
         self._places: dict[tuple[int, Overlap], list[tuple[int, int]]] = defaultdict(list)
-        self._lengths: dict[int, float] = {}
+        self._shared: dict[int, Link] = {}  # by first unknown
         self._ranges: dict[Node, tuple[int, int]] = {}  # of the unknowns on each cut
         held = {root: self._number(root) for root in roots}
         for seam in list(self._seams):  # the periodic ones are left
@@ -64,15 +50,8 @@ class Join:
         levels = {root: self._link_level(leaf) for root, leaf in held.items() if leaf}
         self._transfers = []
         for (_, overlap), places in self._places.items():
-            firsts, table = np.array(places), _projection(*overlap)
-            is_identity = overlap[:4] == (overlap[0], overlap[0], 0, 1)
-            self._transfers.append(
-                (
-                    firsts[:, :1] + np.arange(len(table)),
-                    firsts[:, 1:] + np.arange(table.shape[1]),
-                    None if is_identity else table,
-                )
-            )
+            firsts, (entries, unknowns) = np.array(places), overlap.spread.shape
+            self._transfers.append((firsts[:, :1] + np.arange(entries), firsts[:, 1:] + np.arange(unknowns), overlap))
         self._springs: list[tuple[Array, Array, float]] = []  # a link's unknowns, the row of their mean, a stiffness
         self._spring_blocks: dict[Node, list[Block]] = defaultdict(list)
         for pieces, multiplier in springs:
@@ -89,40 +68,36 @@ class Join:
 
     def solve(self, fluxes: Array, pulls: Array | None) -> tuple[Array, Array]:
         """The traces at the ports whose own fluxes cancel `fluxes`, and the strain (side, spring) of the springs."""
-        sides = -self._gather(fluxes)
+        sides = -self._gather(fluxes, "gather")
         for (numbers, mean, stiffness), pull in zip(self._springs, () if pulls is None else pulls.T, strict=False):
             sides[:, numbers] += stiffness * np.outer(pull, mean)
         traces = self._fronts.solve(sides.T.copy()).T
         held = np.array([traces[:, numbers] @ mean for numbers, mean, _ in self._springs]).reshape(-1, len(traces)).T
-        return self._spread(traces), held if pulls is None else held - pulls
+        return self._spread(traces, "spread"), held if pulls is None else held - pulls
 
     def solve_transposed(self, rows: Array) -> Array:
-        return -self._spread(self._fronts.solve_transposed(self._gather(rows).T.copy()).T)
+        return -self._spread(self._fronts.solve_transposed(self._gather(rows, "spread").T.copy()).T, "gather")
 
-    def _gather(self, at_ports: Array) -> Array:
+    def _gather(self, at_ports: Array, table: str) -> Array:
         at_links = np.zeros((len(at_ports), self.count), dtype=at_ports.dtype)
-        for nodes, unknowns, table in self._transfers:
+        for nodes, unknowns, overlap in self._transfers:
             values = at_ports.take(nodes, axis=1)
-            at_links[:, unknowns] += values if table is None else values @ table
+            at_links[:, unknowns] += values if overlap.is_whole else values @ getattr(overlap, table)
         return at_links
 
-    def _spread(self, at_links: Array) -> Array:
+    def _spread(self, at_links: Array, table: str) -> Array:
         at_ports = np.zeros((len(at_links), self._nodes), dtype=at_links.dtype)
-        for nodes, unknowns, table in self._transfers:
+        for nodes, unknowns, overlap in self._transfers:
             values = at_links.take(unknowns, axis=1)
-            at_ports[:, nodes] += values if table is None else values @ table.T
+            at_ports[:, nodes] += values if overlap.is_whole else values @ getattr(overlap, table).T
         return at_ports
 
     def _add_ports(self, patch: Patch) -> None:
-        assert patch.fit is not None
-        piece, offset = patch.piece, 0
+        offset = 0
         links: list[Any] = []
-        for face, start, end, count, *_ in patch.fit.layout.panels:
-            if isinstance(seam := piece.labels[face], Seam):
-                t0, t1 = piece.span(face)
-                low, high = (t0, t1) if t0 < t1 else (t1, t0)
-                ends = low + (high - low) * start, high - (high - low) * (1 - end)
-                self._seams[seam][t0 < t1].append((*ends, count, offset, self._nodes + offset, links))
+        for seam, side, count, shape in self._linker.ports(patch):
+            if isinstance(seam, Seam):
+                self._seams[seam][side].append(Port(shape, offset, self._nodes + offset, links))
             offset += count * self._channels
         self._level_ports[patch.node] = offset, self._nodes + offset
         self._nodes += offset + self._multipliers
@@ -142,31 +117,23 @@ class Join:
         return leaves[-1] if leaves else None
 
     def _link_level(self, leaf: Node) -> int:
-        (offset, place), overlap, first = self._level_ports[leaf], (1, 1, 0.0, 1.0, self._multipliers), self.count
+        (offset, place), overlap, first = (
+            self._level_ports[leaf],
+            stretch(1, 1, 0.0, 1.0, self._multipliers),
+            self.count,
+        )
         self._links[leaf][1].append((offset, overlap, first))
         self._places[0, overlap].append((place, first))
         self.count += self._multipliers
         return first
 
     def _link(self, seam: Seam) -> None:
-        first, second = self._seams.pop(seam, ([], []))
-        first.sort(reverse=True)
-        second.sort(reverse=True)
-        while first and second:
-            one, other = first[-1], second[-1]
-            start, end = max(one[0], other[0]), min(one[1], other[1])
-            slack = 1e-12 * min(one[1] - one[0], other[1] - other[0])
-            if end - start > slack:
-                count = max(one[2], other[2])
-                for side, (low, high, nodes, offset, place, links) in enumerate((one, other)):
-                    lead = 0.0 if start - low <= slack else round((start - low) / (high - low), 14)
-                    lag = 1.0 if high - end <= slack else round((end - low) / (high - low), 14)
-                    overlap = nodes, count, lead, lag, self._channels
-                    links.append((offset, overlap, self.count))
-                    self._places[side, overlap].append((place, self.count))
-                self._lengths[self.count] = end - start
-                self.count += count * self._channels
-            (first if one[1] <= other[1] else second).pop()
+        for link in self._linker.links(seam, *self._seams.pop(seam, ([], []))):
+            for side, (port, overlap) in enumerate(link.ends):
+                port.links.append((port.offset, overlap, self.count))
+                self._places[side, overlap].append((port.place, self.count))
+            self._shared[self.count] = link
+            self.count += overlap.spread.shape[1]
 
     def _add_spring(self, roots: Sequence[Node]) -> None:
         """Hold the trace on the longest link that has no spring yet."""
@@ -177,17 +144,17 @@ class Join:
                 waiting += node.cut.below + node.cut.above
             elif node in self._links:
                 options += [
-                    (self._lengths[first], first, overlap[1], node)
-                    for _, overlap, first in self._links[node][1]
-                    if first not in taken and first in self._lengths
+                    (self._shared[first].extent, first, node)
+                    for _, _, first in self._links[node][1]
+                    if first not in taken and first in self._shared
                 ]
-        _, first, count, leaf = max(options, key=lambda option: option[:2])
+        _, first, leaf = max(options, key=lambda option: option[:2])
         patch: Any = self._links[leaf][0]
-        nodes, weights = gauss(count)
-        reading = np.sqrt(weights)
+        moments = self._shared[first].moments()
+        reading = moments[:, 0]
         if self._channels > 1:  # nearly any mixture of the channels' means and slopes holds a rigid motion
-            mixture = np.random.default_rng(len(self._springs)).normal(size=(2, self._channels))
-            reading = (reading[:, None] * (legendre(nodes, 2).T @ mixture)).ravel() / np.linalg.norm(mixture)
+            mixture = np.random.default_rng(len(self._springs)).normal(size=(moments.shape[1], self._channels))
+            reading = (moments @ mixture).ravel() / np.linalg.norm(mixture)
         penalties = np.abs(patch.fit.penalty[: self._level_ports[leaf][0]]).reshape(-1, self._channels).max(axis=0)
         self._attach(leaf, first, reading, float(penalties[penalties > 0].min() * patch.factor) / 4)
 
@@ -212,28 +179,31 @@ class Join:
 
 def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
     """A patch's fluxes against the traces on its links."""
-    links.sort()
+    links.sort(key=lambda link: (link[0], link[1].rank))
     fit, key = patch.fit, tuple([link[:2] for link in links])
     runs: Runs = []
     for _, overlap, first in links:
-        runs.append((runs.pop()[0] if runs and runs[-1][1] == first else first, first + overlap[1] * overlap[4]))
+        runs.append((runs.pop()[0] if runs and runs[-1][1] == first else first, first + overlap.spread.shape[1]))
     if key not in fit.joined:
         # What of a trace a port's nodes cannot see meets only the penalty, at its largest on the port.
         size = sum(end - start for start, end in runs)
         spread, penalty = np.zeros((len(fit.stiffness), size)), np.zeros(size, fit.stiffness.dtype)
+        gather = spread if all(own.gather is own.spread for _, own in key) else spread.copy()
         stiffness, column = fit.stiffness.copy(), 0
         diagonal = stiffness.reshape(-1)[:: len(stiffness) + 1]
         for offset, overlap in key:
-            count, link_count, start, end, channels = overlap
-            port, link = slice(offset, offset + count * channels), slice(column, column + link_count * channels)
-            spread[port, link] = _projection(*overlap)
-            if overlap[:4] != (count, count, 0, 1):
-                own = fit.penalty[port].reshape(count, channels)
+            (entries, unknowns), channels = overlap.spread.shape, overlap.channels
+            port, link = slice(offset, offset + entries), slice(column, column + unknowns)
+            spread[port, link], gather[port, link] = overlap.spread, overlap.gather
+            if not overlap.is_whole:
+                own = fit.penalty[port].reshape(-1, channels)
                 strengths = own[np.abs(own).argmax(axis=0), range(channels)]
-                penalty[link].reshape(-1, channels)[:] = strengths * (end - start)
+                penalty[link].reshape(-1, channels)[:] = strengths * overlap.share
                 diagonal[port] = (fit.stiffness.diagonal()[port].reshape(-1, channels) - strengths).ravel()
             column = link.stop
-        block = spread.T @ stiffness.T @ spread
+        if sum(own.size for own in fit.joined.values()) > _KEPT * stiffness.size and fit.layout.is_weak:
+            fit.joined.clear()
+        block = spread.T @ stiffness.T @ gather
         block.reshape(-1)[:: size + 1] += penalty
         fit.joined[key] = block.T  # in LAPACK's order
     return runs, fit.joined[key] * patch.factor

@@ -1,5 +1,6 @@
 """A problem, linearised if it is not linear, and what its coefficients say about it."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,8 +9,9 @@ import numpy as np
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array, Operator, Row
 from radialis.errors import ProblemError
+from radialis.language.calculus import derivative
 from radialis.language.features import markers
-from radialis.language.graph import ZERO, apply
+from radialis.language.graph import ZERO, apply, constant, jet, normal, substitute
 from radialis.network.sources import Kernel
 from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
@@ -38,6 +40,7 @@ class LinearProblem:
         self.dtype = complex if problem.is_complex else float
         self.structure = structure = Structure(problem)
         self.is_single = structure.count == len(structure.channels) == 1  # one equation of first or second order
+        self.is_weak = self.dimension == 3 and max(structure.orders) <= 2  # whether patches that meet have weak rows
         self.drops = tuple(int(j in structure.multipliers) for j in range(structure.count))
         self.scales = np.where(self.drops, np.inf, 1.0)
         self.flux_units: dict[int, complex] = {}  # by channel: what makes the join's rows alike in size
@@ -74,8 +77,8 @@ class LinearProblem:
             Contact(interface, structure, self.domain, sources.shifted) for interface in problem.interfaces
         ]
         self.is_linear = all(form.is_linear for form in (*self.forms, *self.contacts))
-        self.rates = sorted({jet.rate for form in self.forms for _, jet in form.terms} - {0})
-        if any(jet.rate for contact in self.contacts for _, jet in contact.terms):
+        self.rates = sorted({own.rate for form in self.forms for _, own in form.terms} - {0})
+        if any(own.rate for contact in self.contacts for _, own in contact.terms):
             raise ProblemError("[interfaces]: a condition there may hold no rate or eigenvalue")
         if moment:
             self.set_moment(moment)
@@ -84,7 +87,7 @@ class LinearProblem:
 
     @property
     def every_form(self) -> list[Form]:
-        return [*self.forms, *self.contacts, self.joints]
+        return [*self.forms, *self.contacts, self.joints, *([self.drifts] if self.is_weak else [])]
 
     def set_moment(self, moment: Moment) -> None:
         vars(self).pop("rows", None)
@@ -102,6 +105,20 @@ class LinearProblem:
                 (channel, self.point_sources.shifted(flux) if self.has_interfaces or not self.is_linear else flux)
             )
         return Form([Equation(f, "equations", equations[own.component].text) for own, f in formulas], self.domain)
+
+    @cached_property
+    def drifts(self) -> Form:
+        """The equations less the divergence of their fluxes. Only the terms with a slope are of use."""
+        channels, axes, found = self.structure.channels, range(self.dimension), []
+        paired = [channel.component for channel in channels if not channel.is_carried]
+        fluxes = dict(zip(paired, self.joints.equations[len(channels) :], strict=True))
+        for component, equation in enumerate(self.interior.equations):
+            rest = equation.residual + jet(component, (0,) * self.dimension, self.problem.is_complex) * math.pi
+            for axis in axes if component in fluxes else ():
+                along = {normal(k): constant(float(k == axis)) for k in axes}
+                rest = rest - derivative(substitute(fluxes[component].residual, along), axis)
+            found.append(Equation(rest, equation.place, equation.text))  # the plain term keeps a field in it
+        return Form(found, self.domain)
 
     @cached_property
     def is_uniform(self) -> bool:

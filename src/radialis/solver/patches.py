@@ -16,7 +16,9 @@ from radialis.solver.corners import CornerTerms, singularities
 from radialis.solver.fit import Fit
 from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
+from radialis.solver.links import EdgeLinker
 from radialis.solver.neurons import round_holes
+from radialis.solver.solids.links import FaceLinker
 from radialis.solver.wedges import wedges
 
 PATCH_LIMIT = 12_000
@@ -78,6 +80,8 @@ class Tiling:
     def __init__(self, linear: LinearProblem, degree: int, tol: float) -> None:
         self.linear, self.degree = linear, degree
         self.roots = [Node(piece) for piece in linear.switches.pieces]
+        channels = len(linear.structure.channels)
+        self.linker = FaceLinker(channels, linear.frame) if linear.dimension == 3 else EdgeLinker(channels)
         self.volume = float((2 * linear.domain.extent[1]).prod())
         self.corners = corners = (singularities if linear.is_single else wedges)(linear, felt_corners(linear, tol))
         holes = (
@@ -135,6 +139,8 @@ class Tiling:
     def cut(self, patch: Patch, axis: int, position: float) -> list[Patch]:
         del self.patches[patch.node]
         degree = max(self.degree, patch.degree - 4 - (patch.degree - self.degree) // 4 * 2)
+        if self.linear.is_weak:
+            degree = max(self.degree, patch.degree - 1)
         children = [Patch(node, degree, patch.nearby, patch.holes) for node in patch.node.split(axis, position)]
         for child in children:
             self.patches[child.node], child.may_ring = child, patch.may_ring

@@ -47,6 +47,11 @@ class Placed:
             points -= np.minimum(STEP * self._rounding, 0.01 * self.layout.halves[:, None] * stretches) * normals
         return Sites(points, normals, self.leaves, patches)
 
+    def in_each(self, nodes: Array, *, is_nudged: bool = False) -> Sites:
+        """These nodes of each patch in turn."""
+        count = len(self.leaves)
+        return self.sites(np.arange(count).repeat(len(nodes)), np.tile(nodes, count), is_nudged=is_nudged)
+
     def at_inner(self, form: Form, rate: int | None = None) -> list[Row]:
         return _shaped(form.rows(self.inner_sites, rate), len(self.leaves))
 
@@ -55,8 +60,7 @@ class Placed:
         normals = self.layout.normals[:, nodes] * senses
         if not form.varies_in_space:
             return form.rows(Sites(self.layout.nodes[:, nodes], normals))
-        count, numbers = len(self.leaves), np.arange(self.layout.nodes.shape[1])[nodes]
-        sites = self.sites(np.arange(count).repeat(len(numbers)), np.tile(numbers, count), is_nudged=True)
+        count, sites = len(self.leaves), self.in_each(np.arange(self.layout.nodes.shape[1])[nodes], is_nudged=True)
         return _shaped(form.rows(sites._replace(normals=np.tile(normals, count))), count)
 
     def wavenumbers(self, points: Array) -> Any:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from radialis.approximation.tree import Node
-from radialis.arrays import Array, Row, unit_orders
+from radialis.arrays import Array, Row
 from radialis.errors import format_point
 from radialis.geometry.faces import Seam
 from radialis.solver.fit import Fit
-from radialis.solver.forms import Form, split_operator
 from radialis.solver.gauge import Gauge
 from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.placing import Placed, picked
+from radialis.solver.posedness import absorbs, damps
 from radialis.solver.seams import Seams, Source
 
 _SEAM, _FREE = -1, -2  # what a face has in place of a condition's number
@@ -37,8 +37,7 @@ class PointwiseRows:
         sizes = Gauge(inner, placed.wavenumbers(layout.inner), linear.scales).sizes
         self._inner_weights = self._weights(sizes, layout.inner, layout.volumes)
         self._inner = [placed.stretched(row, weights) for row, weights in zip(inner, self._inner_weights, strict=True)]
-        if self.is_definite and self._zero in inner[0][0]:
-            self.is_definite = _is_nonnegative(split_operator(inner[0][0], linear.dimension)[2])
+        self.is_definite = self.is_definite and damps(inner[0][0], linear.dimension)
 
         numbers = {form: number for number, form in enumerate(linear.forms)} | {None: _FREE}
         labels = [leaf.piece.labels for leaf in leaves]
@@ -81,7 +80,7 @@ class PointwiseRows:
             rows = form.rows(sites)
             for target, row in zip(outer, rows, strict=False):
                 self._write(target, row, where)
-            self.is_definite = self.is_definite and self._absorbs(form, rows[0][0], sites.normals)
+            self.is_definite = self.is_definite and absorbs(form, rows[0][0], sites.normals)
             for number in (k for k, own in enumerate(form.equations) if own.order > 2) if layout.free else ():
                 # Near a free corner, a force on the edge bends the plate as much as one on the corner itself.
                 relief[number][where] = (np.min(wavenumbers[0]) / wavenumbers[0][where[1]]) ** 2
@@ -111,15 +110,6 @@ class PointwiseRows:
                 if orders not in own:
                     own[orders] = np.zeros(self._kinds.shape, dtype=self._linear.dtype)
                 own[orders][where] = coefficient
-
-    def _absorbs(self, form: Form, operator: Any, normals: Array) -> bool:
-        value = operator.get(self._zero, 0.0)
-        if self._zero in operator and not np.any(value):
-            return False
-        if form.order != 1:
-            return not form.order
-        outward = sum(operator.get(unit_orders(len(normals), axis), 0.0) * n for axis, n in enumerate(normals))
-        return _is_nonnegative(value * np.conj(outward)) and bool(np.all((outward != 0) | (value != 0)))
 
     def _refuse_empty_rows(self) -> None:
         """An equation may lose its field at a point or along a line, but no more widely."""
@@ -270,7 +260,3 @@ class PointwiseRows:
         for row, own in enumerate(sizes):
             size[row] = own
         return np.sqrt(measures / math.prod(2 * layout.halves)) / np.where(size > 0, size, np.inf)
-
-
-def _is_nonnegative(values: Any) -> bool:
-    return bool(np.all(np.real(values) >= 0) and not np.any(np.imag(values)))

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from radialis.arrays import Array, Operator, unit_orders
 from radialis.errors import ProblemError, format_point, located
 from radialis.geometry.faces import Face, Seam
 from radialis.geometry.quadrature import gauss
 from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
-from radialis.solver.forms import split_operator
+from radialis.solver.forms import Form, split_operator
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
 
@@ -60,6 +61,27 @@ def _signature(diffusion: list[list[Any]]) -> tuple[bool, bool]:
     strengths = np.linalg.eigvalsh(tensors.real)
     is_mixed = (strengths[:, 0] < -slack) & (strengths[:, -1] > slack)
     return bool((sizes[:, -1] > slack).any()), bool((is_real & is_mixed).any())
+
+
+def damps(operator: Operator, dimension: int) -> bool:
+    """Whether an equation's reaction has the sign that the maximum principle needs."""
+    return (0,) * dimension not in operator or _is_nonnegative(split_operator(operator, dimension)[2])
+
+
+def absorbs(form: Form, operator: Operator, normals: Array) -> bool:
+    """The same for a condition."""
+    zero = (0,) * len(normals)
+    value = operator.get(zero, 0.0)
+    if zero in operator and not np.any(value):
+        return False
+    if form.order != 1:
+        return not form.order
+    outward = sum(operator.get(unit_orders(len(normals), axis), 0.0) * n for axis, n in enumerate(normals))
+    return _is_nonnegative(value * np.conj(outward)) and bool(np.all((outward != 0) | (value != 0)))
+
+
+def _is_nonnegative(values: Any) -> bool:
+    return bool(np.all(np.real(values) >= 0) and not np.any(np.imag(values)))
 
 
 def check_direction(linear: LinearProblem) -> None:

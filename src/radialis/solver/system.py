@@ -98,7 +98,7 @@ class System:
         """For each batch, shape (patch, row): what no neuron fits of the solution of `sides`."""
         misfits = [misfit.copy() for misfit in sides.misfits]
         for misfit, batch, entries in zip(misfits, self.coupled, state.entries, strict=False):
-            misfit += batch.each(lambda fit, g: g @ fit.misfit_of_entry, entries)[0]
+            misfit += batch.each(lambda fit, g: fit.entry_misfits(g), entries)[0]
         return misfits
 
     def weights(self, loads: Loads) -> list[Array]:

@@ -1,0 +1,1 @@
+"""Patches in three dimensions: their points, their weak rows, their links, and how to refine them."""

@@ -1,0 +1,45 @@
+"""What stands for the error of a Galerkin fit."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.solver.batches import Batch
+from radialis.solver.solids.fit import WeakFit
+
+_SAFETY = float(os.environ.get("RES", 1.5))
+_BLIND = 0.3  # the share of the residual that is put on all the finest polynomials alike
+_ROUNDING = 1e-15
+_ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
+_ROUGH = 1.0
+
+
+def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tuple[Array, Array, Array, Array]:
+    """The fields of `Defects`. `noise` has shape (deviation, patch, neuron)."""
+    layout: Any = batch.layout
+    fits: list[Any] = batch.fits
+    coarse, is_measured, shares = layout.coarse, fits[0].is_measured, layout.shares
+    # The finest polynomials are scaled until they leave as large a residual as the solution does.
+    finest, even = load.copy(), noise[:1] / shares
+    finest[:, :coarse] = even[..., :coarse] = 0
+    finest += 1e-17 * np.abs(load).max(axis=1, keepdims=True) * even[0]
+    gain, blind = np.linalg.norm(batch.each(WeakFit.rows_of, np.concatenate([finest[None], even])), axis=2) + 1e-300
+    residual = np.linalg.norm(misfit, axis=1)
+    size = _SAFETY * residual * np.array([patch.doubt for patch in batch.patches])
+    finest *= (size / gain)[:, None]
+    rounding = _ROUNDING * np.linalg.norm(load * is_measured, axis=1)
+    profile = np.hypot(np.abs(finest), _BLIND * (size / blind)[:, None] / shares * (np.arange(len(shares)) >= coarse))
+    defects = noise * (profile + rounding[:, None] / len(shares) ** 0.5)
+    defects[0] = finest
+
+    sources = np.array([fit.load_of_source for fit in fits])[batch.fit_numbers]  # (patch, equation, neuron)
+    roots = np.sqrt(layout.areas / layout.volume)
+    inner = misfit[:, : sources.shape[1] * len(roots)].reshape(*sources.shape[:2], -1)
+    wild = np.linalg.norm(layout.unfitted(inner / roots) * roots, axis=2)
+    is_rough = np.array([patch.is_rough for patch in batch.patches])
+    wild *= np.where(is_rough, _ROUGH, _ALIASING * (0.1 if layout.is_box else 1))[:, None]
+    defects += np.einsum("dpe,pen->dpn", np.sign(noise[..., : sources.shape[1]].real) * wild, sources)
+    extent = np.linalg.norm(profile * shares * is_measured, axis=1)  # in units of the field
+    return defects, extent, extent * gain / (residual + 1e-300), 10 * rounding

@@ -1,0 +1,150 @@
+"""The fluxes, penalties and test functions on one patch's faces.
+
+With each equation written as div(F) + w.grad(u) + ..., the flux q = F.n is replaced by q + t*(trace - u), which makes
+the hybridised interior penalty method. Each face then adds the jump u - trace, tested by
+grad(v).dF/dgrad(u).n - (t + w.n)*v. On a wall, the trace is whatever meets the conditions.
+
+A dense operator has shape (row, component, jet, node), where the jets are the value and the three slopes.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array, Row
+from radialis.solver.gauge import Gauge
+from radialis.solver.iterates import Sites
+from radialis.solver.linear import LinearProblem
+from radialis.solver.solids.layout import JETS, Kind, WeakLayout
+
+_NATURAL = 1e9  # the penalty on a wall with conditions on fluxes alone is as good as infinite
+_CONTRAST = 4.0  # the most by which a coefficient's range within a patch raises the penalty
+_DECISIVE = 1e4  # the weight of a pressure in telling which flux a condition holds
+
+
+def dense(rows: Sequence[Row], components: int, nodes: int, dtype: type) -> Array:
+    """Higher derivatives are left out."""
+    found: Array = np.zeros((len(rows), components, 4, nodes), dtype=dtype)
+    for target, row in zip(found, rows, strict=True):
+        for component, operator in row.items():
+            for orders in operator.keys() & JETS:
+                target[component, JETS.index(orders)] = operator[orders]
+    return found
+
+
+class Faces:
+    """Arrays have a channel first and a node last. `penalties` (t) and `robins` (s) are even on each face."""
+
+    def __init__(
+        self, linear: LinearProblem, layout: WeakLayout, sites: Sites, inside: list[Row], gauge: Gauge
+    ) -> None:
+        """`sites` lie just inside the nodes. `inside` and `gauge` have the equations at the inner points."""
+        self._linear, self._layout, self._normals = linear, layout, layout.normals
+        channels, count = linear.structure.channels, linear.structure.count
+        self._traced = traced = [channel.component for channel in channels]
+        paired = [number for number, channel in enumerate(channels) if not channel.is_carried]
+        nodes = layout.nodes.shape[1]
+        along = np.zeros((3, len(channels), count, 4, nodes if linear.joints.varies_in_space else 1), linear.dtype)
+        for axis, unit in enumerate(np.eye(3)):
+            own = sites if linear.joints.varies_in_space else sites.taken(slice(1))
+            rows = linear.joints.rows(own._replace(normals=np.broadcast_to(unit[:, None], own.points.shape)))
+            along[axis, paired] = dense(rows[len(channels) :], count, along.shape[-1], linear.dtype)
+        self.fluxes = (along * self._normals[:, None, None, None]).sum(axis=0)
+        self._across = self._on_normal(self.fluxes)
+        drifts = self._on_normal(dense(linear.drifts.rows(sites, 0), count, nodes, linear.dtype))[:, traced]
+        self._choose_penalties(along, drifts[traced], inside, gauge)
+        self._tests = np.zeros((len(channels), count, 4, nodes), linear.dtype)  # by the jump's channel
+        self._tests[:, :, 0] = -drifts.swapaxes(0, 1)
+        self._tests[:, traced, 1:] = (along[:, :, traced, 1:] * self._normals).sum(axis=3).transpose(2, 1, 0, 3)
+
+    def _on_normal(self, operator: Array, nodes: Any = slice(None)) -> Array:
+        """The coefficients of the slopes along the normal."""
+        return (operator[:, :, 1:] * self._normals[:, nodes]).sum(axis=2)
+
+    def _by_face(self, values: Array) -> Array:
+        """The largest on each node's face."""
+        spans = self._layout.stretches_of.values()
+        if not spans:
+            return values
+        largest = np.maximum.reduceat(values, [own.start for own in spans], axis=-1)
+        return largest.repeat([own.stop - own.start for own in spans], axis=-1)
+
+    def _choose_penalties(self, along: Array, drifts: Array, inside: list[Row], gauge: Gauge) -> None:
+        layout, structure, traced = self._layout, self._linear.structure, self._traced
+        self.penalties, self.robins = (np.zeros(drifts.shape[1:], self._linear.dtype) for _ in range(2))
+        self.signs = np.ones(structure.count, self._linear.dtype)  # of each equation's energy
+        for number, channel in enumerate(structure.channels):
+            j = channel.component
+            field = next(own for own in structure.fields.values() if j in own)
+            kin = [k for k, other in enumerate(traced) if other in field]
+            lead: Any = sum(along[axis, number, j, 1 + axis].sum() for axis in range(3))
+            strength = self._by_face(np.abs(self._across[kin][:, field]).sum(axis=1).max(axis=0)) * layout.nearness
+            least = strength
+            if channel.is_mixed:
+                lead = np.mean(gauge.diffusivity(j))
+                lead = lead if self._linear.dtype is complex else np.copysign(abs(lead), lead.real)
+                least = strength = abs(lead) * layout.nearness
+            elif not channel.is_carried:
+                bulk = np.abs(sum(inside[j][j].get(tuple(2 * own), 0.0) for own in np.eye(3, dtype=int)))
+                least = strength * layout.steepness * min(np.max(bulk) / max(np.min(bulk), 1e-300), _CONTRAST) ** 0.5
+            wind = np.abs(drifts[number, number]) + np.abs(self.fluxes[number, j, 0])
+            floor = 1e-3 * wind.max(initial=0) + 1e-9 * np.mean(gauge.sizes[j]) / layout.amplification / layout.lowest
+            wind = self._by_face(wind) + floor
+            self.signs[j] = -lead / abs(lead) if lead else 1.0
+            self.penalties[number] = -self.signs[j] * (least + wind)
+            self.robins[number] = -self.signs[j] * (2 * strength + wind)
+        is_natural = np.array([kind is Kind.NATURAL for kind in layout.kinds])[layout.node_faces]
+        self.penalties[:, is_natural] *= _NATURAL
+
+    def tests(self) -> Array:
+        """The dense operator that makes, of each equation's test functions, those of each channel's jump."""
+        found = self._tests.copy()
+        found[range(len(found)), self._traced, 0] -= self.penalties
+        return found
+
+    def mixing(self, conditions: Array, nodes: Array) -> Array:
+        """Shape (channel, condition, node): the jumps that go with the conditions' residuals.
+
+        A condition is taken as a*u + b*q, so the jump is the residual over a + b*t.
+        """
+        untraced = [j for j in range(conditions.shape[1]) if j not in self._traced]
+        fluxes = self.fluxes[..., nodes]
+        slopes = self._on_normal(conditions, nodes), self._across[..., nodes]
+        if untraced:
+            weight = np.abs(slopes[1]).max(initial=0) or 1.0
+            weight /= np.maximum(np.abs(fluxes[:, untraced, 0]).max(axis=(0, 2)), 1e-300)[:, None]
+            options = [
+                _quotient(
+                    *(
+                        np.hstack([slope, factor * weight * own[:, untraced, 0]])
+                        for slope, own in zip(slopes, (conditions, fluxes), strict=True)
+                    )
+                )
+                for factor in (_DECISIVE, 1 / _DECISIVE)
+            ]
+            shares = np.where(np.any(conditions[:, untraced, :1], axis=1), *options)
+        else:
+            shares = _quotient(*slopes)
+        values = conditions[:, self._traced, 0] - np.einsum("rcn,cjn->rjn", shares, fluxes[:, self._traced, 0])
+        scales = self._linear.scales[self._traced, None]
+        identity = np.eye(len(scales))[:, :, None] + np.zeros(values.shape[-1])
+        return scales[:, None] * _quotient(identity, (values + shares * self.penalties[:, nodes]) * scales)
+
+    def relief(self, trace: Array, channel: int, nodes: slice) -> Any:
+        """The factor on the penalty where the dense operator `trace` is shared in place of the value."""
+        j = self._traced[channel]
+        share = self._on_normal(trace[None], nodes)[0, j] / np.where(
+            (own := self._across[channel, j, nodes]) == 0, 1, own
+        )
+        return 1 / np.mean(trace[j, 0] + share * self.penalties[channel, nodes])
+
+
+def _quotient(rows: Array, others: Array) -> Array:
+    """At each node, the combinations of `others` that come nearest to `rows`. All have shape (row, column, node)."""
+    lengths = np.maximum(np.linalg.norm(others, axis=1), 1e-300)
+    units = others / lengths[:, None]
+    found = np.einsum("rcn,ocn->nor", rows, units.conj())
+    if len(others) > 1:
+        found = np.linalg.solve(np.einsum("rcn,ocn->nor", units, units.conj()) + 1e-14 * np.eye(len(others)), found)
+    return found.transpose(2, 1, 0) / lengths
