@@ -37,7 +37,12 @@ def first_tiling(linear: LinearProblem, tol: float) -> Tiling:
     check_type(linear)
     digits = min(max(-math.log10(tol), 3), 12)
     extra = 4 * (linear.dimension == 1) + 2 * (max(linear.structure.orders) > 2)
-    tiling = Tiling(linear, 2 * round(3.2 + 0.42 * digits) + extra, tol)
+    if linear.dimension == 3:
+        from radialis.solver.solids.tiling import SolidTiling  # plane problems start sooner without it
+
+        tiling: Tiling = SolidTiling(linear, tol)
+    else:
+        tiling = Tiling(linear, 2 * round(3.2 + 0.42 * digits) + extra, tol)
     cut_at_switches(tiling)
     add_junctions(tiling)
     return tiling

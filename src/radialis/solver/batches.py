@@ -20,8 +20,6 @@ from radialis.solver.patches import Patch
 from radialis.solver.placing import placements
 from radialis.solver.pointwise import PointwiseRows
 from radialis.solver.seams import Source
-from radialis.solver.solids.layout import WeakLayout, kind_of
-from radialis.solver.solids.rows import WeakRows
 
 _MOST = 400  # patches whose rows are built at a time
 Loads = list[Array]  # for each batch, shape (side, patch, neuron)
@@ -166,7 +164,12 @@ class Fitter:
         return stacked_sides(batches, found.__getitem__)
 
     def _built(self, layout: Any, patches: list[Patch]) -> Any:
-        return (WeakRows if layout.is_weak else PointwiseRows)(self._linear, layout, [patch.node for patch in patches])
+        leaves = [patch.node for patch in patches]
+        if layout.is_weak:
+            from radialis.solver.solids.rows import WeakRows
+
+            return WeakRows(self._linear, layout, leaves)
+        return PointwiseRows(self._linear, layout, leaves)
 
     def _prepare(self, layout: Layout, patches: list[Patch], levels: Array) -> None:
         rows = self._built(layout, patches)
@@ -184,7 +187,9 @@ class Fitter:
     def _layout(self, patch: Patch) -> Layout:
         linear, piece = self._linear, patch.piece
         if linear.dimension == 3:
-            return self._solid_layout(patch)
+            from radialis.solver.solids.choice import layout_of  # plane problems start sooner without it
+
+            return layout_of(linear, patch, self._layouts)
         if isinstance(piece, Box) and not (
             patch.corners or patch.holes or (patch.may_ring and uses_ring(linear, piece, []))
         ):
@@ -195,15 +200,6 @@ class Fitter:
             neurons = Neurons(linear, piece, patch.degree, patch.corners, patch.holes, patch.may_ring)
             self._layouts[key] = ShapedLayout(piece, neurons, patch.degree)
         return self._layouts[key]
-
-    def _solid_layout(self, patch: Patch) -> Layout:
-        linear, piece = self._linear, patch.piece
-        walls = [Seam if isinstance(label, Seam) else linear.walls[label] for label in piece.labels]
-        key = patch.degree, *walls, *(f"{width:.12e}" for width in patch.widths)
-        if isinstance(piece, Box) and key in self._layouts:
-            return self._layouts[key]
-        layout = WeakLayout(piece, patch.degree, linear.drops, linear.stretch, [kind_of(wall) for wall in walls])
-        return self._layouts.setdefault(key, layout) if isinstance(piece, Box) else layout
 
     def _likeness(self, patch: Patch) -> Any:
         """A key that is equal for patches that are translates of each other, with the same conditions."""

@@ -16,7 +16,6 @@ from radialis.arrays import Array
 from radialis.solver.batches import Batch, Loads, Sides
 from radialis.solver.constraints import Constrained
 from radialis.solver.scaling import Scaling
-from radialis.solver.solids.defects import weak_defects
 
 DEVIATIONS = 4
 _SAFETY = 4.0
@@ -65,6 +64,8 @@ class Defects(NamedTuple):
 
 def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int) -> Defects:
     if batch.layout.is_weak:
+        from radialis.solver.solids.defects import weak_defects  # plane problems start sooner without it
+
         return Defects(*weak_defects(batch, load, misfit, noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)))
     scaled = weights * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
     rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.layout.network.damping)
@@ -155,8 +156,8 @@ class Estimate:
         """The points of a patch's rows, and each one's share of its squared residual."""
         index, member = self.system.patchwork.place(number)
         batch = self.system.batches[index]
-        squares = np.abs(batch.fits[batch.fit_numbers[member]].residuals(self._misfits[index][member])) ** 2
-        squares = batch.layout.by_point(squares, self.system.linear.structure.count)
+        residuals = batch.fits[batch.fit_numbers[member]].residuals(self._misfits[index][member])
+        squares = batch.layout.by_point(residuals, self.system.linear.structure.count)
         offsets = np.hstack([batch.layout.inner, batch.layout.nodes]) * batch.stretches[:, member, None]
         return batch.centres[:, member, None] + offsets, squares / max(squares.sum(), 1e-300)
 

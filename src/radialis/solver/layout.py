@@ -129,9 +129,9 @@ class Layout:
         self.nodes = points - self.centre[:, None]
         self.node_faces = np.repeat(list(samples), [len(sample.density) for sample in samples.values()])
 
-    def by_point(self, squares: Array, equations: int) -> Array:
-        """Sums of the rows' values over each inner point, then each node."""
-        split = equations * self.inner.shape[1]
+    def by_point(self, residuals: Array, equations: int) -> Array:
+        """The sums of the rows' squares at each inner point, then at each node."""
+        split, squares = equations * self.inner.shape[1], np.abs(residuals) ** 2
         inside, outside = squares[:split].reshape(equations, -1), squares[split:].reshape(self.nodes.shape[1], -1)
         return np.concatenate([inside.sum(axis=0), outside.sum(axis=1)])
 

@@ -18,7 +18,6 @@ from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.links import EdgeLinker
 from radialis.solver.neurons import round_holes
-from radialis.solver.solids.links import FaceLinker
 from radialis.solver.wedges import wedges
 
 PATCH_LIMIT = 12_000
@@ -80,8 +79,7 @@ class Tiling:
     def __init__(self, linear: LinearProblem, degree: int, tol: float) -> None:
         self.linear, self.degree = linear, degree
         self.roots = [Node(piece) for piece in linear.switches.pieces]
-        channels = len(linear.structure.channels)
-        self.linker = FaceLinker(channels, linear.frame) if linear.dimension == 3 else EdgeLinker(channels)
+        self.linker: Any = EdgeLinker(len(linear.structure.channels))
         self.volume = float((2 * linear.domain.extent[1]).prod())
         self.corners = corners = (singularities if linear.is_single else wedges)(linear, felt_corners(linear, tol))
         holes = (
@@ -138,13 +136,22 @@ class Tiling:
 
     def cut(self, patch: Patch, axis: int, position: float) -> list[Patch]:
         del self.patches[patch.node]
-        degree = max(self.degree, patch.degree - 4 - (patch.degree - self.degree) // 4 * 2)
-        if self.linear.is_weak:
-            degree = max(self.degree, patch.degree - 1)
+        degree = self._child_degree(patch)
         children = [Patch(node, degree, patch.nearby, patch.holes) for node in patch.node.split(axis, position)]
         for child in children:
             self.patches[child.node], child.may_ring = child, patch.may_ring
         return children
+
+    def _child_degree(self, patch: Patch) -> int:
+        return max(self.degree, patch.degree - 4 - (patch.degree - self.degree) // 4 * 2)
+
+    def enriches_first(self, patch: Patch) -> bool:
+        """Whether more neurons come before a cut, whatever the data."""
+        return False
+
+    def holds_waves(self, patch: Patch, phase: float) -> bool:
+        """Whether its neurons can follow waves that turn through this many radians along it."""
+        return phase <= patch.degree
 
     def _position(self, patch: Patch, axis: int) -> float:
         """A place near the middle that keeps clear of corners and crosses few curves."""

@@ -31,7 +31,9 @@ def cut_at_switches(tiling: Tiling) -> None:
 
 def enrich_lone_patch(tiling: Tiling) -> None:
     """One shaped patch costs less than a second round, and no survey of its source says what degree it needs."""
-    if len(tiling.patches) == 1:
+    if tiling.linear.dimension == 3:
+        tiling.enrich_lone_patch()  # type: ignore[attr-defined]
+    elif len(tiling.patches) == 1:
         (patch,) = tiling.patches.values()
         if not isinstance(patch.piece, Box) and not uses_ring(tiling.linear, patch.piece, patch.corners):
             patch.enrich(patch.degree + 4)
@@ -96,6 +98,8 @@ def simplified(tiling: Tiling, patches: list[Patch]) -> list[Patch]:
 
 def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
     linear, piece = tiling.linear, patch.piece
+    if linear.dimension == 3:
+        return tiling.awkward_axes(patch)  # type: ignore[attr-defined]
     if linear.wavenumber and linear.phase(patch.widths) > (
         200 if uses_ring(linear, piece, patch.corners) else patch.degree
     ):

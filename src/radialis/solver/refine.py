@@ -2,6 +2,7 @@
 
 import math
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from radialis.arrays import Array
 from radialis.geometry.pieces import Box
 from radialis.solver.estimate import Estimate
 from radialis.solver.patches import Patch, Tiling
-from radialis.solver.solids.refine import improve
 
 _AIM = 0.35  # of the tolerance, so that one more round is seldom needed
 _FAST = 0.4  # the residual falls at least this much for two degrees where more neurons are the remedy
@@ -32,12 +32,13 @@ def excesses(shares: Array, error: float, tol: float) -> Array:
 def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
     """Returns whether anything changed."""
     is_rounding, changes = estimate.residuals <= 3 * estimate.roundings, 0
+    improve: Any = _improve
+    if tiling.linear.dimension == 3:
+        from radialis.solver.solids.refine import improve  # plane problems start sooner without it
     for number in np.flatnonzero(excess > 1).tolist():
         patch = estimate.system.patches[number]
         if not is_rounding[number]:
-            changes += (improve if tiling.linear.dimension == 3 else _improve)(
-                tiling, estimate, number, float(excess[number])
-            )
+            changes += improve(tiling, estimate, number, float(excess[number]))
         elif patch.layout and patch.layout.has_ring and isinstance(patch.piece, Box) and not patch.corners:
             patch.may_ring, changes = False, changes + 1  # a lattice on a box is far better conditioned
             patch.enrich(min(patch.degree, tiling.degree))

@@ -66,7 +66,7 @@ def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = 
             scale = max(scale, floor or 0.0)
         count = len(tiling.patches)
         _resolve(tiling, rough, tol * scale / _CAUTION / math.sqrt(count))
-        if len(tiling.patches) == count:
+        if len(tiling.patches) == count and all(patch.tail for patch in rough if patch.node in tiling.patches):
             _examine_features(tiling, form, [patch for patch in tiling.patches.values() if patch.hidden is None])
             if not _expose(tiling, tol, scale, is_known=size is not None):
                 break
@@ -82,9 +82,16 @@ def _resolve(tiling: Tiling, patches: list[Patch], allowed: float) -> None:
             continue
         # Many patches of high degree are cheaper with one degree for all, which shares their factorisations.
         steps = math.ceil(math.log(error / allowed) / -math.log(decay)) if allowed and decay < 0.3 else math.inf
-        if steps <= 2 and not patch.is_rough and (len(tiling.patches) <= 4 or patch.degree + 2 * steps <= 10):
+        if (
+            steps <= 2
+            and not patch.is_rough
+            and (len(tiling.patches) <= 4 or patch.degree + 2 * steps <= 10 - 2 * tiling.linear.is_weak)
+        ):
             patch.enrich(patch.degree + 2 * int(steps))
             patch.tail = patch.tail._replace(error=0.0)
+        elif tiling.enriches_first(patch):
+            patch.enrich(patch.degree + 2)
+            patch.tail = None
         else:
             tiling.split(patch, axes)
 
@@ -106,7 +113,7 @@ def _expose(tiling: Tiling, tol: float, scale: float, is_known: bool) -> bool:
 def _mode_tables(dimension: int, count: int, degree: int) -> tuple[Array, Array]:
     """Legendre modes (axis, mode), and sums (mode, sum) over them: all, two tails, and the shorter tail by axis."""
     modes = np.indices((count,) * dimension).reshape(dimension, -1)
-    totals = index_lengths(modes)
+    totals = modes.sum(axis=0) if dimension == 3 else index_lengths(modes)
     beyond = totals > degree
     return modes, np.vstack(
         [totals >= 0, beyond, totals > degree - 2, beyond * modes / np.maximum(modes.sum(axis=0), 1)]
@@ -140,7 +147,7 @@ def _examine_sources(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
 def _find_tails(tiling: Tiling, form: Form, boxes: list[Patch], degree: int) -> None:
     """Expand the source in Legendre polynomials, and invert the operator on each of them alone."""
     linear, count = tiling.linear, degree + 2
-    modes, sums = _mode_tables(linear.dimension, count, degree - form.order)
+    modes, sums = _mode_tables(linear.dimension, count, degree - form.order * (not linear.is_weak))
     lows, highs, points = _grids(boxes, count)
     members, leaves = np.arange(len(boxes)), [patch.node for patch in boxes]
     sources = form.sources(Sites(points.reshape(linear.dimension, -1), None, leaves, members.repeat(points.shape[2])))

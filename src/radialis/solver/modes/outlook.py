@@ -45,17 +45,18 @@ def _lead(operator: Operator) -> complex:
 def cut_at_waves(tiling: Tiling, value: float) -> bool:
     """A mode may live where none of those found does, so every patch must hold the waves of this eigenvalue.
 
-    Each patch is cut once at most, since a value from poor patches may be far too large. Returns whether any was.
+    Each patch is cut once at most, since a value from poor patches may be far too large. Returns whether any changed.
     """
     form, count = tiling.linear.interior, len(tiling.patches)
     frozen, form.moment = form.moment, Moment({}, value)
     for patch in list(tiling.patches.values())[: max(PATCH_LIMIT - count, 0)]:
-        tiling.split(patch, _wavy_axes(tiling.linear, patch))
+        tiling.split(patch, _wavy_axes(tiling, patch))
     form.moment = frozen
-    return len(tiling.patches) > count
+    return any(patch.fit is None for patch in tiling.patches.values())
 
 
-def _wavy_axes(linear: LinearProblem, patch: Patch) -> list[int]:
+def _wavy_axes(tiling: Tiling, patch: Patch) -> list[int]:
+    linear = tiling.linear
     rows, axes = linear.interior.rows(Sites(patch.piece.interior(patch.degree)[0])), set()
     for component, order in enumerate(linear.structure.orders):
         for axis, width in enumerate(patch.widths if order in (2, 4) else ()):
@@ -63,6 +64,6 @@ def _wavy_axes(linear: LinearProblem, patch: Patch) -> list[int]:
             top = own.get(unit_orders(linear.dimension, *[axis] * order), 0.0) * (-1) ** (order // 2)
             with np.errstate(divide="ignore", invalid="ignore"):
                 powers = np.nan_to_num(np.real(-np.divide(own.get((0,) * linear.dimension, 0.0), top)), posinf=0)
-            if max(np.quantile(powers, 0.97), 0) ** (1 / order) * width > 1.2 * patch.degree:
+            if not tiling.holds_waves(patch, max(np.quantile(powers, 0.97), 0) ** (1 / order) * width / 1.2):
                 axes.add(axis)
     return sorted(axes)

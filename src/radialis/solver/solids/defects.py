@@ -1,6 +1,5 @@
 """What stands for the error of a Galerkin fit."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from radialis.arrays import Array
 from radialis.solver.batches import Batch
 from radialis.solver.solids.fit import WeakFit
 
-_SAFETY = float(os.environ.get("RES", 1.5))
+_SAFETY = 1.7
 _BLIND = 0.3  # the share of the residual that is put on all the finest polynomials alike
 _ROUNDING = 1e-15
 _ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
@@ -22,12 +21,16 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     fits: list[Any] = batch.fits
     coarse, is_measured, shares = layout.coarse, fits[0].is_measured, layout.shares
     # The finest polynomials are scaled until they leave as large a residual as the solution does.
+    rows_of: Any = WeakFit.rows_of
     finest, even = load.copy(), noise[:1] / shares
     finest[:, :coarse] = even[..., :coarse] = 0
     finest += 1e-17 * np.abs(load).max(axis=1, keepdims=True) * even[0]
-    gain, blind = np.linalg.norm(batch.each(WeakFit.rows_of, np.concatenate([finest[None], even])), axis=2) + 1e-300
+    gain, blind = np.linalg.norm(batch.each(rows_of, np.concatenate([finest[None], even])), axis=2) + 1e-300
     residual = np.linalg.norm(misfit, axis=1)
-    size = _SAFETY * residual * np.array([patch.doubt for patch in batch.patches])
+    # Beside a singular edge the residual is far larger than the error. Far larger still, it shows an unseen feature.
+    ratio = residual / gain
+    size = residual * (_SAFETY / (1 + 1.5 * ratio) + np.minimum(ratio / 16, 1))
+    size *= np.array([patch.doubt for patch in batch.patches])
     finest *= (size / gain)[:, None]
     rounding = _ROUNDING * np.linalg.norm(load * is_measured, axis=1)
     profile = np.hypot(np.abs(finest), _BLIND * (size / blind)[:, None] / shares * (np.arange(len(shares)) >= coarse))

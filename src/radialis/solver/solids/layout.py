@@ -122,13 +122,14 @@ class WeakLayout(Layout):
         """What no polynomial of the patch's degree has of values (..., inner point)."""
         return values - (values @ self._fitting.T) @ self._plain
 
-    def by_point(self, squares: Array, equations: int) -> Array:
-        split = equations * self.inner.shape[1]
+    def by_point(self, residuals: Array, equations: int) -> Array:
+        split, squares = equations * self.inner.shape[1], np.abs(residuals) ** 2
         channels = (len(squares) - split) // max(self.wall_nodes + self.port_nodes, 1)
         walls = squares[split : split + channels * self.wall_nodes].reshape(channels, self.wall_nodes)
         found, start = [squares[:split].reshape(equations, -1).sum(axis=0), walls.sum(axis=0)], split + walls.size
         for trace in self.traces.values():
-            found.append(squares[start : start + channels * len(trace)].sum() * trace.rule.density / trace.area)
+            values = residuals[start : start + channels * len(trace)].reshape(-1, channels).T @ trace.values
+            found.append((np.abs(values) ** 2).sum(axis=0) * trace.rule.density / trace.area)
             start += channels * len(trace)
         return np.concatenate(found)
 

@@ -10,19 +10,12 @@ import numpy as np
 from radialis.errors import ConvergenceError, format_point
 from radialis.geometry.faces import Seam
 from radialis.geometry.frame import Frame
-from radialis.geometry.sheets import Side
+from radialis.geometry.solids.overlaps import overlap
 from radialis.solver.links import Link, Overlap, Port
 from radialis.solver.solids.traces import Cover, Trace, cover
 
 _SPECK = 1e-9  # of both faces: a smaller link is rounding
 _UNCOVERED = 0.05  # of a port
-
-
-def overlap(first: Any, second: Any) -> Any:
-    low, high = np.maximum(first.low, second.low), np.minimum(first.high, second.high)
-    if (tuple(low), tuple(high)) == (first.low, first.high):
-        return first
-    return Side(tuple(low.tolist()), tuple(high.tolist()), 2 * first.axis, None)
 
 
 class FaceLinker:
@@ -47,8 +40,7 @@ class FaceLinker:
             yield trace.face.label, trace.face.sense > 0, len(trace), trace
 
     def links(self, seam: Seam, first: list[Port], second: list[Port]) -> Iterator[Link]:
-        shift = getattr(seam, "shift", None)
-        shift = np.zeros(3) if shift is None else np.array(shift)
+        shift = np.zeros(3) if seam.shift is None else np.array(seam.shift)
         found = []
         covers: dict[int, list[Cover]] = defaultdict(list)
         for one, other in _near(second, first, shift, self._frame.precision):

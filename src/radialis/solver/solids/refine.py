@@ -1,4 +1,4 @@
-"""Choosing, for a patch of a solid whose error is too large, between more neurons and a cut."""
+"""Choosing, for a patch of a solid whose error is too large, between more neurons and cuts."""
 
 import math
 from typing import Any
@@ -7,53 +7,86 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.solver.estimate import Estimate
-from radialis.solver.patches import Patch, Tiling
+from radialis.solver.patches import Patch
+from radialis.solver.solids.tiling import SolidTiling
 
 _GRADING = 0.25  # of a patch's width: where to cut toward a singular edge
-_FOCUS = 0.75  # of the squared residual that then lies within that share
+_FOCUS = 0.5  # the share of a part's squared residual that must lie that near to it
+_FAST = 0.22  # the error falls at least this much for two degrees where the solution is smooth
 
 
-def improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> bool:
+def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float) -> bool:
     """A higher degree gains twice the order that a cut does, even at a singular edge, so it comes first."""
-    patch, residual = estimate.system.patches[number], estimate.residuals[number]
+    patch, residual, gain = estimate.system.patches[number], estimate.residuals[number], estimate.gains[number]
     layout: Any = patch.layout
-    rho = min(max(residual / (residual + estimate.gains[number]), 0.02), 0.999)
-    points, squares = estimate.residual_map(number)
-    batch, member = estimate.system.patchwork.place(number)
-    axes = _rough_axes(layout, estimate.state.loads[batch][0, member])
-    sides = {axis: side for axis in axes if (side := _focus(patch, axis, points[axis], squares))}
-    if sides or patch.is_rough:
-        rho = max(rho, (patch.degree / (patch.degree + 2)) ** 2.5)
-    steps, room = (
-        max(math.ceil(2 * math.log(excess) / -math.log(rho)), 1),
-        _highest_degree(tiling, layout) - patch.degree,
-    )
-    if room > 0 and steps <= (1.5 * room if sides or patch.is_rough else 2.5 * room):
-        patch.enrich(patch.degree + min(steps, room, 3))
+    rho = min(max(residual / (residual + gain if layout.is_weak else math.hypot(residual, gain)), 0.02), 0.99)
+    count, (points, squares) = len(tiling.patches), estimate.residual_map(number)
+    if excess > 2 and rho > 0.15 and _cut_along_edges(tiling, patch):
         return True
-    count, parts = len(tiling.patches), [patch]
-    for axis, side in sides.items():
-        if tiling.can_cut(near := parts[-1], axis):
-            end = (near.piece.low if side < 0 else near.piece.high)[axis]
-            parts = tiling.cut(near, axis, end - side * _GRADING * near.widths[axis])[::side]
-    if not sides or len(axes) > len(sides) == 1:
-        tiling.split(parts[-1], [axis for axis in axes if axis not in sides])
+    axes = _rough_axes(tiling, estimate, number)
+    is_singular = layout.is_weak and (patch.is_rough or any(_focus(patch, axis, points, squares) for axis in axes))
+    rho = max(rho, 0.1 if layout.is_weak else 0, (patch.degree / (patch.degree + 2)) ** 3 * is_singular)
+    steps = max(math.ceil(2 * math.log(excess) / -math.log(rho)), 1)
+    room = tiling.highest_degree(patch, is_smooth=rho < (_FAST if layout.is_weak else 0.45)) - patch.degree
+    is_stuck = not any(tiling.can_cut(patch, axis) for axis in axes)
+    is_early = tiling.enriches_first(patch)
+    if room > 0 and (is_early or is_stuck or steps <= (1.3 if is_singular else 2.5) * room):
+        patch.enrich(patch.degree + min(steps + steps % 2 * (not layout.is_weak), room, 3 if layout.is_weak else 6))
+        return True
+    if is_singular:
+        levels = 1 + (patch.zooms > 0 and excess > 10)
+        _grade(tiling, patch, points, squares, [levels * (axis in axes) for axis in range(3)])
+    if len(tiling.patches) == count:
+        tiling.split(patch, axes if not is_stuck else tiling.longest_axes(patch))
     return len(tiling.patches) > count
 
 
-def _highest_degree(tiling: Tiling, layout: Any) -> int:
-    """Beyond this, a patch costs more than its parts would."""
-    return tiling.degree + 3 + layout.is_box + 2 * (len(tiling.patches) <= 8) - 2 * (len(tiling.linear.scales) > 1)
+def _cut_along_edges(tiling: SolidTiling, patch: Patch, depth: int = 3) -> bool:
+    """Along the longest sharp edges that lie inside it."""
+    planes = [
+        (length, axis, place)
+        for axis in range(3)
+        if tiling.can_cut(patch, axis)
+        for place, length in zip(*tiling.edge_planes(patch, axis), strict=True)
+    ]
+    if not planes or not depth:
+        return False
+    _, axis, place = max(planes)
+    for part in tiling.cut(patch, axis, float(place)):
+        _cut_along_edges(tiling, part, depth - 1)
+    return True
 
 
-def _focus(patch: Patch, axis: int, along: Array, squares: Array) -> int:
-    """-1 or 1 if the residual gathers at the low or the high end of an axis, else 0."""
-    fractions = (along - patch.piece.low[axis]) / patch.widths[axis]
-    return int(squares[fractions > 1 - _GRADING].sum() > _FOCUS) - int(squares[fractions < _GRADING].sum() > _FOCUS)
+def _focus(patch: Patch, axis: int, points: Array, squares: Array) -> int:
+    """-1 or 1 if a good part of the residual lies in the patch, and gathers at one end of the axis; else 0."""
+    fractions = (points.T - patch.piece.low) / patch.widths
+    own = squares * (np.abs(fractions - 0.5) < 0.501).all(axis=1)
+    ends = own[fractions[:, axis] < _GRADING].sum(), own[fractions[:, axis] > 1 - _GRADING].sum()
+    least = max(_FOCUS * own.sum(), 2 * min(ends), 0.08)
+    return int(ends[1] > least) - int(ends[0] > least)
 
 
-def _rough_axes(layout: Any, load: Array) -> list[int]:
+def _grade(tiling: SolidTiling, patch: Patch, points: Array, squares: Array, levels: list[int]) -> None:
+    """Cut each part toward where its residual gathers, as often along each axis as `levels` says."""
+    waiting = [(patch, levels)]
+    while waiting:
+        part, left = waiting.pop()
+        part.zooms = patch.zooms + 1
+        options = [(left[k], part.widths[k], k) for k in range(3) if left[k] and tiling.can_cut(part, k)]
+        for _, _, axis in sorted(options, reverse=True):
+            if side := _focus(part, axis, points, squares):
+                position = tiling.position_near(part, axis, 0.5 + side * (0.5 - _GRADING))
+                later = [own - (k == axis) for k, own in enumerate(left)]
+                waiting += [(child, later) for child in tiling.cut(part, axis, position)]
+                break
+
+
+def _rough_axes(tiling: SolidTiling, estimate: Estimate, number: int) -> list[int]:
     """The axes along which the finest polynomials vary, the roughest first."""
+    patch, (batch, member) = estimate.system.patches[number], estimate.system.patchwork.place(number)
+    layout: Any = patch.layout
+    if not layout.is_weak:
+        return tiling.longest_axes(patch)
     indices = np.hstack([lattice.indices[:, lattice.finest] for lattice in layout.network.families])
-    along = (indices / indices.sum(axis=0)) @ np.abs(load[layout.coarse :]) ** 2
-    return [axis for axis in np.argsort(-along).tolist() if along[axis] >= 0.35 * along.max()]
+    along = (indices / indices.sum(axis=0)) @ np.abs(estimate.state.loads[batch][0, member, layout.coarse :]) ** 2
+    return [axis for axis in np.argsort(-along).tolist() if along[axis] >= 0.25 * along.max()]

@@ -1,0 +1,95 @@
+"""One patch on a whole body, fitted by least squares. That needs no exact rule, so its degree may be high."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.faces import Seam
+from radialis.geometry.quadrature import Sample
+from radialis.geometry.sheets import Side
+from radialis.network.family import Family, Network
+from radialis.network.lattice import Lattice
+from radialis.network.multipoles import Multipoles
+from radialis.solver.layout import Layout
+from radialis.solver.linear import LinearProblem
+
+_LEAST_DEGREE = 9
+_MOST_CAVITIES = 4
+_DENSITY = 3.0  # nodes for each polynomial on a face that is as large as a side of the patch's box
+
+
+class Sphere(NamedTuple):
+    centre: Array
+    radius: float
+
+
+def is_sampled(linear: LinearProblem, piece: Any, degree: int) -> bool:
+    """Waves and modes need the symmetry of weak rows."""
+    is_lone = not any(isinstance(label, Seam) for label in piece.labels)
+    return not linear.is_weak or (is_lone and degree >= _LEAST_DEGREE and not linear.rates)
+
+
+class SampledLayout(Layout):
+    def __init__(self, linear: LinearProblem, piece: Any, degree: int) -> None:
+        centre, halves = np.add(piece.low, piece.high) / 2, np.subtract(piece.high, piece.low) / 2
+        self._cavities = cavities = _cavities(piece)
+        families: list[Family] = [Lattice(halves.tolist(), degree - drop) for drop in linear.drops]
+        for sphere in cavities.values():
+            poles = Multipoles(sphere.centre - centre, sphere.radius, degree, is_biharmonic=not linear.is_single)
+            families += [poles] * len(linear.drops)
+        components = [number % len(linear.drops) for number in range(len(families))]
+        super().__init__(piece, Network(families, components), degree, degree + 2)
+        side, samples = 4 * float(np.sort(halves)[1:].prod()), {}
+        for index, face in enumerate(piece.faces):
+            rule = face.rule(2 * degree + 2, (2 * halves).tolist())
+            share = 3 if index in cavities else max(min(rule.density.sum() / side, 4), 0.3)
+            samples[index] = rule if isinstance(face, Side) else _thinned(rule, _DENSITY * share * degree**2)
+        self._place_samples(samples)
+        for index, sphere in cavities.items():
+            self._grade_inner(piece, sphere, _thinned(samples[index], 2 * degree**2))
+
+    def _grade_inner(self, piece: Any, sphere: Sphere, wall: Sample) -> None:
+        """Add points round a cavity, within the few lengths over which its finest neurons die off."""
+        for depth in np.array([0.3, 1.2, 3.0]) * sphere.radius / self.degree:
+            points = wall.points - depth * wall.normals
+            inside = piece.contains(points, 0.0)
+            self.inner = np.hstack([self.inner, points[:, inside] - self.centre[:, None]])
+            self.volumes = np.append(self.volumes, depth * wall.density[inside])
+
+    def wavenumbers(self, points: Array) -> Any:
+        base = super().wavenumbers(points)
+        for sphere in self._cavities.values():
+            distances = np.linalg.norm(points - (sphere.centre - self.centre)[:, None], axis=0)
+            base = np.maximum(np.reshape(base, (3, -1)), 0.2 * self.degree / distances)
+        return base
+
+
+def _cavities(piece: Any) -> dict[int, Sphere]:
+    """By the number of a face: the spheres, or nearly so, that the body lies outside of."""
+    found: dict[int, Sphere] = {}
+    for index, face in enumerate(piece.faces):
+        if face.is_flat or len(found) == _MOST_CAVITIES:
+            continue
+        points, _, normals = face.locate(np.linspace(0.01, 0.99, 40)[None])
+        terms = np.hstack([np.tile(np.eye(3), (40, 1)), -normals.T.reshape(-1, 1)])  # point = centre - radius*normal
+        solution, _, rank, _ = np.linalg.lstsq(terms, points.T.ravel(), rcond=1e-2)
+        centre, radius = solution[:3], float(solution[3])
+        is_round = rank == 4 and np.abs(terms @ solution - points.T.ravel()).max() < 0.1 * radius
+        is_new = all(np.linalg.norm(other.centre - centre) > 0.3 * radius for other in found.values())
+        if is_round and is_new and not piece.contains(centre[:, None], 0.0)[0]:
+            found[index] = Sphere(centre, radius)
+    return found
+
+
+def _thinned(rule: Sample, count: float) -> Sample:
+    """About `count` of its points. Light ones, which crowd at edges, are kept more often than their weight says."""
+    if len(rule.density) <= count:
+        return rule
+    order = np.argsort(np.arange(len(rule.density)) * (math.sqrt(5) - 1) / 2 % 1)
+    shares = np.sqrt(rule.density[order])
+    shares = np.minimum(shares * count / shares.sum(), 1)
+    is_kept = np.diff(np.floor(np.cumsum(shares)), prepend=0) > 0
+    kept = order[is_kept]
+    return Sample(rule.points[:, kept], rule.density[kept] / shares[is_kept], rule.normals[:, kept])  # type: ignore[index]

@@ -1,0 +1,116 @@
+"""The patches of a solid: their degrees, and where to cut them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import Box
+from radialis.solver.linear import LinearProblem
+from radialis.solver.patches import Patch, Tiling
+from radialis.solver.solids.links import FaceLinker
+from radialis.solver.solids.sampled import is_sampled
+
+_SHARP = np.radians(215)  # from this angle on, an edge is worth a cut of its own
+_SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them
+_MOST_WALLS = 14
+_MOST_NEURONS = 1800  # of a lone patch
+
+
+class SolidTiling(Tiling):
+    def __init__(self, linear: LinearProblem, tol: float) -> None:
+        digits = min(max(-math.log10(tol), 3), 9)
+        super().__init__(linear, round(0.8 * digits + 1.6) if linear.is_weak else round(digits) + 7, tol)
+        self._edges = np.concatenate([self._sharp_edges(root.piece) for root in self.roots], axis=1)
+        self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
+
+    def highest_degree(self, patch: Patch, is_smooth: bool = False) -> int:
+        """Beyond this, a patch costs more than its parts would."""
+        linear, components = self.linear, len(self.linear.scales)
+        if (is_smooth or not linear.is_weak) and is_sampled(linear, patch.piece, 100):
+            return int((6 * _MOST_NEURONS / components) ** (1 / 3)) - 2
+        return self.degree + 3 + isinstance(patch.piece, Box) + 2 * (len(self.patches) <= 8) - 2 * (components > 1)
+
+    def holds_waves(self, patch: Patch, phase: float) -> bool:
+        """Raise the degree until it follows this many radians, if that is cheaper than a cut."""
+        if patch.degree < (needed := math.ceil(0.7 * phase) + 2) <= self.highest_degree(patch):
+            patch.enrich(needed)
+        return patch.degree >= needed
+
+    def awkward_axes(self, patch: Patch) -> list[int]:
+        is_fine = not self.is_crowded(patch) and self.holds_waves(patch, self.linear.phase(patch.widths))
+        return [] if is_fine else self.longest_axes(patch)[:1]
+
+    def enrich_lone_patch(self) -> None:
+        """A body with no inward edge may well have a smooth solution."""
+        (patch, *others) = self.patches.values()
+        if self.linear.is_weak and not others and not self._edges.size and not self.is_crowded(patch):
+            patch.enrich(patch.degree + (2 if self.linear.rates else 4))
+
+    def is_crowded(self, patch: Patch) -> bool:
+        walls = sum(not isinstance(label, Seam) for label in patch.piece.labels)
+        return walls > _MOST_WALLS and max(patch.widths) > 0.1 * self.linear.frame.size
+
+    def can_cut(self, patch: Patch, axis: int) -> bool:
+        is_wide = patch.widths[axis] > _SAGS * getattr(patch.piece, "sag", 0.0) + 1e3 * self.linear.frame.precision
+        return self.linear.is_weak and is_wide
+
+    def enriches_first(self, patch: Patch) -> bool:
+        return patch.degree < self.degree + 2
+
+    def _child_degree(self, patch: Patch) -> int:
+        return max(self.degree, min(patch.degree, self.degree + 2))
+
+    def _sharp_edges(self, piece: Any) -> Array:
+        """The ends (2, segment, axis) of the edges at which the field's slope may be infinite."""
+        if isinstance(piece, Box):
+            return np.zeros((2, 0, 3))
+        creases, conditions = piece.creases, self.linear.problem.conditions
+        changes = np.array([conditions[a] is not conditions[b] for a, b in creases.labels.T], dtype=bool)
+        is_sharp = (creases.angles > _SHARP) | (changes & (creases.angles > 0.7 * np.pi))
+        return np.array([creases.starts.T[is_sharp], creases.ends.T[is_sharp]])
+
+    def edges_of(self, patch: Patch) -> tuple[Array, Array]:
+        """The bounds (segment, axis) of what its box has of those edges, also on its sides."""
+        slack = self.linear.frame.precision
+        low, high = (
+            np.maximum(self._edges.min(axis=0), patch.piece.low),
+            np.minimum(self._edges.max(axis=0), patch.piece.high),
+        )
+        is_near = (high - low >= -slack).all(axis=1) & ((high - low).max(axis=1) > slack)
+        return low[is_near], high[is_near]
+
+    def edge_planes(self, patch: Patch, axis: int) -> tuple[Array, Array]:
+        """The places across an axis that hold sharp edges inside the patch, and the length of those."""
+        starts, ends = self.edges_of(patch)
+        low, high, slack = patch.piece.low[axis], patch.piece.high[axis], self.linear.frame.precision
+        margin = max(1e-3 * (high - low), 10 * slack)
+        is_level = (
+            (np.abs(ends - starts)[:, axis] <= slack)
+            & (starts[:, axis] > low + margin)
+            & (starts[:, axis] < high - margin)
+        )
+        places, groups = np.unique(starts[is_level, axis], return_inverse=True)
+        lengths = np.bincount(groups, np.linalg.norm(ends - starts, axis=1)[is_level], len(places))
+        is_long = lengths > 0.15 * np.median(patch.widths)
+        return places[is_long], lengths[is_long]
+
+    def _position(self, patch: Patch, axis: int) -> float:
+        return self.position_near(patch, axis, 0.4817 if self.linear.wavenumber else 0.5)
+
+    def position_near(self, patch: Patch, axis: int, share: float) -> float:
+        """Along sharp edges if there are any nearby, since a polynomial is far better beside one than round it."""
+        piece: Any = patch.piece
+        low, width = piece.low[axis], patch.widths[axis]
+        places, lengths = self.edge_planes(patch, axis)
+        misses = np.abs((places - low) / width - share)
+        if (misses < 0.35).any():
+            return float(places[(lengths * (0.35 - misses)).argmax()])
+        if isinstance(piece, Box):
+            return low + share * width
+        marks = (np.array([*piece.landmarks(axis), low]) - low) / width
+        options = share + np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]) / 32
+        clearance = np.minimum(np.abs(options[:, None] - marks).min(axis=1), 0.06)
+        return float(low + width * options[(clearance - 0.2 * np.abs(options - share)).argmax()])
