@@ -27,7 +27,7 @@ class Multipoles(Family):
         sizes = np.sqrt(_factorials(self._n - self._m) * _factorials(self._n + self._m))[:, None]
 
         def plain(orders: Orders) -> Array:
-            """d/dz lowers I(n, m) to -I(n + 1, m); d/dx + i d/dy to I(n + 1, m + 1); the conjugate to -I(n + 1, m - 1)."""
+            """d/dz takes I(n, m) to -I(n + 1, m), and d/dx +- i d/dy takes it to +-I(n + 1, m +- 1)."""
             shifts = np.ones(1, dtype=complex)  # the weights of m - k, m - k + 2, ..., m + k
             for step in [[-0.5, 0.5]] * orders[0] + [[-0.5j, -0.5j]] * orders[1]:
                 shifts = np.convolve(shifts, step)

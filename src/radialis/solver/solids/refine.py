@@ -24,7 +24,9 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
     if excess > 2 and rho > 0.15 and _cut_along_edges(tiling, patch):
         return True
     axes = _rough_axes(tiling, estimate, number)
-    is_singular = layout.is_weak and (patch.is_rough or any(_focus(patch, axis, points, squares) for axis in axes))
+    is_singular = layout.is_weak and (
+        patch.is_rough or any(_focus(tiling, patch, axis, points, squares) for axis in axes)
+    )
     rho = max(rho, 0.1 if layout.is_weak else 0, (patch.degree / (patch.degree + 2)) ** 3 * is_singular)
     steps = max(math.ceil(2 * math.log(excess) / -math.log(rho)), 1)
     room = tiling.highest_degree(patch, is_smooth=rho < (_FAST if layout.is_weak else 0.45)) - patch.degree
@@ -57,13 +59,15 @@ def _cut_along_edges(tiling: SolidTiling, patch: Patch, depth: int = 3) -> bool:
     return True
 
 
-def _focus(patch: Patch, axis: int, points: Array, squares: Array) -> int:
+def _focus(tiling: SolidTiling, patch: Patch, axis: int, points: Array, squares: Array) -> int:
     """-1 or 1 if a good part of the residual lies in the patch, and gathers at one end of the axis; else 0."""
     fractions = (points.T - patch.piece.low) / patch.widths
     own = squares * (np.abs(fractions - 0.5) < 0.501).all(axis=1)
     ends = own[fractions[:, axis] < _GRADING].sum(), own[fractions[:, axis] > 1 - _GRADING].sum()
     least = max(_FOCUS * own.sum(), 2 * min(ends), 0.08)
-    return int(ends[1] > least) - int(ends[0] > least)
+    side = int(ends[1] > least) - int(ends[0] > least)
+    # Elsewhere, what gathers at a seam is a poor neighbour's doing.
+    return side if side and (patch.is_rough or tiling.has_wall_at(patch, axis, side, _GRADING)) else 0
 
 
 def _grade(tiling: SolidTiling, patch: Patch, points: Array, squares: Array, levels: list[int]) -> None:
@@ -74,7 +78,7 @@ def _grade(tiling: SolidTiling, patch: Patch, points: Array, squares: Array, lev
         part.zooms = patch.zooms + 1
         options = [(left[k], part.widths[k], k) for k in range(3) if left[k] and tiling.can_cut(part, k)]
         for _, _, axis in sorted(options, reverse=True):
-            if side := _focus(part, axis, points, squares):
+            if side := _focus(tiling, part, axis, points, squares):
                 position = tiling.position_near(part, axis, 0.5 + side * (0.5 - _GRADING))
                 later = [own - (k == axis) for k, own in enumerate(left)]
                 waiting += [(child, later) for child in tiling.cut(part, axis, position)]
@@ -88,5 +92,7 @@ def _rough_axes(tiling: SolidTiling, estimate: Estimate, number: int) -> list[in
     if not layout.is_weak:
         return tiling.longest_axes(patch)
     indices = np.hstack([lattice.indices[:, lattice.finest] for lattice in layout.network.families])
-    along = (indices / indices.sum(axis=0)) @ np.abs(estimate.state.loads[batch][0, member, layout.coarse :]) ** 2
+    along = (indices / indices.sum(axis=0)) @ np.abs(
+        (estimate.state.loads[batch][0, member] * layout.shares)[layout.coarse :]
+    ) ** 2
     return [axis for axis in np.argsort(-along).tolist() if along[axis] >= 0.25 * along.max()]

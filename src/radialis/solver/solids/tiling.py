@@ -1,6 +1,7 @@
 """The patches of a solid: their degrees, and where to cut them."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,16 @@ _MOST_WALLS = 14
 _MOST_NEURONS = 1800  # of a lone patch
 
 
+def _bounds(faces: Sequence[Any]) -> Array:
+    return np.array([(face.low, face.high) for face in faces]).reshape(-1, 2, 3).swapaxes(0, 1)
+
+
 class SolidTiling(Tiling):
     def __init__(self, linear: LinearProblem, tol: float) -> None:
         digits = min(max(-math.log10(tol), 3), 9)
         super().__init__(linear, round(0.8 * digits + 1.6) if linear.is_weak else round(digits) + 7, tol)
         self._edges = np.concatenate([self._sharp_edges(root.piece) for root in self.roots], axis=1)
+        self._walls = _bounds([face for root in self.roots for face in root.piece.faces if face.axis is not None])  # type: ignore[union-attr]
         self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
 
     def highest_degree(self, patch: Patch, is_smooth: bool = False) -> int:
@@ -72,19 +78,23 @@ class SolidTiling(Tiling):
         is_sharp = (creases.angles > _SHARP) | (changes & (creases.angles > 0.7 * np.pi))
         return np.array([creases.starts.T[is_sharp], creases.ends.T[is_sharp]])
 
-    def edges_of(self, patch: Patch) -> tuple[Array, Array]:
-        """The bounds (segment, axis) of what its box has of those edges, also on its sides."""
-        slack = self.linear.frame.precision
-        low, high = (
-            np.maximum(self._edges.min(axis=0), patch.piece.low),
-            np.minimum(self._edges.max(axis=0), patch.piece.high),
-        )
+    def _clipped(self, bounds: Array, patch: Patch) -> tuple[Array, Array]:
+        """What the patch's box has of other boxes (2, box, axis), if that is more than a point."""
+        slack, piece = self.linear.frame.precision, patch.piece
+        low, high = np.maximum(bounds.min(axis=0), piece.low), np.minimum(bounds.max(axis=0), piece.high)
         is_near = (high - low >= -slack).all(axis=1) & ((high - low).max(axis=1) > slack)
         return low[is_near], high[is_near]
 
+    def has_wall_at(self, patch: Patch, axis: int, side: int, share: float) -> bool:
+        """Whether a wall, an interface or a sharp edge keeps within this share of one end of an axis."""
+        own = _bounds([face for face in patch.piece.faces if not isinstance(face.label, Seam)])
+        low, high = self._clipped(np.concatenate([self._edges, self._walls, own], axis=1), patch)
+        depths = high[:, axis] - patch.piece.low[axis] if side < 0 else patch.piece.high[axis] - low[:, axis]
+        return bool((depths <= share * patch.widths[axis]).any())
+
     def edge_planes(self, patch: Patch, axis: int) -> tuple[Array, Array]:
         """The places across an axis that hold sharp edges inside the patch, and the length of those."""
-        starts, ends = self.edges_of(patch)
+        starts, ends = self._clipped(self._edges, patch)
         low, high, slack = patch.piece.low[axis], patch.piece.high[axis], self.linear.frame.precision
         margin = max(1e-3 * (high - low), 10 * slack)
         is_level = (
