@@ -8,7 +8,7 @@ import numpy as np
 
 from radialis.errors import ProblemError
 from radialis.geometry.contacts import contacts, encloses, meeting_boxes, near_pairs, parameter_on, welded
-from radialis.geometry.faces import Edge, End, extents, precision
+from radialis.geometry.faces import Edge, End, bounding_boxes, precision
 from radialis.geometry.shapes import Shape, Tag, slack_of
 
 OUTSIDE, INSIDE, ALONG, AGAINST = range(4)  # where a face lies relative to the other shape
@@ -73,9 +73,7 @@ def union(shapes: Sequence[Shape]) -> Shape:
 
 def _apart(shapes: Sequence[Shape]) -> bool:
     """Whether no two bounding boxes meet."""
-    low, high = extents([face for shape in shapes for face in shape.faces])
-    starts = np.cumsum([0, *(len(shape.faces) for shape in shapes[:-1])])
-    low, high = np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1)
+    low, high = np.split(bounding_boxes([shape.faces for shape in shapes]), 2)
     reach = high + precision(low.min(axis=1), high.max(axis=1))
     return all(i == j for i, j in meeting_boxes(low, reach, low, reach))
 

@@ -148,6 +148,13 @@ def extents(edges: list[Edge]) -> tuple[Array, Array]:
     return ends.min(axis=2), ends.max(axis=2)
 
 
+def bounding_boxes(outlines: list[list[Edge]]) -> Array:
+    """Rows of the left, bottom, right and top of each list of edges."""
+    low, high = extents([edge for edges in outlines for edge in edges])
+    starts = np.cumsum([0, *map(len, outlines[:-1])])
+    return np.vstack([np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1)])
+
+
 def precision(low: Array, high: Array) -> float:
     """The distance below which two points of a shape with this bounding box are the same."""
     return float(1e-10 * (high - low).max() + 4e-15 * max(np.abs(low).max(), np.abs(high).max()))

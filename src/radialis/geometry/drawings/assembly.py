@@ -7,11 +7,12 @@ from radialis.geometry.curves import Ellipse
 from radialis.geometry.drawings.contours import Drawing
 from radialis.geometry.drawings.joining import joined
 from radialis.geometry.drawings.limits import LENGTH_LIMIT, check_edges, check_numbers
-from radialis.geometry.drawings.mending import mended, monotone
+from radialis.geometry.drawings.mending import mended
 from radialis.geometry.drawings.naming import named_edges
 from radialis.geometry.drawings.nesting import oriented_loops
 from radialis.geometry.drawings.rounding import rounding_of
-from radialis.geometry.faces import Edge, extents, precision
+from radialis.geometry.drawings.strokes import monotone
+from radialis.geometry.faces import Edge, bounding_boxes, precision
 from radialis.geometry.shapes import Shape, moved
 
 _EXACT = 1e-7  # of the drawing's size
@@ -21,8 +22,7 @@ def assembled(drawing: Drawing, scale: float) -> Shape:
     edges = monotone([stroke for own in drawing.contours for stroke in own.strokes])
     _check_any(edges, drawing)
     check_edges(len(edges))
-    low, high = extents(edges)
-    low, high = low.min(axis=1), high.max(axis=1)
+    low, high = bounding_boxes([edges]).reshape(2, 2)
     size, slack = float((high - low).max()), precision(low, high)
     check_numbers(scale * float(np.abs([low, high]).max()))
     if min(size, scale * size) < 1 / LENGTH_LIMIT:
@@ -31,7 +31,7 @@ def assembled(drawing: Drawing, scale: float) -> Shape:
     rounding = max(rounding_of(drawing.contours, size), exact)
     strokes = joined(mended(drawing.contours, rounding), exact, rounding)
     _check_any(strokes, drawing)
-    loops = oriented_loops(monotone(_on_shared_ellipses(strokes, slack)), slack)
+    loops = oriented_loops(monotone(_on_shared_ellipses(strokes, slack)), slack, rounding)
     shape = Shape(2, named_edges(loops, rounding))
     return shape if scale == 1 else moved(shape, scale, 0)
 

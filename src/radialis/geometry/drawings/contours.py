@@ -10,7 +10,7 @@ from radialis.geometry.drawings.strokes import Affine, line, transformed
 from radialis.geometry.faces import Edge
 
 _ANNOTATION = re.compile(
-    r"(am|a)?(dim(ension)?s?|dimensioning|texts?|hatch(es|ing)?|anno(tation)?s?|anno(dims|text|note)|notes|titleblock"
+    r"(am|a)?(dim(ension)?s?|dimensioning|texts?|hatch(es|ing)?|anno(tation)?s?|anno(dims|text|note)|notes|title(block)?"
     r"|construction(lines?)?|cent(er|re)(line|mark)s?|defpoints)(iso|ansi)?"
 )
 _GUIDE = re.compile(r"cent(er|re)s?|ax[ie]s|cl|guides?")

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import ezdxf
 import numpy as np
+from ezdxf.entities import DXFTagStorage, Point
 from ezdxf.xclip import XClip
 from scipy.interpolate import make_interp_spline
 
 from radialis.errors import ProblemError, located, printable
 from radialis.geometry.drawings import strokes
 from radialis.geometry.drawings.contours import Contour, Drawing, Title, contour, is_annotation, placed
-from radialis.geometry.drawings.limits import check_depth, check_edges
+from radialis.geometry.drawings.limits import check_depth, check_edges, check_numbers
 from radialis.geometry.drawings.strokes import Affine
 from radialis.geometry.faces import Edge
 
@@ -26,7 +27,16 @@ _NO_OUTLINE = {
 }
 _DASHED = ("CENTER", "DASH", "HIDDEN", "PHANTOM", "DOT", "DIVIDE", "BORDER")  # for a linetype that is not defined
 _FRAME_VERTEX = 16  # the flag of a control point in a smoothed polyline
-_DAMAGE = (ezdxf.DXFError, ValueError, LookupError, ArithmeticError, TypeError, StopIteration, struct.error)
+_DAMAGE = (
+    ezdxf.DXFError,
+    ValueError,
+    LookupError,
+    ArithmeticError,
+    TypeError,
+    AttributeError,
+    StopIteration,
+    struct.error,
+)
 
 
 class _Pen(NamedTuple):
@@ -65,10 +75,11 @@ class _Reader:
             if kind in _NO_OUTLINE:
                 self.left_out.add(f"{kind} entities")
                 continue
-            if not hasattr(entity.dxf, "layer"):
-                raise _unreadable(kind)
-            pen = self._pen(entity, inherited)
-            if reason := self._reason_to_skip(entity, pen):
+            looks = entity
+            if isinstance(entity, DXFTagStorage):  # a kind that ezdxf does not know, which may yet be hidden
+                looks = Point.new(dxfattribs={"layer": entity.graphic_properties().get("layer", "0")})
+            pen = self._pen(looks, inherited)
+            if reason := self._reason_to_skip(looks, pen):
                 self.left_out.add(reason)
                 continue
             if kind == "INSERT":
@@ -126,16 +137,13 @@ def _stroke_count(contours: list[Contour]) -> int:
     return sum(len(own.strokes) for own in contours)
 
 
-def _unreadable(kind: str) -> ProblemError:
-    return ProblemError(f"a {printable(kind)} cannot be read as an outline; explode it to lines and arcs, or delete it")
-
-
 def _point(vector: Any) -> complex:
     return complex(vector[0], vector[1])
 
 
 def _flat(vectors: Any) -> list[complex]:
     points = np.array([tuple(vector) for vector in vectors]).reshape(-1, 3)
+    check_numbers(np.abs(points).max(initial=0))
     if len(points) and np.ptp(points[:, 2]) > 1e-6 * np.ptp(points[:, :2], axis=0).max() + 1e-12 * np.abs(points).max():
         raise ProblemError("it is not parallel to the x-y plane; flatten the drawing")
     return [_point(point) for point in points]
@@ -155,7 +163,7 @@ def _contour(entity: Any, title: Title) -> list[Contour]:
     if kind == "POLYLINE" and entity.is_3d_polyline:
         return contour(strokes.polyline(_flat(v.location for v in _vertices(entity))), [title], entity.is_closed)
     if kind not in ("ELLIPSE", "CIRCLE", "ARC", "LWPOLYLINE") and not (kind == "POLYLINE" and entity.is_2d_polyline):
-        raise _unreadable("mesh" if kind == "POLYLINE" else kind)
+        raise ProblemError("it cannot be read as an outline; explode it to lines and arcs, or hide its layer")
     _check_facing(entity)
     if kind == "ELLIPSE":
         axes = _point(dxf.major_axis), _point(entity.minor_axis)

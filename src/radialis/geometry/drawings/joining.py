@@ -10,11 +10,11 @@ from radialis.errors import ProblemError, format_point
 from radialis.geometry.contacts import meeting_boxes, parameter_on
 from radialis.geometry.curves import Line
 from radialis.geometry.drawings.contours import Contour, Title
-from radialis.geometry.drawings.mending import monotone, runs_along
-from radialis.geometry.drawings.strokes import dragged
+from radialis.geometry.drawings.limits import limited
+from radialis.geometry.drawings.mending import runs_along
+from radialis.geometry.drawings.strokes import dragged, monotone
 from radialis.geometry.faces import Edge, as_pairs, extents
 
-_ROUNDS = 4
 _NEIGHBOURS = 8
 
 
@@ -38,13 +38,13 @@ def joined(contours: list[Contour], exact: float, rounding: float) -> list[Edge]
         for number, own in enumerate(contours)
         for stroke in own.strokes
     ]
-    strokes = _snapped(strokes, set(_degrees(strokes)), exact, is_pairing=False)
+    strokes = _single(_snapped(strokes, set(_degrees(strokes)), exact, is_pairing=False), exact, exact)
+    strokes = _paired(strokes, exact, rounding)
     strokes = _single(_split(strokes, set(_degrees(strokes)), exact), exact, exact)
-    for _ in range(_ROUNDS):
-        if not (loose := _loose(strokes)):
-            break
-        strokes = _single(_snapped(strokes, loose, rounding, is_pairing=True), exact, rounding)
-        strokes = _single(_split(strokes, _loose(strokes), rounding), exact, rounding)
+    for suspects in (_loose, _degrees):  # a copy of a line may also be in several parts, whose joints are not loose
+        if _loose(strokes):
+            strokes = _single(_split(strokes, set(suspects(strokes)), rounding), exact, rounding)
+            strokes = _paired(strokes, exact, rounding)
     _check_closed(strokes)
     return strokes
 
@@ -55,6 +55,14 @@ def _degrees(strokes: list[Edge]) -> Counter[complex]:
 
 def _loose(strokes: list[Edge]) -> set[complex]:
     return {point for point, degree in _degrees(strokes).items() if degree % 2}
+
+
+def _paired(strokes: list[Edge], exact: float, rounding: float) -> list[Edge]:
+    """Joining loose ends shows up strokes that are drawn twice, and dropping those may loosen other ends."""
+    count = 0
+    while (loose := _loose(strokes)) and len(strokes) != count:
+        count, strokes = len(strokes), _single(_snapped(strokes, loose, rounding, is_pairing=True), exact, rounding)
+    return strokes
 
 
 def _snapped(strokes: list[Edge], movable: set[complex], reach: float, is_pairing: bool) -> list[Edge]:
@@ -92,20 +100,18 @@ def _split(strokes: list[Edge], vertices: set[complex], reach: float) -> list[Ed
     edges = monotone([stroke.relabelled(number) for number, stroke in enumerate(strokes)])
     (low, high), places = extents(edges), as_pairs(np.array(points))
     stops: dict[int, dict[complex, float]] = defaultdict(dict)
-    for i, j in meeting_boxes(low - reach, high + reach, places, places):
+    for i, j in limited(meeting_boxes(low - reach, high + reach, places, places)):
         stroke, point = strokes[edges[i].label], points[j]
         is_inner = min(abs(point - stroke.start), abs(point - stroke.end)) > reach
         if is_inner and (t := parameter_on(edges[i], point, reach)) is not None:
             stops[edges[i].label][point] = t
+    goal = {point: complex(strokes[number].curve.at(t)) for number in stops for point, t in stops[number].items()}
     found = []
     for number, stroke in enumerate(strokes):
-        if number not in stops:
-            found.append(stroke)
-            continue
-        goal = {complex(stroke.curve.at(t)): point for point, t in stops[number].items()}
-        for part in stroke.divided((stops[number][point], foot) for foot, point in goal.items()):
-            ends = goal.get(part.start, part.start), goal.get(part.end, part.end)
-            found += dragged(part.relabelled(replace(part.label)), *ends)
+        feet = {complex(stroke.curve.at(t)): point for point, t in stops[number].items()}
+        for part in stroke.divided((stops[number][point], foot) for foot, point in feet.items()):
+            ends = (feet.get(end, end) for end in (part.start, part.end))
+            found += dragged(part.relabelled(replace(part.label)) if feet else part, *(goal.get(p, p) for p in ends))
     return found
 
 

@@ -1,5 +1,6 @@
 """How large a drawing may be."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from radialis.errors import ProblemError
@@ -7,6 +8,9 @@ from radialis.errors import ProblemError
 SIZE_LIMIT = 50_000_000  # bytes
 EDGE_LIMIT = 50_000
 ELEMENT_LIMIT = 200_000  # of an SVG file, with every copy that <use> makes
+RULE_LIMIT = 2_000  # in its style sheets
+PAIR_LIMIT = 1_000_000  # of edges whose bounding boxes meet
+CONTACT_LIMIT = 5_000
 DEPTH_LIMIT = 64
 DEGREE_LIMIT = 15
 LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
@@ -26,6 +30,21 @@ def check_file(path: Path) -> None:
 def check_edges(count: int) -> None:
     if count > EDGE_LIMIT:
         raise ProblemError(f"the drawing has more than {EDGE_LIMIT:,} edges, which is the limit")
+
+
+def check_contacts(count: int) -> None:
+    if count > CONTACT_LIMIT:
+        raise ProblemError(f"its edges cross or touch more than {CONTACT_LIMIT:,} times, which is the limit")
+
+
+def limited(pairs: Iterator[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    for count, pair in enumerate(pairs):
+        if count == PAIR_LIMIT:
+            raise ProblemError(
+                f"more than {PAIR_LIMIT:,} pairs of its edges lie across each other's boxes, which is the limit; "
+                "hide any hatching that is drawn as lines"
+            )
+        yield pair
 
 
 def check_depth(depth: int, things: str) -> None:

@@ -6,19 +6,8 @@ from scipy.spatial import KDTree
 from radialis.geometry.contacts import near_pairs, parameter_on
 from radialis.geometry.curves import Line
 from radialis.geometry.drawings.contours import Contour, may_be_guide
-from radialis.geometry.drawings.strokes import dragged, line
-from radialis.geometry.faces import Edge, arcs, as_pairs, extents
-
-
-def monotone(strokes: list[Edge]) -> list[Edge]:
-    """The strokes split where x or y reverses."""
-    found = []
-    for stroke in strokes:
-        edges = [stroke] if isinstance(stroke.curve, Line) else arcs(stroke.curve, stroke.t0, stroke.t1, stroke.label)
-        edges[0] = edges[0]._replace(start=stroke.start)
-        edges[-1] = edges[-1]._replace(end=stroke.end)
-        found += edges
-    return found
+from radialis.geometry.drawings.strokes import dragged, line, monotone
+from radialis.geometry.faces import Edge, as_pairs, bounding_boxes
 
 
 def mended(contours: list[Contour], rounding: float) -> list[Contour]:
@@ -30,7 +19,7 @@ def mended(contours: list[Contour], rounding: float) -> list[Contour]:
             closed.append(own._replace(strokes=strokes, is_closed=True))
         elif all(meets) or not may_be_guide(own) or abs(own.strokes[-1].end - own.strokes[0].start) <= rounding:
             kept.append(own)
-    return _without_copies([_unfolded(own, rounding) for own in closed], rounding) + kept
+    return _without_copies([_unfolded(own, rounding) for own in closed], rounding) + _without_copies(kept, rounding)
 
 
 def _meetings(contours: list[Contour], rounding: float) -> list[list[bool]]:
@@ -57,19 +46,20 @@ def _unfolded(own: Contour, rounding: float) -> Contour:
     return own._replace(strokes=others + dragged(last, last.start, first.start))
 
 
-def _without_copies(closed: list[Contour], rounding: float) -> list[Contour]:
+def _without_copies(contours: list[Contour], rounding: float) -> list[Contour]:
     """An outline that is drawn twice would otherwise cancel itself."""
-    if len(closed) < 2:
-        return closed
-    outlines = [monotone(own.strokes) for own in closed]
-    boxes = np.array([[*low.min(axis=1), *high.max(axis=1)] for low, high in map(extents, outlines)])
+    if len(contours) < 2:
+        return contours
+    outlines = [monotone(own.strokes) for own in contours]
+    boxes = bounding_boxes(outlines).T
+    is_speck = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) < 4 * rounding  # its neighbours would pass for copies
     tree, kept, copies = KDTree(boxes), [], set()
     for k in np.lexsort(boxes.T).tolist():
         if k not in copies:
-            near = tree.query_ball_point(boxes[k], rounding, p=np.inf)
+            near = [k] if is_speck[k] else tree.query_ball_point(boxes[k], rounding, p=np.inf)
             twins = [j for j in near if j == k or _same_outline(outlines[j], outlines[k], rounding)]
             copies.update(twins)
-            kept.append(closed[k]._replace(titles=frozenset().union(*(closed[j].titles for j in twins))))
+            kept.append(contours[k]._replace(titles=frozenset().union(*(contours[j].titles for j in twins))))
     return kept
 
 

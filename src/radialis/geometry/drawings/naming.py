@@ -7,7 +7,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.drawings.contours import Title
-from radialis.geometry.faces import Edge, as_pairs, extents
+from radialis.geometry.faces import Edge, as_pairs, bounding_boxes
 from radialis.geometry.shapes import Name, Tag, enclosed_area
 from radialis.language.syntax import canonical
 
@@ -18,7 +18,7 @@ def named_edges(loops: list[list[Edge]], rounding: float) -> list[Edge]:
     drawing = object()
     names = identifiers({title for loop in loops for edge in loop for title in edge.label.titles})
     is_hole = [enclosed_area(loop) < 0 for loop in loops]
-    corners = np.array([[*low.min(axis=1), *high.max(axis=1)] for low, high in map(extents, loops)]).T
+    corners = bounding_boxes(loops)
     counts: Counter[str] = Counter()
     tags: dict[object, Tag] = {}
     found = []

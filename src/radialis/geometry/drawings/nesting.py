@@ -8,39 +8,63 @@ from radialis.errors import ProblemError
 from radialis.geometry.contacts import contacts, encloses, near_pairs, welded
 from radialis.geometry.curves import component
 from radialis.geometry.drawings.joining import place
+from radialis.geometry.drawings.limits import check_contacts, limited
 from radialis.geometry.faces import Edge
+from radialis.geometry.shapes import enclosed_area
 
 _ASIDE = 50  # slacks by which a probe keeps off its edge
+_CURL = 100  # roundings
 
 
-def oriented_loops(edges: list[Edge], slack: float) -> list[list[Edge]]:
-    edges = welded(_divided_at_contacts(welded(edges, slack), slack), slack)
+def oriented_loops(edges: list[Edge], slack: float, rounding: float) -> list[list[Edge]]:
+    if not (edges := welded(edges, slack)):
+        raise ProblemError("the drawing is empty: it is thinner than the precision of its coordinates")
+    edges = welded(_divided_at_contacts(edges, slack), slack)
     chains = _chains(edges)
     probes = []
     for chain in chains:
         edge = max((edge for edge, _ in chain), key=lambda edge: abs(edge.end - edge.start))
         t = 0.53 * edge.t0 + 0.47 * edge.t1
         probes.append(edge.curve.at(t) + 1j * _ASIDE * slack * edge.heading(t))
-    senses: dict[tuple[int, complex], bool] = {}
     oriented = []
+    as_drawn: dict[Edge, bool] = {}
     for chain, is_right in zip(chains, encloses(edges, np.array(probes)).tolist(), strict=True):
-        oriented.append([edge for edge, _ in chain] if is_right else [edge.reversed() for edge, _ in chain[::-1]])
-        # Where outlines cross, each has the shape on one side before and on the other after.
-        for (edge, is_forward), point in ((chain[0], chain[0][0].start), (chain[-1], chain[-1][0].end)):
-            if senses.setdefault((edge.label.contour, point), is_forward == is_right) != (is_forward == is_right):
-                raise ProblemError(
-                    f"outlines cross at {place(point)}, so the inside is not clear; merge or trim them in the drawing"
-                )
-    return _loops(oriented)
+        turned = chain if is_right else [(edge.reversed(), not is_forward) for edge, is_forward in chain[::-1]]
+        oriented.append([edge for edge, _ in turned])
+        as_drawn |= dict(turned)
+    loops = _loops(oriented)
+    if crossed := _crossed(as_drawn):
+        loops = [loop for loop in loops if not (loop[0].label.contour in crossed and _is_curl(loop, rounding))]
+        crossed = _crossed({edge: as_drawn[edge] for loop in loops for edge in loop})
+    if crossed:
+        point = min(set().union(*crossed.values()), key=lambda point: (point.real, point.imag))
+        raise ProblemError(f"outlines cross at {place(point)}, so the inside is not clear; merge or trim them")
+    return loops
+
+
+def _crossed(as_drawn: dict[Edge, bool]) -> dict[int, set[complex]]:
+    """The contours that have the shape now on their left and now on their right, each with where that changes."""
+    vertices: dict[int, tuple[set[complex], set[complex]]] = defaultdict(lambda: (set(), set()))
+    for edge, is_forward in as_drawn.items():
+        vertices[edge.label.contour][is_forward].update((edge.start, edge.end))
+    return {contour: left & right or left for contour, (right, left) in vertices.items() if left and right}
+
+
+def _is_curl(loop: list[Edge], rounding: float) -> bool:
+    """Whether it is a speck that rounding made, where one contour turns sharply and overshoots."""
+    length = sum(abs(edge.end - edge.start) for edge in loop)
+    is_speck = length < _CURL * rounding and abs(enclosed_area(loop)) < rounding * length / 2
+    return is_speck and len({edge.label.contour for edge in loop}) == 1
 
 
 def _divided_at_contacts(edges: list[Edge], slack: float) -> list[Edge]:
-    stops = defaultdict(list)
-    for i, j in near_pairs(edges, edges, slack):
+    stops, count = defaultdict(list), 0
+    for i, j in limited(near_pairs(edges, edges, slack)):
         if i < j and not _part_at_vertex(edges[i], edges[j]):
             for t, s in contacts(edges[i], edges[j], slack):
                 stops[i].append(t)
                 stops[j].append(s)
+                check_contacts(count := count + (t not in edges[i].span))
     return [part for k, edge in enumerate(edges) for part in edge.divided_at(stops[k], 4 * slack)]
 
 

@@ -12,7 +12,7 @@ from radialis.arrays import Array
 from radialis.errors import ProblemError
 from radialis.geometry.curves import Ellipse, Line
 from radialis.geometry.drawings.limits import DEGREE_LIMIT, check_edges, check_numbers
-from radialis.geometry.faces import Edge, segment
+from radialis.geometry.faces import Edge, arcs, segment
 from radialis.geometry.splines import Nurbs, Spline
 
 _FLAT = 1e-4  # radians; the centre of a flatter arc is so far off that its points would lose digits
@@ -119,6 +119,17 @@ def _smooth_spline(points: Array, weights: Array, knots: Array) -> list[Edge]:
     if start != end and np.abs(((points - start) * abs(end - start) / (end - start)).imag).max() <= 1e-10 * size:
         return line(start, end)
     return [Edge(curve, 0.0, 1.0, start, end, None)]
+
+
+def monotone(strokes: list[Edge]) -> list[Edge]:
+    """The strokes split where x or y reverses."""
+    found = []
+    for stroke in strokes:
+        edges = [stroke] if isinstance(stroke.curve, Line) else arcs(stroke.curve, stroke.t0, stroke.t1, stroke.label)
+        edges[0] = edges[0]._replace(start=stroke.start)
+        edges[-1] = edges[-1]._replace(end=stroke.end)
+        found += edges
+    return found
 
 
 def transformed(stroke: Edge, affine: Affine) -> list[Edge]:

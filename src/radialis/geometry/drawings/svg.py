@@ -14,10 +14,10 @@ from radialis.errors import ProblemError, located, printable
 from radialis.geometry.curves import Line
 from radialis.geometry.drawings.contours import Contour, Drawing, Title, is_annotation, placed
 from radialis.geometry.drawings.limits import ELEMENT_LIMIT, check_depth, check_edges
-from radialis.geometry.drawings.strokes import Affine
+from radialis.geometry.drawings.strokes import Affine, monotone
 from radialis.geometry.drawings.svg_figures import FIGURES, figure, length, numbers, pair, transform
 from radialis.geometry.drawings.svg_styles import INHERITED, Styles, is_zero, paints, tag_of
-from radialis.geometry.faces import arcs, extents
+from radialis.geometry.faces import bounding_boxes
 
 _LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 _WHITE = ("white", "#fff", "#ffffff", "rgb(255,255,255)", "rgb(100%,100%,100%)")
@@ -77,7 +77,7 @@ class _Reader:
         tag, names = tag_of(element), [name for key in ("id", _LABEL) if (name := element.get(key))]
         if style.get("display") == "none" or is_zero(style.get("opacity", "1")):
             return self._leave_out("hidden elements")
-        if len(lineage) > 1 and any(map(is_annotation, names)):
+        if tag == "g" and any(map(is_annotation, names)):
             return self._leave_out(f"'{names[-1]}'")
         if tag in ("text", "image"):
             return self._leave_out(f"<{tag}> elements")
@@ -139,8 +139,7 @@ class _Reader:
 
 def _box(contours: list[Contour]) -> Array:
     """Shape (corner, axis)."""
-    low, high = extents([edge for own in contours for s in own.strokes for edge in arcs(s.curve, s.t0, s.t1, None)])
-    return np.array([low.min(axis=1), high.max(axis=1)])
+    return bounding_boxes([monotone([stroke for own in contours for stroke in own.strokes])]).reshape(2, 2)
 
 
 def _as_box(contours: list[Contour]) -> Array | None:

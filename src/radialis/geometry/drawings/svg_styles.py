@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from radialis.errors import ProblemError, printable
+from radialis.geometry.drawings.limits import RULE_LIMIT
 
 INHERITED = {"fill": "black", "stroke": "none", "visibility": "visible", "stroke-dasharray": "none"}
 INHERITED |= {"fill-opacity": "1", "stroke-opacity": "1"}
@@ -38,6 +39,8 @@ class Styles:
             for selector in selectors.split(",")
             if not re.search(r":(hover|focus|active)", selector)
         ]
+        if len(rules) > RULE_LIMIT:
+            raise ProblemError(f"it has more than {RULE_LIMIT:,} style rules, which is the limit")
         self._rules = sorted(rules, key=lambda rule: rule.specificity)
 
     def of(self, lineage: Sequence[Element], parent: dict[str, str]) -> dict[str, str]:
