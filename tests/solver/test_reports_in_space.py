@@ -1,6 +1,7 @@
 """Numbers taken in three dimensions, from networks that are set by hand."""
 
 import math
+from functools import cache
 
 import numpy as np
 import pytest
@@ -60,6 +61,7 @@ def assert_number(solution, text, truth, tol=1e-8):
         ("integral(exp(-4*u), left)", math.pi**0.5 / 4 * erf(2)),
         ("maximum(u)", 2),
         ("maximum(u, front)", 1),
+        ("maximum(1 - 300*(x - 0.7*y - 0.2*z)^2 - (y - 0.55)^2 - (z - 0.3)^2)", 1),
         ("minimum(1 + (u - 0.4)^2)", 1),
         ("maximum(u + sin(3*x) - x*y)", 2),
         ("maximum(x/9 + exp(-1e5*((x - 0.31)^2 + (y - 0.62)^2 + (z - 0.2)^2)) - x/9)", 1),
@@ -96,3 +98,36 @@ def test_a_row_gives_the_number_from_the_weights():
 def test_an_undefined_integrand_is_refused():
     with pytest.raises(ProblemError, match="undefined"):
         fitted(CUBE, "x - 0.5", 2).compute("integral(sqrt(u))")
+
+
+BALL, ROD = "ball((0, 0, 0), 1)", "cylinder((0, 0, 0), (0, 0, 2), 1)"
+PIERCED = "box((-1, -1, 0), (1, 1, 1)) - cylinder((0, 0, -1), (0, 0, 2), 0.5)"
+WEDGE = "extrude(polygon([(0, 0), (1, 0), (0, 1)]), 0, 1)"
+CURVED = [
+    (BALL, "integral(u^2)", 4 * math.pi * 9 / 15),
+    (BALL, "integral(exp(u/3))", 4 * math.pi / E),
+    (BALL, "integral(u*dn(u), all)", 12 * math.pi),
+    (BALL, "maximum(u)", 3),
+    (BALL, "minimum(dn(u), all)", -3),
+    (BALL, "maximum(2 - (u - 1)^2 - (x - 0.2)^2 - y^2)", 2),
+    (ROD, "mean(u^2, side)", 5 / 2 + 16 / 3),
+    (ROD, "integral(u, end)", 4 * math.pi),
+    (ROD, "maximum(u)", 4 + 5**0.5),
+    (ROD, "minimum(u, end)", 4 - 5**0.5),
+    (PIERCED, "integral(u)", 4 - math.pi / 4),
+    (PIERCED, "minimum(x^2 + y^2 + u/100)", 0.25 - 5**0.5 / 200),
+    (WEDGE, "integral(u)", 1),
+    (WEDGE, "maximum(u)", 4),
+]
+ramp = cache(lambda domain, cuts: fitted(domain, "x + 2*y + 2*z", 4, cuts, 1e-6))
+
+
+@pytest.mark.parametrize(("domain", "text", "truth"), CURVED)
+def test_numbers_on_solids(domain, text, truth):
+    value, error = ramp(domain, 3 * (domain != ROD)).compute(text)
+    assert abs(value / truth - 1) <= error + 1e-9 <= 1e-6
+
+
+def test_a_formula_is_taken_only_where_the_body_is():
+    value, error = fitted(PIERCED, "x", 2, 2, 1e-2).compute("integral(sqrt(x^2 + y^2 - 0.25)^2, top)")
+    assert value == pytest.approx(5 / 3 + math.pi / 32, rel=1e-8) and error < 1e-8

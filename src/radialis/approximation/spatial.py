@@ -1,6 +1,7 @@
 """Adaptive integrals and extremes of a formula in three dimensions."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from radialis.approximation.integration import (
 )
 from radialis.approximation.patchwork import Patchwork
 from radialis.arrays import Array
+from radialis.geometry.quadrature import Sample
 from radialis.language import graph
 from radialis.language.features import Lookout, switches
 from radialis.language.graph import Expr
@@ -83,7 +85,7 @@ class Chunks:
     """A Cover in space. `held` has each chunk with its patch and the factor on its normals."""
 
     def __init__(self, patchwork: Patchwork, held: Sequence[tuple[Chunk, int, float]], integrand: Expr) -> None:
-        self._frame = patchwork.domain.frame
+        self._frame, self._has_kinks = patchwork.domain.frame, integrand.has_switch
         degrees = [max(getattr(own, "degree", 0) for own in group.network.families) for group in patchwork.groups]
         by_patch = np.repeat(degrees, np.diff(patchwork.starts)).tolist()
         self._tiles = [Tile(chunk, owner, sense, max(by_patch[owner], 4)) for chunk, owner, sense in held]
@@ -122,6 +124,7 @@ class Chunks:
             new = self._raised(climbing, formula, lookout) + self._started(parts, formula, lookout)
             sums, spent = sums + new, spent + sum(len(own.sample.owners) + 100 for own in new)
         sample, values = _together(sums)
+        error += sum(own.tile.chunk.noise * own.size for own in sums)
         return Integral(values @ sample.weights, error + 1e-15 * magnitude, magnitude, sample, values)
 
     def _may_improve(self, own: Sum) -> bool:
@@ -167,12 +170,10 @@ class Chunks:
         return spreads
 
     def summit(self, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
-        """Climb from the best points of the likeliest tiles; then, from the winner, to each version's own summit."""
-        tiles, starts, reaches = self._candidates(formula, lookout)
-        heights, tops = _climbed(formula, tiles, starts, reaches, np.zeros(len(tiles), dtype=int), accuracy, True)
-        winner, versions = int(heights.argmax()), np.arange(len(formula(tops.taken([0]))))
-        same = np.full(len(versions), winner)
-        return _climbed(formula, [tiles[k] for k in same], tops.points[:, same], reaches[:, same], versions, accuracy)
+        """Climb from the best points of the likeliest tiles. The winner's stencils serve every version."""
+        at, values = _climbed(formula, *self._candidates(formula, lookout), accuracy, self._has_kinks)
+        picks = _comparable(values).argmax(axis=1)
+        return values[np.arange(len(values)), picks], at.taken(picks)
 
     def _candidates(self, formula: Formula, lookout: Lookout) -> tuple[list[Tile], Array, Array]:
         """Tiles, with points (axis, tile) to start from and the distances between their probes."""
@@ -260,37 +261,67 @@ def _peaks(tile: Tile, points: Array, values: Array, count: int) -> list[tuple[f
     return found
 
 
-def _climbed(
-    formula: Formula,
-    tiles: list[Tile],
-    starts: Array,
-    reaches: Array,
-    versions: Array,
-    accuracy: float,
-    is_race: bool = False,
-) -> tuple[Array, Points]:
-    """A search on a shrinking stencil, whose points are drawn onto the tile: so it ends on faces, edges and vertices.
+def _around(chunk: Chunk, trials: Array) -> Sample:
+    """Trials, drawn onto a chunk. Those that find no place repeat the first that does, or the very first as it is."""
+    points, weights, normals = chunk.nearest(trials)
+    is_lost = np.isnan(points[0])
+    kept = np.where(is_lost, is_lost.argmin(), np.arange(len(is_lost)))
+    points = (trials if is_lost.all() else points)[:, kept]
+    return Sample(points, weights, normals if normals is None else normals[:, kept])
 
-    In a race, those that fall hopelessly behind are given up.
+
+@cache
+def _to_quadratic() -> Array:
+    """From values on the stencil to the slopes and bends of their best quadratic: shape (point, axis, 1 + axis)."""
+    bends = (_STENCIL[:, None] * _STENCIL / 2).reshape(9, -1)
+    fit = np.linalg.pinv(np.vstack([_STENCIL, bends, np.ones(_STENCIL.shape[1])]))
+    return np.concatenate([fit[:, :3, None], fit[:, 3:12].reshape(-1, 3, 3)], axis=2)
+
+
+def _leaps(values: Array) -> Array:
+    """Newton's steps (axis, stencil), in units of the stencil, which alone would stall on a slanted ridge."""
+    with np.errstate(invalid="ignore"):
+        rises = np.nan_to_num(values[:, : _STENCIL.shape[1]] - values[:, :1], posinf=0, neginf=0)
+    forms = np.tensordot(rises, _to_quadratic(), 1)
+    strengths, axes = np.linalg.eigh(forms[:, :, 1:])
+    strengths = np.abs(strengths) + 1e-6 * np.abs(forms).max(axis=(1, 2))[:, None] + 1e-300
+    return np.einsum("sak,sk->as", axes, np.clip(np.einsum("sbk,sb->sk", axes, forms[:, :, 0]) / strengths, -3, 3))
+
+
+def _climbed(
+    formula: Formula, tiles: list[Tile], centres: Array, reaches: Array, accuracy: float, has_kinks: bool
+) -> tuple[Points, Array]:
+    """A race on shrinking stencils, whose points are drawn onto the tiles: so it ends on faces, edges and vertices.
+
+    Returns all the points that the winner tried, with the values there.
     """
-    centres, reaches, live = starts.copy(), reaches.copy(), np.arange(len(tiles))
-    heights = np.zeros(len(tiles))
-    tops: dict[int, Points] = {}
-    for _ in range(60):
-        samples = [tiles[k].chunk.nearest(centres[:, k, None] + reaches[:, k, None] * _STENCIL) for k in live]
-        at = _gathered([tiles[k] for k in live], samples)[0]
+    heights, scales, live = np.zeros(len(tiles)), np.ones(len(tiles)), np.arange(len(tiles))
+    goals, is_costly = centres.copy(), np.array([tile.chunk.cost_of_cut > 0 for tile in tiles])
+    tried: list[list[tuple[Points, Array]]] = [[] for _ in tiles]
+    for step in range(60):
+        live = live[~is_costly[live] | (np.cumsum(is_costly[live]) <= max(6 - 2 * step, 2))]
+        spans = reaches[:, live] * scales[live]
+        trials = centres[:, live, None] + spans[:, :, None] * _STENCIL[:, None]
+        trials = np.concatenate([trials, goals[:, live, None], (goals + centres)[:, live, None] / 2], axis=2)
+        samples = [_around(tiles[k].chunk, trials[:, number]) for number, k in enumerate(live)]
+        at, parts = _gathered([tiles[k] for k in live], samples)
         values = formula(at)
-        own = values.reshape(len(values), len(live), -1)[versions[live], np.arange(len(live))]
-        picks = _comparable(own).argmax(axis=1) + own.shape[1] * np.arange(len(live))
-        moves = np.abs(at.points[:, picks] - centres[:, live])
-        centres[:, live], heights[live] = at.points[:, picks], own.ravel()[picks]
-        tops |= {k: at.taken([pick]) for k, pick in zip(live.tolist(), picks.tolist(), strict=True)}
-        is_travelling = (moves > 0.9 * reaches[:, live]).any(axis=0)
-        reaches[:, live] *= np.where(is_travelling, 1.0, 0.4)
+        for k, part in zip(live, parts, strict=True):
+            tried[k].append((at.taken(part), values[:, part]))
+        own = _comparable(values[0]).reshape(len(live), -1)
+        tops = at.points[:, own.argmax(axis=1) + own.shape[1] * np.arange(len(live))]
+        is_travelling = (np.abs(tops - centres[:, live]) > 0.9 * spans).any(axis=0)
+        goals[:, live] = centres[:, live] + spans * _leaps(own)
+        centres[:, live], heights[live] = tops, own.max(axis=1)
         with np.errstate(invalid="ignore"):
-            ranges = heights[live] - np.fmin.reduce(own, axis=1)
-            is_done = ~(ranges > (accuracy + 1e-15) * np.abs(heights[live])) & ~is_travelling
-            is_done |= is_race & (heights[live] + 3 * ranges < np.fmax.reduce(heights))
+            # What a smooth formula can still gain falls as the square of the stencil, even where it slopes to a wall.
+            hopes = heights[live] - np.fmin.reduce(values[0].reshape(own.shape)[:, :-2], axis=1)
+            hopes *= np.where(has_kinks | is_travelling | ~is_costly[live], 3, scales[live])
+            is_done = ~(hopes > (accuracy + 1e-15) * np.abs(heights[live])) & ~is_travelling
+            is_done |= heights[live] + hopes < heights[[bool(own) for own in tried]].max()
+        scales[live] *= np.where(is_travelling, 1.0, 0.4)
         if not len(live := live[~is_done]):
             break
-    return _comparable(heights) if is_race else heights, joined([tops[k] for k in range(len(tiles))])
+        live = live[np.argsort(-heights[live], kind="stable")]
+    path = tried[max((k for k, own in enumerate(tried) if own), key=heights.__getitem__)][::-1]
+    return joined([at for at, _ in path]), np.hstack([values for _, values in path])

@@ -21,7 +21,7 @@ def moments(hull: Hull, low: Array, high: Array, degree: int) -> Array:
     facing = triangles[triangles.normals[:, axis] != 0]
     nodes = on_triangles((facing.corners - centre) / halves, degree + 1, np.full(3, 2.0), 1e-14)
     fluxes = nodes.weights * cross(nodes.first, nodes.second)[:, axis] * halves.prod()
-    on_surface = _sums(np.roll(nodes.points, -axis, axis=1), fluxes, degree + 1)[:, :-1, :-1]
+    on_surface = chebyshev_sums(np.roll(nodes.points, -axis, axis=1), fluxes, degree + 1)[:, :-1, :-1]
     found = np.tensordot(_antiderivatives(degree), on_surface, (0, 0)).transpose(np.roll(np.arange(3), axis))
     if hull.is_curved.any():
         layers = hull.domes(degree, 2 * halves, 1e-5), hull.slivers(degree, 2 * halves, 1e-5, on_flats=False)
@@ -29,7 +29,7 @@ def moments(hull: Hull, low: Array, high: Array, degree: int) -> Array:
         points, weights = (
             np.concatenate(own) for own in zip(*(_between(own, thickness) for own in layers), strict=True)
         )
-        found = found + _sums((points - centre) / halves, weights, degree)
+        found = found + chebyshev_sums((points - centre) / halves, weights, degree)
     return found
 
 
@@ -46,7 +46,7 @@ def _between(layer: Layer, count: int) -> tuple[Array, Array]:
     return points.reshape(-1, 3), volumes.ravel()
 
 
-def _sums(points: Array, weights: Array, degree: int) -> Array:
+def chebyshev_sums(points: Array, weights: Array, degree: int) -> Array:
     """Of weights times T_i(x) T_j(y) T_k(z), wherever i + j + k <= degree."""
     found = np.zeros((degree + 1,) * 3)
     for start in range(0, len(weights), _CHUNK):
