@@ -58,6 +58,10 @@ def find_sites(patchwork: Patchwork, measure: Measure) -> list[Site]:
 def cover(patchwork: Patchwork, held: list[Held], integrand: Expr) -> Cover:
     if patchwork.domain.dimension < 3:
         return Cells(patchwork, held)
+    if patchwork.domain.dimension > 3:
+        from radialis.approximation.scatter import Scatter  # other problems start sooner without it
+
+        return Scatter(patchwork, held, integrand)
     return Chunks(patchwork, [(chunk_of(holder), owner, 1.0) for holder, owner in held], integrand)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from radialis.errors import ProblemError
 from radialis.geometry.contacts import contacts, encloses, meeting_boxes, near_pairs, parameter_on, welded
 from radialis.geometry.faces import Edge, End, bounding_boxes, precision
+from radialis.geometry.hyper import unsupported
 from radialis.geometry.shapes import Shape, Tag, slack_of
 
 OUTSIDE, INSIDE, ALONG, AGAINST = range(4)  # where a face lies relative to the other shape
@@ -25,6 +26,10 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
     """A set operation; or with "name", the first shape with the second's names where their outlines coincide."""
     if first.dimension != second.dimension:
         raise ProblemError(f"a {first.dimension}D shape cannot be combined with a {second.dimension}D one")
+    if first.dimension > 3 and op == "name":
+        return first
+    if first.dimension > 3:
+        raise unsupported("there are no regions, and shapes cannot be combined,")
     if not first.faces or not second.faces:
         return Shape(first.dimension, [] if op == "&" else first.faces + second.faces * (op == "+"))
     if first.dimension == 3:

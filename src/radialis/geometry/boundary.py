@@ -11,8 +11,10 @@ from radialis.errors import ProblemError, format_point, unknown
 from radialis.geometry.contacts import welded
 from radialis.geometry.faces import Edge, End, Face, Seam
 from radialis.geometry.frame import Frame
+from radialis.geometry.hyper import unsupported
 from radialis.geometry.roots import zeros
 from radialis.geometry.shapes import Name, Shape, Tag
+from radialis.geometry.sheets import Sheet
 from radialis.language import graph
 from radialis.language.calculus import partial
 from radialis.language.compiler import Program
@@ -89,6 +91,9 @@ class Boundary:
         self.divide(switches([condition]))
         program = Program([graph.rewrite(condition, self._tolerant)])
         chosen = [bool(self._evaluate(program, face, _MIDDLE)[0]) for face in self.faces]
+        for face in self.faces if self.frame.dimension > 3 else ():
+            if np.ptp(1 * self._evaluate(program, face, np.linspace(1e-6, 1 - 1e-6, 4000)[None])[0]):
+                raise unsupported("a part must be made of whole sides")
         if not any(chosen):
             raise ProblemError("the condition holds on no part of the boundary")
         for index in np.flatnonzero(chosen):
@@ -139,6 +144,8 @@ def find_part(parts: dict[str, Any], name: str) -> Any:
 
 def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> list[Face]:
     """The faces of both parts, each sharing a Seam and a parameter with its image in the other."""
+    if isinstance(first[0], Sheet) and len(first[0].low) > 3:
+        raise unsupported("nothing can be periodic")
     mismatch = ProblemError("no translation maps the first part onto the second, with the domain on opposite sides")
     if isinstance(first[0], End):
         if len(first) != 1 or len(second) != 1 or first[0].outward == second[0].outward:

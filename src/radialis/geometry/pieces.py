@@ -10,6 +10,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.curves import Line, component
 from radialis.geometry.faces import Edge, End, Face, Sample, Seam, segment
+from radialis.geometry.hyper import Hyperbody
 from radialis.geometry.quadrature import tensor_gauss
 from radialis.geometry.sheets import Sheet, Side
 from radialis.geometry.trapezoids import Trapezoids, connected_groups
@@ -179,7 +180,7 @@ class Outline:
         return connected_pieces(below), connected_pieces(above)
 
 
-Piece = Union[Box, Outline, "Solid"]  # solids are imported only where there are some
+Piece = Union[Box, Outline, Hyperbody, "Solid"]  # solids are imported only where there are some
 
 
 def connected_pieces(faces: list[Any]) -> list[Piece]:
@@ -189,6 +190,8 @@ def connected_pieces(faces: list[Any]) -> list[Piece]:
         return [
             Box((a.position,), (b.position,), (a.label, b.label)) for a, b in zip(ends[::2], ends[1::2], strict=True)
         ]
+    if faces and isinstance(faces[0], Sheet) and len(faces[0].low) > 3:
+        return [Hyperbody(faces)]
     if faces and isinstance(faces[0], Sheet) and len(faces[0].low) == 3 and not _is_box(faces):
         from radialis.geometry.solids.solid import assembled, pieces_of
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, located, printable, unknown
-from radialis.geometry import booleans, drawings, shapes
+from radialis.geometry import booleans, drawings, hyper, shapes
 from radialis.geometry.roots import zeros
 from radialis.geometry.shapes import Name, Shape
 from radialis.language import graph, syntax, tensors
@@ -114,12 +114,6 @@ class ShapeReader:
     def _point(self, node: ast.expr, dimension: int = 2) -> complex:
         return complex(*self._numbers(node, dimension))
 
-    def _dimension(self, node: ast.expr) -> int:
-        dimension = np.size(self._scope.numbers(node))
-        if dimension > 2:
-            raise ProblemError("shapes in three or more dimensions are not supported yet")
-        return dimension
-
     def _interval(self, a: ast.expr, b: ast.expr) -> Shape:
         return shapes.interval(*self._numbers(a, 1), *self._numbers(b, 1))
 
@@ -129,7 +123,7 @@ class ShapeReader:
     def _box(self, low: ast.expr, high: ast.expr) -> Shape:
         if (dimension := np.size(self._scope.numbers(low))) > 2:
             return shapes.box(self._numbers(low, dimension), self._numbers(high, dimension))
-        return self._interval(low, high) if self._dimension(low) == 1 else self._rectangle(low, high)
+        return self._interval(low, high) if dimension == 1 else self._rectangle(low, high)
 
     def _disk(self, centre: ast.expr, r: ast.expr) -> Shape:
         return shapes.ellipse(self._point(centre), *self._radii(r, 1) * 2)
@@ -152,9 +146,11 @@ class ShapeReader:
         return shape
 
     def _ball(self, centre: ast.expr, r: ast.expr) -> Shape:
-        if np.size(self._scope.numbers(centre)) == 3:
+        if (dimension := np.size(self._scope.numbers(centre))) > 3:
+            return shapes.hyperball(self._numbers(centre, dimension), *self._radii(r, 1))
+        if dimension == 3:
             return _bodies().ball(self._numbers(centre, 3), *self._radii(r, 1))
-        if self._dimension(centre) == 2:
+        if dimension == 2:
             return self._disk(centre, r)
         middle, radius = self._point(centre, 1).real, self._radii(r, 1)[0]
         return shapes.interval(middle - radius, middle + radius)
@@ -223,6 +219,9 @@ class ShapeReader:
 
     def _translate(self, shape: ast.expr, by: ast.expr) -> Shape:
         original = self._build(shape)
+        if original.dimension > 3:
+            shift = self._numbers(by, original.dimension)
+            return _counted(original._replace(faces=[hyper.shifted(face, shift) for face in original.faces]))
         if original.dimension == 3:
             return _counted(*_bodies().moved(original, np.eye(3), [self._numbers(by, 3)]))
         return _counted(shapes.moved(original, 1, self._point(by, original.dimension)))
@@ -231,6 +230,8 @@ class ShapeReader:
         self, shape: ast.expr, radians: ast.expr, about: ast.expr | None = None, axis: ast.expr | None = None
     ) -> Shape:
         original, angle = self._build(shape), self._scope.number(radians)
+        if original.dimension > 3:
+            raise hyper.unsupported("nothing can be turned")
         is_default = about is None or syntax.quote(about) == "origin" and "origin" not in self._scope.definitions
         direction = _AXES["z"] if axis is None else _AXES.get(syntax.quote(axis)) or self._numbers(axis, 3)
         if original.dimension == 3:
@@ -248,6 +249,8 @@ class ShapeReader:
 
     def _repeat(self, shape: ast.expr, counts: ast.expr, steps: ast.expr) -> Shape:
         original = self._build(shape)
+        if original.dimension > 3:
+            raise hyper.unsupported("nothing can be repeated")
         numbers, strides = self._numbers(counts, original.dimension), self._numbers(steps, original.dimension)
         if any(number < 1 or number % 1 for number in numbers):
             raise ProblemError("its counts must be whole numbers from 1 up")

@@ -9,6 +9,7 @@ from radialis.errors import ProblemError, format_point
 from radialis.geometry.contacts import contacts, near_pairs, welded
 from radialis.geometry.curves import Ellipse, Line, Traced
 from radialis.geometry.faces import Edge, End, arcs, closed_arcs, extents, precision, segment
+from radialis.geometry.hyper import Sphere, check_dimension
 from radialis.geometry.quadrature import gauss
 from radialis.geometry.sheets import Side
 
@@ -59,8 +60,17 @@ def box(low: Sequence[float], high: Sequence[float]) -> Shape:
     if not all(a < b for a, b in zip(low, high, strict=True)):
         raise ProblemError("its size must be positive: give the lowest corner, then the highest")
     names, primitive = ["left", "right", "front", "back", "bottom", "top"], object()
-    names += [None] * (2 * len(low) - 6)  # type: ignore[list-item]
-    return Shape(len(low), [Side(low, high, index, _tag(name, primitive)) for index, name in enumerate(names)])
+    if len(low) == 3:
+        return Shape(3, [Side(low, high, index, _tag(name, primitive)) for index, name in enumerate(names)])
+    check_dimension(len(low))
+    sides = [[f"x{k // 2 + 1}_{('low', 'high')[k % 2]}", *names[k : k + 1]] for k in range(2 * len(low))]
+    tags = [Tag(frozenset(Name(name, primitive) for name in own), object()) for own in sides]
+    return Shape(len(low), [Side(low, high, index, tag) for index, tag in enumerate(tags)])
+
+
+def hyperball(centre: Sequence[float], radius: float) -> Shape:
+    check_dimension(len(centre))
+    return Shape(len(centre), [Sphere(centre, radius, _tag())])
 
 
 def ellipse(centre: complex, width: float, height: float) -> Shape:

@@ -41,6 +41,10 @@ def first_tiling(linear: LinearProblem, tol: float) -> Tiling:
         from radialis.solver.solids.tiling import SolidTiling  # plane problems start sooner without it
 
         tiling: Tiling = SolidTiling(linear, tol)
+    elif linear.dimension > 3:
+        from radialis.solver.sparse.tiling import SparseTiling
+
+        tiling = SparseTiling(linear, tol)
     else:
         tiling = Tiling(linear, 2 * round(3.2 + 0.42 * digits) + extra, tol)
     cut_at_switches(tiling)

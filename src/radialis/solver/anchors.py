@@ -40,6 +40,8 @@ class Anchors:
             Spring([root.piece for root in groups[k % len(groups)]])
             for k in range(len(self.residuals) - len(self._free))
         ]
+        if linear.dimension > 3 and self.springs:
+            tiling.hold(self._free, len(self.springs))  # type: ignore[attr-defined]
         for pieces, _ in self.springs:  # each spring needs a seam to act on
             nodes = tiling.nodes([root for root in tiling.roots if root.piece in pieces])
             patches = [tiling.patches[node] for node in nodes if node.cut is None]

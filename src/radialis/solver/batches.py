@@ -169,7 +169,7 @@ class Fitter:
             from radialis.solver.solids.rows import WeakRows
 
             return WeakRows(self._linear, layout, leaves)
-        return PointwiseRows(self._linear, layout, leaves)
+        return (layout.rows_kind or PointwiseRows)(self._linear, layout, leaves)
 
     def _prepare(self, layout: Layout, patches: list[Patch], levels: Array) -> None:
         rows = self._built(layout, patches)

@@ -112,9 +112,9 @@ class Estimate:
         system = self.system
         self.data = probe or data or system.data()
         self.state = constrained.solve(probe.loads, probe.offsets) if probe else constrained.solve_data(self.data)
-        weights, self._misfits = system.weights(self.state.loads), system.misfits(self.data, self.state)
+        weights, self.misfits = system.weights(self.state.loads), system.misfits(self.data, self.state)
         found = [
-            _defects(batch, self.state.loads[k][0], weights[k][0], self._misfits[k], k)
+            _defects(batch, self.state.loads[k][0], weights[k][0], self.misfits[k], k)
             for k, batch in enumerate(system.batches)
         ]
         self.defects = [own.loads for own in found]
@@ -156,7 +156,7 @@ class Estimate:
         """The points of a patch's rows, and each one's share of its squared residual."""
         index, member = self.system.patchwork.place(number)
         batch = self.system.batches[index]
-        residuals = batch.fits[batch.fit_numbers[member]].residuals(self._misfits[index][member])
+        residuals = batch.fits[batch.fit_numbers[member]].residuals(self.misfits[index][member])
         squares = batch.layout.by_point(residuals, self.system.linear.structure.count)
         offsets = np.hstack([batch.layout.inner, batch.layout.nodes]) * batch.stretches[:, member, None]
         return batch.centres[:, member, None] + offsets, squares / max(squares.sum(), 1e-300)

@@ -74,6 +74,8 @@ def explain(
         cause = "It cannot be told from zero, so it has no relative error; report a number that is not zero"
     elif estimate.residuals[worst] < 30 * estimate.roundings[worst] and not is_narrow:
         cause = "Rounding sets the floor; ask for a looser tol"
+    elif tiling.obstacle:
+        cause = "The solution is too rough, or couples too many coordinates; ask for a looser tol"
     elif is_narrow:
         cause = "The solution or its data are singular there" + ", or conditions clash" * touches_wall
     else:
@@ -81,5 +83,5 @@ def explain(
     place = format_point(frame.to_user(points[:, squares.argmax()]))
     return (
         f"tol = {tol:g} was not met: the error of {name} is about {error:.1e}, "
-        f"and {reason or 'no patch can be improved'}. Most of it comes from near {place}. {cause}."
+        f"and {tiling.obstacle or reason or 'no patch can be improved'}. Most of it comes from near {place}. {cause}."
     )

@@ -25,6 +25,7 @@ class Fit:
     """
 
     response: Array
+    springs: tuple[Array, Array] | None = None  # of a patch with no seams: the load of each pull, and each mean's row
 
     def __init__(self, layout: Layout, rows: Array, means: Array, scales: Array) -> None:
         """`rows` has shape (neuron, row), and is overwritten. `means` (mean, row) must be at right angles.

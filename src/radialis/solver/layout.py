@@ -65,6 +65,7 @@ class Layout:
     is_unit = False  # whether each patch stretches the layout from the unit box
     is_weak = False  # whether its rows are tested by its neurons, not by themselves
     has_ring = False
+    rows_kind: Any = None  # the class that builds its rows, if it has its own
     port_nodes = seam_nodes = 0
     free: Sequence[FreeCorner] = ()  # each takes over the row of one of the last inner points
     _fitted = sys.maxsize  # the neurons from here on solve the equation

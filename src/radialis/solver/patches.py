@@ -76,6 +76,8 @@ def distance(point: complex, piece: Piece) -> float:
 class Tiling:
     """All patches, as the leaves of a tree over each piece of the domain."""
 
+    obstacle = ""  # why it can be refined no further, if it knows
+
     def __init__(self, linear: LinearProblem, degree: int, tol: float) -> None:
         self.linear, self.degree = linear, degree
         self.roots = [Node(piece) for piece in linear.switches.pieces]

@@ -31,7 +31,7 @@ def cut_at_switches(tiling: Tiling) -> None:
 
 def enrich_lone_patch(tiling: Tiling) -> None:
     """One shaped patch costs less than a second round, and no survey of its source says what degree it needs."""
-    if tiling.linear.dimension == 3:
+    if tiling.linear.dimension >= 3:
         tiling.enrich_lone_patch()  # type: ignore[attr-defined]
     elif len(tiling.patches) == 1:
         (patch,) = tiling.patches.values()

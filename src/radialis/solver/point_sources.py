@@ -8,6 +8,7 @@ import numpy as np
 
 from radialis.arrays import Array, Row, unit_orders
 from radialis.errors import ProblemError, format_point, located
+from radialis.geometry.hyper import unsupported
 from radialis.language import graph
 from radialis.language.calculus import jet_of, linearise
 from radialis.language.compiler import Program
@@ -69,6 +70,8 @@ class PointSources:
 
     def _add(self, row: int, point: tuple[float, ...], strength: Expr) -> None:
         structure, domain, place = self._structure, self._domain, format_point(point)
+        if domain.dimension > 3:
+            raise unsupported("there are no point sources")
         block = next((block for block in structure.blocks if row in block), [])
         terms = {(i, jet): c for i in block for jet, c in structure.equations[i].coefficients.items()}
         highest = {key: c for key, c in terms.items() if key[1].component in block and self._is_highest(*key)}

@@ -35,6 +35,8 @@ def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
     improve: Any = _improve
     if tiling.linear.dimension == 3:
         from radialis.solver.solids.refine import improve  # plane problems start sooner without it
+    elif tiling.linear.dimension > 3:
+        return bool(excess[0] > 1 and not is_rounding[0]) and tiling.grow(estimate, excess[0])  # type: ignore[attr-defined]
     for number in np.flatnonzero(excess > 1).tolist():
         patch = estimate.system.patches[number]
         if not is_rounding[number]:
@@ -47,6 +49,8 @@ def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
 
 def deepen(tiling: Tiling, estimate: Estimate, shares: Array) -> None:
     """Refine the patches with the largest shares, without a residual to go by."""
+    if tiling.linear.dimension > 3:
+        return tiling.deepen()  # type: ignore[attr-defined]
     for patch in compress(estimate.system.patches, shares > 0.1 * shares.max()):
         if patch.degree <= tiling.degree + 12 and not patch.corners:
             patch.enrich(patch.degree + 6)

@@ -51,6 +51,8 @@ def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = 
     The data are those of the equations, or of `start`, whose equations give the fields their start values.
     """
     form = start or tiling.linear.interior
+    if tiling.linear.dimension > 3:
+        return tiling.survey(form)  # type: ignore[attr-defined]
     any_hidden, scale, floor = False, size or 0.0, None
     while True:
         _examine_sources(

@@ -30,7 +30,7 @@ class Switches:
         self._domain, self.pieces = domain, domain.pieces
         self.planes: list[tuple[int, float]] = []
         self.settled: set[Expr] = {graph.coordinate(0)} if domain.hoops else set()
-        for level in switches(formulas):
+        for level in switches(formulas) if domain.dimension <= 3 else ():
             if level.op == "region":
                 self.settled.add(level)
                 self._add_outline([face.relabelled(Seam()) for face in level.value.faces])

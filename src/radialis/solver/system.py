@@ -54,6 +54,9 @@ class System:
 
     def solve(self, loads: Loads, offsets: Sequence[Array | None] = (), pulls: Array | None = None) -> State:
         """`pulls` (side, spring) moves the far end of each spring."""
+        if self.join is None and (springs := self.batches[0].fits[0].springs):
+            pulled = loads[0] if pulls is None else loads[0] + (pulls @ springs[0])[:, None]
+            return State([pulled], [], pulled[:, 0] @ springs[1].T - (0 if pulls is None else pulls))
         if self.join is None:
             return State(loads, [], np.zeros((len(loads[0]), 0)))
         own = [

@@ -20,6 +20,8 @@ def coarsen(tiling: Tiling, estimate: Estimate, used: float, kept: Container[Pie
 
     The cuts of the pieces in `kept` stay. Earlier steps still use the old tree, so changed nodes are copied.
     """
+    if tiling.linear.dimension > 3:  # its neurons have no order of degrees to go back along
+        return
     system, may_merge, poorer = estimate.system, set(), []
     shares = 4 * np.sqrt(estimate.areas / estimate.areas.mean())
     allowed = 0.3 * estimate.absolute_error / max(used, 1e-30) / shares

@@ -1,0 +1,181 @@
+"""The neurons of the one patch: where they start, how they grow, and when to give up."""
+
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.approximation.peaks import Peak, hidden_peaks
+from radialis.arrays import Array
+from radialis.geometry.hyper import Hyperbody, convex_of, unsupported
+from radialis.language import graph
+from radialis.language.graph import Expr
+from radialis.network.family import Network
+from radialis.network.sparse import SparseLattice
+from radialis.solver.estimate import Estimate
+from radialis.solver.fit import Fit
+from radialis.solver.forms import Form
+from radialis.solver.freedoms import Freedom
+from radialis.solver.linear import LinearProblem
+from radialis.solver.patches import Patch, Tiling
+from radialis.solver.sparse.candidates import Index, IndexSpace
+from radialis.solver.sparse.layout import SparseLayout, SparseRows
+from radialis.solver.sparse.profiles import find_profiles
+from radialis.solver.sparse.selection import forward_selection
+
+_log = logging.getLogger("radialis")
+NEURON_LIMIT = 2500
+_FINE = 0.3  # the share of the neurons, the last chosen, that a poorer network goes without
+_SCREENED = 1e7  # entries of the candidates' rows at a time
+Candidate = tuple[int, Index]  # a component, and an index of its lattice
+
+
+class SparseTiling(Tiling):
+    def __init__(self, linear: LinearProblem, tol: float) -> None:
+        super().__init__(linear, 8, tol)
+        (self._patch,) = self.patches.values()
+        assert isinstance(self._patch.piece, Hyperbody)
+        self._body = self._patch.piece
+        formulas = [own for form in linear.forms for own in (*form.source_formulas, *form.coefficients)]
+        found = find_profiles(self._frozen([*formulas, *linear.problem.initial.values()]), self._body.inside)
+        self._profiles, self._ends = zip(*found, strict=True)
+        self._space = space = IndexSpace(linear.dimension, len(found))
+        first = [own for degree in range(5) for own in space.of_degree(degree) if max(own) == degree]
+        self._members = [dict.fromkeys(first) for _ in range(linear.structure.count)]  # in the order of their choice
+        self._peaks: list[Peak] = []
+        self._surveyed: set[tuple[Any, ...]] = set()
+        self._held: list[int] = []
+        self._history: list[tuple[int, float]] = []  # the neurons and the excess of each round
+        self._renew()
+
+    def can_cut(self, patch: Patch, axis: int) -> bool:
+        return False
+
+    def enrich_lone_patch(self) -> None:
+        """It starts small, since the residual is a better guide than any survey."""
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self._members))
+
+    def _frozen(self, formulas: Sequence[Expr]) -> list[Expr]:
+        """With the present time, and the present values of the unknowns."""
+        values: Mapping[Expr, Any] = self.linear.interior.moment.parameters
+        leaves = graph.leaves(formulas, graph.PARAMETERS)
+        constants = {leaf: graph.constant(values.get(leaf, leaf.value.default)) for leaf in leaves}
+        return [graph.substitute(own, constants) for own in formulas]
+
+    def hold(self, freedoms: Sequence[Freedom], count: int) -> None:
+        """Put `count` springs on the free levels, and any that are left over on the first component."""
+        if not all(freedom.is_level for freedom in freedoms):
+            raise unsupported("[boundary]: no constraint can hold a body that is free to turn")
+        self._held = [freedom.component for freedom in freedoms] + [0] * (count - len(freedoms))
+        self._renew()
+
+    def _renew(self) -> None:
+        """A layout with points that no earlier one had, so that the neurons are judged on others than chose them."""
+        lattices = [self._lattice(list(own), math.ceil(_FINE * len(own))) for own in self._members]
+        is_used = np.any([own.indices[self.linear.dimension :].any(axis=1) for own in lattices], axis=0)
+        ends = np.hstack([self._body.inside.centre, *(self._ends[k] for k in np.flatnonzero(is_used))])
+        network = Network(lattices, range(len(lattices)))
+        seed, self._patch.fit = 32 * (self.count + len(self._peaks)), None
+        self._patch.layout = SparseLayout(self._body, network, ends, self._peaks, self._held, seed)
+
+    def _lattice(self, indices: Sequence[Index], fine: int) -> SparseLattice:
+        bulge = self.linear.dimension / 2 if self._body.is_round else 0.5
+        return SparseLattice(self._body.inside.halves[:, 0], bulge, self._profiles, np.transpose(indices), fine)
+
+    def survey(self, form: Form) -> bool:
+        """Send points to the narrow features of the data. Returns whether there were new ones."""
+        linear, faces, count = self.linear, self._body.faces, len(self._peaks)
+        places = {form: [self._body.inside]}
+        for face in (own for own in faces if linear.walls[own.label]):
+            places.setdefault(linear.walls[face.label], []).append(convex_of(face))  # type: ignore[arg-type]
+        for own, where in places.items():
+            formulas = self._frozen([*own.source_formulas, *own.coefficients])
+            if (key := (own in linear.walls and own, *formulas)) not in self._surveyed:
+                self._surveyed.add(key)
+                self._peaks += [peak for peak in hidden_peaks(formulas, where) if not self._is_known(peak)]
+        if len(self._peaks) > count:
+            self._renew()
+        return len(self._peaks) > count
+
+    def _is_known(self, peak: Peak) -> bool:
+        return any(own.covers(peak, self._body.inside) for own in self._peaks)
+
+    def grow(self, estimate: Estimate, excess: float) -> bool:
+        """Add the neurons that should lower the residual by the factor `excess`. Returns whether any were."""
+        (batch,) = estimate.system.batches
+        if batch.layout is not self._patch.layout:
+            return True
+        if not self._has_room(excess):
+            return False
+        rows, known = SparseRows(self.linear, batch.layout, [self._patch.node]), self._members
+        (misfit,) = estimate.misfits[0]
+        lines = [(j, own) for j, members in enumerate(known) for own in self._space.lines(members)]
+        near = [(j, own) for j, members in enumerate(known) for own in self._space.neighbours(members)]
+        near += [(j, own) for j, members in enumerate(known) for own in self._space.orphans(members)]
+        chosen, left = self._chosen(rows, batch.fits[0], misfit, lines, near, excess)
+        if left > max(0.75, 1 / excess):
+            far = [(j, own) for j, members in enumerate(known) for own in self._space.strangers(members)]
+            chosen, left = self._chosen(rows, batch.fits[0], misfit, chosen, far, excess)
+        _log.debug("%d of the candidates should leave %.2g of the residual", len(chosen), left)
+        return self._add(chosen)
+
+    def deepen(self) -> None:
+        """Add the nearest neurons, with no residual to go by."""
+        most = 20 + self.count // 2
+        self._add([(j, own) for j, known in enumerate(self._members) for own in self._space.neighbours(known)[:most]])
+
+    def _add(self, chosen: Sequence[Candidate]) -> bool:
+        count = self.count
+        for component, index in chosen:
+            new = self._space.closed([index], self._members[component])
+            if self.count + len(new) <= NEURON_LIMIT:
+                self._members[component] |= dict.fromkeys(new)
+        if self.count > count:
+            self._renew()
+        return self.count > count
+
+    def _has_room(self, excess: float) -> bool:
+        """Not if well over the best recent rate would still fall short at the limit."""
+        count = self.count
+        self._history.append((count, excess))
+        rates = [
+            math.log(old / excess) / math.log(count / fewer) for fewer, old in self._history if 1.8 < count / fewer < 8
+        ]
+        is_hopeless = count > 600 and rates and excess > 3 * (NEURON_LIMIT / count) ** (1.5 * max(*rates, 0) + 1)
+        if is_hopeless or count > 0.97 * NEURON_LIMIT:
+            self.obstacle = f"it needs more than {NEURON_LIMIT:,} neurons, which is the limit beyond three dimensions"
+        return not self.obstacle
+
+    def _chosen(
+        self, rows: SparseRows, fit: Fit, misfit: Array, sure: list[Candidate], others: list[Candidate], excess: float
+    ) -> tuple[list[Candidate], float]:
+        """From the `sure` candidates and the likeliest others; and the share of the residual that they should leave."""
+        others, room = sorted(set(others) - set(sure)), 300 + self.count
+        if len(others) > room:
+            residual, step = fit.residuals(misfit).conj(), int(_SCREENED / len(misfit))
+            blocks = (self._rows(rows, others[start : start + step]) for start in range(0, len(others), step))
+            scores = np.concatenate([np.abs(own @ residual) / _lengths(own) for own in blocks])
+            others = [others[k] for k in np.argsort(-scores)[:room]]
+        pool = sorted(sure + others)
+        matrix = self._rows(rows, pool)
+        matrix = fit.rotate(matrix / _lengths(matrix)[:, None])[1]
+        matrix[_lengths(matrix) < 1e-9] = 0  # the present neurons span it
+        costs = np.array([len(self._space.closed([index], self._members[j])) for j, index in pool])
+        most = min(max(self.count * 3 // 4, 120), NEURON_LIMIT - self.count)
+        numbers, left = forward_selection(matrix, misfit, len(misfit) - self.count, excess, most, costs)
+        return [pool[k] for k in numbers], left
+
+    def _rows(self, rows: SparseRows, candidates: Sequence[Candidate]) -> Array:
+        """They must be in the order of their components."""
+        components = sorted({j for j, _ in candidates})
+        lattices = [self._lattice([index for j, index in candidates if j == own], 0) for own in components]
+        return rows.of(Network(lattices, components))
+
+
+def _lengths(rows: Array) -> Array:
+    return np.sqrt(np.einsum("nr,nr->n", rows, rows.conj()).real) + 1e-300
