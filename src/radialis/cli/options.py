@@ -55,3 +55,8 @@ def check_picture_path(path: Path | None) -> None:
         raise ProblemError(f"--plot {path}: this is a folder")
     if not os.path.isdir(path.parent):
         raise ProblemError(f"--plot {path}: its folder does not exist")
+
+
+def check_drawable(path: Path | None, dimension: int) -> None:
+    if path and dimension > 3:
+        raise ProblemError("--plot: there is no picture in more than three dimensions")

@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from radialis.cli.options import add_problem_options, read_problem
+from radialis.cli.options import add_problem_options, check_drawable, read_problem
 from radialis.errors import ProblemError
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def register(commands: Any) -> None:
     parser = commands.add_parser("solve", help="solve a problem file to a tolerance")
     add_problem_options(parser)
-    parser.add_argument("--tol", help="the relative error to reach (default: the file's, else 1e-6)")
+    parser.add_argument("--tol", help="the relative error to reach (default: the file's, else 1e-6; 1e-3 in 3D)")
     parser.set_defaults(run=run)
 
 
@@ -26,6 +26,7 @@ def run(options: argparse.Namespace) -> None:
     except ValueError:
         raise ProblemError(f"--tol {options.tol}: write a number, as in --tol 1e-8") from None
     problem = read_problem(options)
+    check_drawable(options.plot, problem.domain.dimension)
 
     from radialis.dispatch import solve
     from radialis.output import summary
@@ -55,6 +56,7 @@ def _series(solution: "Solution") -> "Series":
 
 
 def picture(solution: "Solution") -> "Figure":
+    from radialis.output.grids import solid_figure
     from radialis.output.mode_plots import mode_figure
     from radialis.output.plots import field_figure
     from radialis.output.time_plots import time_figure
@@ -65,4 +67,4 @@ def picture(solution: "Solution") -> "Figure":
         return time_figure(solution.taken, problem.span, solution.left_out_times, *shared)
     if problem.eigen:
         return mode_figure(lambda k: solution.taken(mode=k), problem.eigen, _series(solution), *shared)
-    return field_figure(solution.approximation, *shared)
+    return (solid_figure if problem.domain.dimension == 3 else field_figure)(solution.approximation, *shared)

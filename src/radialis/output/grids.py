@@ -1,4 +1,4 @@
-"""Grids of small pictures, one for each time or mode."""
+"""Grids of small pictures, one for each time, mode or side."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from radialis.approximation.patchwork import Approximation
 from radialis.language.tensors import Value
-from radialis.output.plots import LEVELS, Panel, Sketch, panels_of
+from radialis.output.plots import LEVELS, Panel, Sketch, panels_of, solid_sketches
 from radialis.output.summary import Neighbourhoods
 
 _WIDTH = 6.9  # inches, of a grid without its labels
@@ -27,7 +27,7 @@ def grid_figure(
 ) -> Figure:
     """A grid for each field, on one scale. Fields that are signed have zero in the middle of it."""
     panels = panels_of(fields, views)
-    sketches = [[Sketch(view, panel, left_out, len(views)) for view in views] for panel in panels]
+    sketches: list[list[Any]] = [[_sketch(view, panel, left_out, len(views)) for view in views] for panel in panels]
     aspect = sketches[0][0].aspect
     most = 1 if aspect < 0.2 else 2 if aspect < 0.55 else 3 if aspect < 1.2 else 4 if aspect < 2.4 else 6
     rows = math.ceil(len(views) / most)
@@ -56,6 +56,28 @@ def grid_figure(
     return figure
 
 
+def solid_figure(
+    approximation: Approximation, fields: Mapping[str, Value], title: str, left_out: Neighbourhoods = ()
+) -> Figure:
+    """A row of views for each field."""
+    panels = panels_of(fields, [approximation])
+    sketches = [solid_sketches(approximation, panel, left_out) for panel in panels]
+    columns, height = max(map(len, sketches)), 4 * np.clip(sketches[0][0].aspect, 0.6, 1.3)
+    figure = Figure(figsize=(4.2 * columns + 1, height * len(panels) + 0.5), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    for row, panel, own in zip(figure.subplots(len(panels), columns), panels, sketches, strict=True):
+        for axes in row[len(own) :]:
+            axes.remove()
+        _draw_contours(figure, list(row[: len(own)]), own, panel, is_signed=False)
+    return figure
+
+
+def _sketch(view: Approximation, panel: Panel, left_out: Neighbourhoods, count: int) -> Any:
+    if view.frame.dimension == 3:
+        return solid_sketches(view, panel, left_out, count)[-1]
+    return Sketch(view, panel, left_out, count)
+
+
 def _draw_curves(grid: Sequence[Any], sketches: Sequence[Sketch]) -> None:
     for axes in grid[1:]:
         axes.sharey(grid[0])
@@ -64,7 +86,7 @@ def _draw_curves(grid: Sequence[Any], sketches: Sequence[Sketch]) -> None:
         sketch.draw_curve(axes)
 
 
-def _draw_contours(figure: Figure, grid: list[Any], sketches: Sequence[Sketch], panel: Panel, is_signed: bool) -> None:
+def _draw_contours(figure: Figure, grid: list[Any], sketches: Sequence[Any], panel: Panel, is_signed: bool) -> None:
     values = np.concatenate([sketch.values for sketch in sketches])
     locator = MaxNLocator(LEVELS, symmetric=is_signed)
     levels = np.array(locator.tick_values(*locator.nonsingular(values.min(), values.max())))

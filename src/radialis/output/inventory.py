@@ -91,20 +91,21 @@ def take_inventory(problem: Problem, continuity: Continuity) -> Inventory:
         boundary, keys.get("boundary", {}), keys.get("periodic", []), HOOPS[keys.get("coordinates", "cartesian")]
     )
     partners = {tag: other for pair in found.pairs for (_, tags), (other, _) in (pair, pair[::-1]) for tag in tags}
-    parts = []
+    frame, parts = boundary.frame, []
+    rules: list[Sample] = []
     for label, names, tags, faces in _rows(boundary):
         if tags[0] in found.entries:
             entries = {key: list(map(str, as_list(own))) for key, own in found.entries[tags[0]].items()}
             role = ("missing", "condition", "twice")[min(len(entries), 2)]
         else:
             role, entries = ("periodic", {partners[tags[0]]: []}) if tags[0] in partners else ("axis", {})
-        parts.append(Part(label, names, _place(faces, boundary.frame), role, entries))
+        rules += map(_rule, faces)
+        parts.append(Part(label, names, _place(faces, rules[-len(faces) :], frame), role, entries))
     holders = defaultdict(list)
     for part in parts:
         for name in part.names:
             holders[name].append(part)
     materials = _materials(keys, regions)
-    frame, rules = boundary.frame, [_rule(face) for face in boundary.faces]
     return Inventory(
         problem.title,
         frame,
@@ -148,7 +149,7 @@ def _rule(face: Face) -> Sample:
     """Its density holds the weights."""
     if isinstance(face, Sheet):
         extent = float(np.subtract(face.high, face.low).max())
-        return face.rule(2, [extent] * len(face.low))
+        return face.exact_rule(1, [extent] * len(face.low))
     nodes, weights = gauss(8)
     last = np.inf
     for panels in (1, 2, 8, 32, 128):
@@ -172,8 +173,8 @@ def _bounds(boundary: Boundary) -> Array:
     return np.array([corners.min(axis=1), corners.max(axis=1)])
 
 
-def _place(faces: list[Face], frame: Frame) -> Place:
-    sizes = [_rule(face).density.sum() for face in faces]
+def _place(faces: list[Face], rules: list[Sample], frame: Frame) -> Place:
+    sizes = [rule.density.sum() for rule in rules]
     middle = faces[int(np.argmax(sizes))].locate(np.array([[0.5]]))
     size = float(sum(sizes)) if frame.dimension > 1 else None
     return Place(faces, size, frame.to_user(middle.points)[:, 0], frame.vectors_to_user(middle.normals)[:, 0])
@@ -203,7 +204,7 @@ def _interfaces(keys: Mapping[str, Any], materials: list[Material], known: Conti
                 own.name for own in materials if own.name != name and own.region.holds(outside, frame.rounding).any()
             ]
             values = [value for value in known.values if value not in known.replaced.get(name, ())]
-            place = _place(region.inner_faces, frame)
+            place = _place(region.inner_faces, list(map(_rule, region.inner_faces)), frame)
             found.append(Interface(name, place, beyond, given.get(name, []), values, list(known.fluxes)))
     for points, normals in known.jumps:
         middle = np.square(points.T - points.mean(axis=1)).sum(axis=1).argmin()

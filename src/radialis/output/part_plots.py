@@ -10,22 +10,22 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from radialis.arrays import Array
-from radialis.errors import ProblemError
 from radialis.geometry.faces import Face
 from radialis.output.inventory import Inventory
 from radialis.output.labels import Label, draw_labels, paler
 from radialis.output.marks import COLOURS, MOST_LABELS, Mark, caption, font_size, marks_of
-from radialis.output.solid_parts import solid_figure
 
 _MARGIN = 62  # points round the domain, for labels
 _TRUE_SHAPE = 25  # a domain up to this many times as long as wide is drawn to scale
 
 
 def part_figure(inventory: Inventory) -> Figure:
-    if inventory.frame.dimension > 3:
-        raise ProblemError("--plot: there is no picture in more than three dimensions")
     marks = marks_of(inventory)
-    return solid_figure(inventory, marks) if inventory.frame.dimension == 3 else _flat_figure(inventory, marks)
+    if inventory.frame.dimension < 3:
+        return _flat_figure(inventory, marks)
+    from radialis.output.solid_parts import views_figure
+
+    return views_figure(inventory, marks)
 
 
 class _Page:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,6 +16,9 @@ from radialis.language import tensors
 from radialis.language.graph import Expr
 from radialis.language.tensors import Value
 from radialis.output.summary import Neighbourhoods
+
+if TYPE_CHECKING:
+    from radialis.output.solid_fields import SolidSketch
 
 LEVELS = 24  # about as many colours fill the contours
 _POINTS = 60_000  # about as many are drawn
@@ -111,6 +114,29 @@ class Sketch:
         arrows *= step / np.maximum(np.hypot(*arrows), most)
         style = {"color": "turquoise", "angles": "xy", "scale_units": "xy", "scale": 1}
         axes.quiver(*tails[:, owners >= 0], *arrows, width=0.004 * self._views**0.25, **style)
+
+
+def solid_sketches(
+    approximation: Approximation, panel: Panel, left_out: Neighbourhoods, views: int = 1
+) -> list["SolidSketch"]:
+    """From above, from below if it stands alone, and last cut open if that says more."""
+    from radialis.output.solid_fields import SolidSketch, cut_open
+    from radialis.output.views import VIEWS
+
+    plain, places = approximation.without_deviations(), [place for place in left_out if place[0] == panel.field]
+
+    def field(points: Array) -> tuple[Array, Array]:
+        owners, parts = plain.patchwork.owners(points), np.full((len(panel.components), points.shape[1]), np.nan)
+        values, is_inside = np.full(len(owners), np.nan), owners >= 0
+        inner = panel.part(np.concatenate(plain.evaluate(panel.components, points[:, is_inside], owners[is_inside])))
+        sizes = np.linalg.norm(inner, axis=0) if panel.is_vector else inner[0]
+        values[is_inside], parts[:, is_inside] = _bounded(sizes, points[:, is_inside], places), inner
+        return values, parts
+
+    pieces, sides = plain.patchwork.domain.pieces, [VIEWS[0], VIEWS[-1]][: 1 + (views == 1)]
+    sketches = [SolidSketch(pieces, field, view, views) for view in sides]
+    opened = cut_open(approximation, field, np.concatenate([sketch.values for sketch in sketches]), views)
+    return [*sketches, opened] if opened else sketches
 
 
 def field_figure(

@@ -11,14 +11,13 @@ from radialis.arrays import Array
 from radialis.output.inventory import Inventory
 from radialis.output.labels import Label, draw_labels, paler
 from radialis.output.marks import MOST_LABELS, Mark, caption, font_size
-from radialis.output.views import Image, View, contours, rendered, triangles_of, unit_normals
+from radialis.output.summary import listed
+from radialis.output.views import VIEWS, Image, View, contours, rendered, triangles_of, unit_normals
 
-# Each direction faces one of these squarely enough.
-_VIEWS = [View.at(-58, 32), View.at(122, 32), View.at(32, -32), View.at(212, -32)]
 _MORE_VIEWS = 4  # of the faces that others hide
 _PIXELS = 130 / 72  # to a point
 _MARGIN = 42  # points
-_CLEAR = 2.2  # pixels from a label's anchor to the rim of what is seen of its face
+_CLEAR = 3.0  # pixels from a label's anchor to the rim of what is seen of its face
 
 
 class _Shot(NamedTuple):
@@ -38,7 +37,7 @@ class _Studio:
         self.corners = corners - (corners.min(axis=(0, 1)) + corners.max(axis=(0, 1))) / 2
         self.owners = np.concatenate([np.full(len(own), k) for k, own in pieces])
         self.normals, self._count = unit_normals(self.corners), len(marks)
-        spans = np.max([np.ptp(self.corners @ view.axes[:2].T, axis=(0, 1)) for view in _VIEWS], axis=0)
+        spans = np.max([np.ptp(self.corners @ view.axes[:2].T, axis=(0, 1)) for view in VIEWS], axis=0)
         self._scale = _PIXELS * width / spans.max()
         columns, rows = np.ceil(self._scale * spans + 2 * _PIXELS * _MARGIN).astype(int).tolist()
         self.shape = rows, columns
@@ -46,12 +45,11 @@ class _Studio:
     def shoot(self, title: str, view: View, wanted: Array, ghost: Array | None = None) -> _Shot:
         seen = self._scale * self.corners @ view.axes.T
         seen[..., :2] += (self.shape[::-1] - seen.min(axis=(0, 1))[:2] - seen.max(axis=(0, 1))[:2]) / 2
-        chosen = np.flatnonzero(wanted[self.owners])
+        chosen = np.flatnonzero(wanted[self.owners] & (self.normals @ view.axes[2] > 0))  # so that a cavity is open
         image = rendered(seen[chosen], self.shape)
         image = image._replace(shown=np.append(chosen, -1)[image.shown])
         lines = contours(image, self.owners, self.normals @ view.axes.T)
-        # A face that is seen from behind would show its normal on the wrong side.
-        owners = np.append(np.where(self.normals @ view.axes[2] > 0, self.owners, -1), -1)[image.shown]
+        owners = np.append(self.owners, -1)[image.shown]
         distances = (ndimage.distance_transform_edt(~lines) + 0.5)[owners >= 0]
         pixels, owners, rooms = np.argwhere(owners >= 0), owners[owners >= 0], np.zeros(self._count)
         np.maximum.at(rooms, owners, distances)
@@ -63,9 +61,9 @@ class _Studio:
         return _Shot(title, view, image, lines, rooms, spots, ghost)
 
 
-def solid_figure(inventory: Inventory, marks: list[Mark]) -> Figure:
+def views_figure(inventory: Inventory, marks: list[Mark]) -> Figure:
     marks = [mark for mark in marks if mark.place.faces]
-    studio = _Studio(marks, float(np.clip(52 * math.sqrt(min(len(marks), MOST_LABELS)), 230, 760)))
+    studio = _Studio(marks, float(np.clip(60 * math.sqrt(min(len(marks), MOST_LABELS)), 250, 760)))
     shots = _shots(studio, marks)
     rooms, (height, width) = np.array([shot.rooms for shot in shots]), np.divide(studio.shape, _PIXELS)
     # A few names fit wherever their faces are seen. Many are each given once.
@@ -74,7 +72,7 @@ def solid_figure(inventory: Inventory, marks: list[Mark]) -> Figure:
     rows = math.ceil(len(shots) / 2)
     figure = Figure(figsize=(2 * width / 72, rows * height / 72))
     unseen = [mark.text for mark, own in zip(marks, rooms.T, strict=True) if mark.text and not own.any()]
-    note = f"{len(unseen)} parts are too small to be seen; the list has their places." * bool(unseen)
+    note = f"Too small to be seen: {listed(unseen, 'part')}." * bool(unseen)
     title = "\n".join(filter(None, [inventory.title, caption(marks), note]))
     figure.suptitle(title, y=1.005, va="bottom", fontsize="medium", parse_math=False)
     for number, shot in enumerate(shots):
@@ -86,13 +84,13 @@ def solid_figure(inventory: Inventory, marks: list[Mark]) -> Figure:
 
 def _shots(studio: _Studio, marks: list[Mark]) -> list[_Shot]:
     is_outer, has_text = (np.array(own) for own in ([not m.is_inner for m in marks], [bool(m.text) for m in marks]))
-    shots = [studio.shoot("From above" if view.axes[2, 2] > 0 else "From below", view, is_outer) for view in _VIEWS]
+    shots = [studio.shoot("From above" if view.axes[2, 2] > 0 else "From below", view, is_outer) for view in VIEWS]
     for _ in range(_MORE_VIEWS):
         rooms = np.max([shot.rooms for shot in shots], axis=0)
         if not (is_hidden := has_text & (rooms < _CLEAR)).any():
             break
-        tries = [studio.shoot("Hidden faces alone", own.view, is_hidden, own.lines) for own in shots[: len(_VIEWS)]]
-        gains = [np.sum((own.rooms > 1.5 * rooms) * np.minimum(own.rooms, _CLEAR)) for own in tries]
+        tries = [studio.shoot("Hidden faces alone", own.view, is_hidden, own.lines) for own in shots[: len(VIEWS)]]
+        gains = [np.sum((own.rooms > 2 * rooms) * np.minimum(own.rooms, _CLEAR)) for own in tries]
         if not max(gains):
             break
         shots.append(tries[int(np.argmax(gains))])

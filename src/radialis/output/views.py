@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.geometry.solids.faceted import Faceted, facets_of
+from radialis.geometry.solids.triangles import tiled
 
 
 class View(NamedTuple):
@@ -32,6 +34,10 @@ class View(NamedTuple):
             axes.text(ends[2].real, ends[2].imag, name, ha="center", va="center", color="0.3", fontsize="small")
 
 
+# Each direction faces one of these squarely enough. The first and the last are opposite.
+VIEWS = [View.at(-58, 40), View.at(122, 40), View.at(-58, -40), View.at(122, -40)]
+
+
 class Image(NamedTuple):
     """Arrays have shape (row, column), with the bottom row first."""
 
@@ -41,8 +47,7 @@ class Image(NamedTuple):
 
 def triangles_of(face: Any) -> Array:
     """Shape (triangle, corner, 3), counter-clockwise from outside."""
-    is_high = np.roll([[0, 0, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1]], face.axis, axis=1)[:: int(face.sense)]
-    return np.where(is_high, face.high, face.low)[[[0, 1, 2], [0, 2, 3]]]
+    return (face.hull.triangles if isinstance(face, Faceted) else tiled(facets_of(face))[1]).corners
 
 
 def unit_normals(corners: Array) -> Array:
@@ -89,10 +94,11 @@ def contours(image: Image, kinds: Array, normals: Array) -> Array:
 
     `normals` are in the view's axes.
     """
-    own, seen = np.append(kinds, -1)[image.shown], np.vstack([normals, [0, 0, 1]]).astype(np.float32)[image.shown]
-    depths, found = np.nan_to_num(image.depths, neginf=0), np.zeros(own.shape, dtype=bool)
+    kinds, found = np.append(kinds, -1), np.zeros(image.shown.shape, dtype=bool)
     for near, far in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
-        facing = np.minimum(np.abs(seen[near][..., 2]), np.abs(seen[far][..., 2]))
-        is_step = np.abs(depths[near] - depths[far]) * facing > 3
-        found[near] |= (own[near] != own[far]) | is_step | ((seen[near] * seen[far]).sum(axis=2) < 0.8)
+        places = np.nonzero(image.shown[near] != image.shown[far])
+        first, second = image.shown[near][places], image.shown[far][places]
+        facing = np.minimum(np.abs(normals[first, 2]), np.abs(normals[second, 2])) + 1e-9
+        is_step = np.abs(image.depths[near][places] - image.depths[far][places]) > 3 / facing
+        found[places] |= (kinds[first] != kinds[second]) | is_step | (np.vecdot(normals[first], normals[second]) < 0.8)
     return found

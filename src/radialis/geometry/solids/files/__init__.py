@@ -20,4 +20,4 @@ def read_skin(path: Path, scale: float = 1.0) -> Skin:
         skin: Skin = import_module(f"{__name__}.{_READERS[path.suffix.lower()]}").read(path)
         check_numbers(scale * float(np.abs(skin.vertices).max()))
     surfaces = [surface and surface.moved(scale * np.eye(3), np.zeros(3)) for surface in skin.surfaces]
-    return skin._replace(vertices=scale * skin.vertices, surfaces=surfaces)
+    return skin._replace(vertices=scale * skin.vertices, surfaces=surfaces, precision=scale * skin.precision)

@@ -1,6 +1,7 @@
 """The solids of a STEP file as one body of Open CASCADE."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -20,6 +21,8 @@ from OCP.TopoDS import TopoDS
 from radialis.errors import ProblemError, printable
 from radialis.geometry.drawings.contours import Title
 from radialis.geometry.solids.files.limits import check_count
+
+_NAMED_FACE = re.compile(rb"FACE\s*\(\s*'(?!\s*'|NONE')")
 
 
 @contextmanager
@@ -54,7 +57,8 @@ def read_body(data: bytes, promised: int) -> tuple[Any, list[Any], list[set[Titl
         raise ProblemError(f"it is damaged: of its {promised} solids, {promised - len(solids)} cannot be built")
     faces = [face for solid in solids for face in _parts(solid, TopAbs_FACE)]
     check_count(len(faces), "faces")
-    titles = _titles(reader, faces)
+    has_names = _NAMED_FACE.search(data)  # looking one up goes through all the entities
+    titles = [_titles(reader, face) if has_names else set() for face in faces]
     body, faces, titles = (solids[0], faces, titles) if len(solids) == 1 else _united(solids, faces, titles)
     return body, [TopoDS.Face(face) for face in faces], titles
 
@@ -77,18 +81,11 @@ def _parts(shape: Any, kind: Any) -> list[Any]:
     return [found.FindKey(k + 1) for k in range(found.Extent())]
 
 
-def _titles(reader: Any, faces: list[Any]) -> list[set[Title]]:
-    transfer = reader.WS().TransferReader()
-    process, unplaced = transfer.TransientProcess(), ShapeMap()
-    titles = {}
-    for k in range(1, process.NbMapped() + 1):
-        entity = process.Mapped(k)
-        if isinstance(entity, StepShape_Face) and entity.Name() is not None:
-            text = entity.Name().ToCString().strip()
-            if text not in ("", "NONE"):
-                for face in _parts(transfer.ShapeResult(entity), TopAbs_FACE):
-                    titles[unplaced.Add(face.Located(TopLoc_Location()))] = {Title("face", text)}
-    return [titles.get(unplaced.FindIndex(face.Located(TopLoc_Location())), set()) for face in faces]
+def _titles(reader: Any, face: Any) -> set[Title]:
+    entity = reader.WS().TransferReader().EntityFromShapeResult(face.Located(TopLoc_Location()), 1)
+    name = entity.Name() if isinstance(entity, StepShape_Face) else None
+    text = "" if name is None else name.ToCString().strip()
+    return set() if text in ("", "NONE") else {Title("face", text)}
 
 
 def _united(solids: list[Any], faces: list[Any], titles: list[set[Title]]) -> tuple[Any, list[Any], list[set[Title]]]:

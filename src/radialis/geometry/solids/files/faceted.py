@@ -28,7 +28,8 @@ def skin_of(mesh: Mesh, titles: list[set[Title]]) -> Skin:
     numbers = face_numbers(mesh, rounding)
     check_count(numbers.max() + 1, "faces")
     groups, own_titles = mesh.groups[np.unique(numbers, return_index=True)[1]], list(kinds)
-    return named_skin(mesh._replace(groups=numbers), [None] * len(groups), [own_titles[group] for group in groups])
+    skin = named_skin(mesh._replace(groups=numbers), [None] * len(groups), [own_titles[group] for group in groups])
+    return skin._replace(precision=rounding)
 
 
 def _rounding(vertices: Array, size: float) -> float:

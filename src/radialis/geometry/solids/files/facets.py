@@ -8,6 +8,9 @@ from radialis.geometry.solids.files.mesh import Mesh, components, members
 _CREASE = np.radians(32)  # a hole with twelve sides is round
 _WIDER = 3.3  # neighbours on one curved face differ less in width; cosine spacing gives 3
 _SLIVER = 30  # in roundings: a lower triangle has no normal to speak of
+_CHAMFER = np.radians(24)
+_FEW = 6  # flat regions
+_SPECK = 1e-4  # of a neighbour's area
 _LEAST_RUN = 3  # two facets are a roof
 
 
@@ -18,8 +21,9 @@ def face_numbers(mesh: Mesh, rounding: float) -> Array:
     flats = _flats(mesh, pairs, rounding)
     pairs = pairs[:, np.not_equal(*flats[pairs // 3])]
     normals = _unit(np.array([np.bincount(flats, own) for own in mesh.area_vectors().T]).T)
-    pairs = pairs[:, np.vecdot(*normals[flats[pairs // 3]]) > np.cos(_CREASE)]
-    return _runs(mesh, flats, pairs)[flats]
+    turns = np.arccos(np.clip(np.vecdot(*normals[flats[pairs // 3]]), -1, 1))
+    faces = _runs(mesh, flats, pairs[:, turns < _CREASE], turns[turns < _CREASE])[flats]
+    return _without_specks(mesh, faces, pairs // 3)
 
 
 def _unit(vectors: Array) -> Array:
@@ -41,35 +45,61 @@ def _flats(mesh: Mesh, pairs: Array, rounding: float) -> Array:
         while len((frontier := links[:, ~is_placed[links[0]] & is_placed[links[1]]]).T):
             sliver, host = frontier
             misses = np.ptp(np.vecdot(corners[sliver], normals[host, None]), axis=1)
-            order = np.argsort(misses)[: np.count_nonzero(misses <= allowed)]
-            if not len(order):
+            best = _least(sliver, misses)
+            if not len(best := best[misses[best] <= allowed]):
                 break
-            best = order[np.unique(sliver[order], return_index=True)[1]]
             joins.append(frontier[:, best])
             is_placed[sliver[best]], normals[sliver[best]] = True, normals[host[best]]
     joins.append(links[:, ~is_placed[links[0]]])
     return components(len(normals), np.hstack(joins))
 
 
-def _runs(mesh: Mesh, flats: Array, pairs: Array) -> Array:
-    """A face's number for each flat region. `pairs` are the sides at which two regions meet gently."""
-    count, links = flats.max() + 1, flats[pairs // 3]
-    widths, lengths = _widths(mesh, flats, pairs), mesh.side_lengths().ravel()[pairs[0]]
-    areas = np.bincount(flats, mesh.areas())
+def _runs(mesh: Mesh, flats: Array, pairs: Array, turns: Array) -> Array:
+    """A face's number for each flat region. At the sides `pairs`, two regions meet at the gentle angles `turns`."""
+    count, links, sizes = flats.max() + 1, flats[pairs // 3], np.bincount(flats)
+    widths, lengths = _widths(mesh, flats, pairs), mesh.side_lengths().ravel()
+    curvatures, sharpest = turns / widths.mean(axis=0), np.zeros(count)
+    np.maximum.at(sharpest, links.ravel(), np.tile(curvatures, 2))
+    np.maximum.at(sharpest, links.ravel(), sharpest[links[::-1].ravel()])  # a triangle may not span the bend
     is_wider = widths > _WIDER * widths[::-1]
-    votes = lengths * np.where(is_wider & (areas[links] > _WIDER * areas[links[::-1]]), 1, -1)
-    is_plane = (np.bincount(links.ravel(), votes.ravel(), count) > 0) & (np.bincount(flats) > 1)
+    # On one curved face, a wide facet turns through a wide angle. So does a plane beside a chamfer.
+    is_straighter = is_wider & (sharpest[links[::-1]] > _WIDER * curvatures)
+    chains = components(count, links)
+    is_apart = is_straighter | (is_wider & ((turns > _CHAMFER) | (np.bincount(chains)[chains[links]] < _FEW)))
+    is_apart |= is_wider & (sizes[links] > _FEW)
+
+    every = mesh.paired_sides()
+    rims = every[:, np.not_equal(*flats[every // 3])].ravel()
+    girths = np.bincount(flats, mesh.areas()) / np.maximum(np.bincount(flats[rims // 3], lengths[rims], count), 1e-300)
+    votes = lengths[pairs[0]] * np.where(is_apart & (girths[links] > 2 * girths[links[::-1]]), 1, -0.7)
+    is_plane = (np.bincount(links.ravel(), votes.ravel(), count) > 0) & (sizes > 1)
     is_free = ~is_plane[links].any(axis=0)
-    is_joined = is_free & ~is_wider.any(axis=0)
-    runs = components(count, links[:, is_joined])
+    is_joined = is_free & ~(is_straighter & (sizes[links] == 2)).any(axis=0)
     # An uneven mesh leaves scraps, which go to the run with which they share their longest side.
-    while len(
-        (ways := np.nonzero((np.bincount(runs)[runs[links]] < _LEAST_RUN) & is_free & np.not_equal(*runs[links])))[0]
-    ):
-        order = np.argsort(-lengths[ways[1]], kind="stable")
-        is_joined[ways[1][order[np.unique(runs[links[ways]][order], return_index=True)[1]]]] = True
+    while True:
         runs = components(count, links[:, is_joined])
-    return components(count, links[:, is_joined & (np.bincount(runs)[runs[links[0]]] >= _LEAST_RUN)])
+        is_scrap = np.bincount(runs)[runs[links]] < _FEW
+        ends, ways = np.nonzero(is_scrap & is_free & np.not_equal(*runs[links]))
+        if not len(ways):
+            return components(count, links[:, is_joined & (np.bincount(runs)[runs[links[0]]] >= _LEAST_RUN)])
+        is_joined[ways[_least(runs[links[ends, ways]], -lengths[pairs[0, ways]])]] = True
+
+
+def _without_specks(mesh: Mesh, faces: Array, links: Array) -> Array:
+    """Exporters crumple a few triangles at poles and tight bends. They go to the curved face beside them."""
+    areas, links = np.bincount(faces, mesh.areas()), np.hstack([faces[links], faces[links[::-1]]])
+    sums = np.array([np.bincount(faces, own) for own in mesh.area_vectors().T])
+    is_curved = np.linalg.norm(sums, axis=0) < 0.999 * areas
+    specks, hosts = links[:, is_curved[links[1]] & (areas[links[0]] < _SPECK * areas[links[1]])]
+    specks, hosts = np.unique([specks, hosts], axis=1)
+    is_lone = np.bincount(specks)[specks] == 1  # a pinhole through a shell has two
+    return components(len(areas), np.array([specks[is_lone], hosts[is_lone]]))[faces]
+
+
+def _least(kinds: Array, values: Array) -> Array:
+    """For each kind, the place of its least value."""
+    order = np.argsort(values, kind="stable")
+    return order[np.unique(kinds[order], return_index=True)[1]]
 
 
 def _widths(mesh: Mesh, flats: Array, sides: Array) -> Array:

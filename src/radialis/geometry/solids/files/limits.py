@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from radialis.errors import ProblemError
+from radialis.geometry.solids.facets import FACET_LIMIT
 
-LIMITS = {"triangles": 500_000, "faces": 5_000, "shells": 1_000}
+LIMITS = {"triangles": FACET_LIMIT, "faces": 5_000, "shells": 1_000}
 
 
 def check_count(count: int, things: str) -> None:

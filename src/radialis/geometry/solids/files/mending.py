@@ -15,37 +15,36 @@ _ROUNDS = 6  # each splits one side of a triangle
 def closed(mesh: Mesh, reach: float) -> Mesh:
     """An even number of triangles meets at every edge of the result. Points within `reach` may be joined."""
     first, numbers = distinct(mesh.vertices)
-    mesh = _cleaned(Mesh(mesh.vertices[first], numbers[mesh.triangles], mesh.groups))
+    mesh, failures = Mesh(mesh.vertices[first], numbers[mesh.triangles], mesh.groups), []
     # The least that closes it, so that small features survive.
     for distance in (reach / 1000, reach / 10, reach):
-        mended = _without_t_junctions(_welded(mesh, distance), distance)
-        if not len(mended.triangles):
+        welded = _welded(_with_area(mesh), distance)
+        if not len(welded.triangles):
             raise ProblemError("it is empty: none of its triangles has an area")
-        if not len(mended.open_sides()):
-            return mended.compacted()
-    raise _gap(mended)
+        # A triangle that comes twice is a slip, or else the wall between two bodies.
+        first, numbers = distinct(np.sort(welded.triangles, axis=1))
+        is_odd = np.bincount(numbers) % 2 == 1
+        for kept in [first, first[is_odd]] if 0 < is_odd.sum() < len(first) else [first]:
+            mended = _without_t_junctions(welded.only(kept), distance)
+            if not len(mended.open_sides()):
+                return mended.compacted()
+            failures.append(mended)
+    raise _gap(min(failures, key=lambda own: len(own.open_sides())))
 
 
-def _cleaned(mesh: Mesh) -> Mesh:
-    """Without copies, and without triangles that have no area."""
-    mesh = mesh.only(mesh.areas() > _FLAT * mesh.size() * mesh.side_lengths().max(axis=1))
-    first, numbers = distinct(np.sort(mesh.triangles, axis=1))
-    once = mesh.only(first)
-    if len(first) == len(numbers):
-        return once
-    # A triangle that comes twice is a slip, or else the wall between two bodies.
-    without_walls = once.only(np.bincount(numbers) % 2 == 1)
-    return min(once, without_walls, key=lambda own: len(own.open_sides()) if len(own.triangles) else np.inf)
+def _with_area(mesh: Mesh) -> Mesh:
+    return mesh.only(mesh.areas() > _FLAT * mesh.size() * mesh.side_lengths().max(axis=1))
 
 
 def _welded(mesh: Mesh, reach: float) -> Mesh:
-    loose = np.unique(mesh.sides()[mesh.open_sides()])
+    once = mesh.only(distinct(np.sort(mesh.triangles, axis=1))[0])
+    loose = np.unique(once.sides()[once.open_sides()])
     if not len(loose):
         return mesh
-    _, nearest = KDTree(mesh.vertices[loose]).query(mesh.vertices[loose], k=8, distance_upper_bound=reach)
-    own, rank = np.nonzero(nearest < len(loose))
-    clusters = components(len(mesh.vertices), loose[np.array([own, nearest[own, rank]])])
-    return _cleaned(mesh._replace(triangles=np.unique(clusters, return_index=True)[1][clusters][mesh.triangles]))
+    first, cells = distinct(np.floor(mesh.vertices[loose] / (reach / 2)))  # one of each crowd is enough
+    pairs = KDTree(mesh.vertices[loose[first]]).query_pairs(reach, output_type="ndarray").T
+    clusters = components(len(mesh.vertices), np.hstack([[loose, loose[first[cells]]], loose[first[pairs]]]))
+    return _with_area(mesh._replace(triangles=np.unique(clusters, return_index=True)[1][clusters][mesh.triangles]))
 
 
 def _without_t_junctions(mesh: Mesh, reach: float) -> Mesh:
@@ -64,7 +63,7 @@ def _without_t_junctions(mesh: Mesh, reach: float) -> Mesh:
             break
         kept = mesh.only(np.delete(np.arange(len(mesh.triangles)), list(fans)))
         groups = np.repeat(mesh.groups[list(fans)], [len(fan) for fan in fans.values()])
-        mesh = _cleaned(
+        mesh = _with_area(
             Mesh(mesh.vertices, np.vstack([kept.triangles, *fans.values()]), np.append(kept.groups, groups))
         )
     return mesh

@@ -9,7 +9,7 @@ from radialis.geometry.solids.files.limits import check_count
 from radialis.geometry.solids.files.mesh import Mesh, components, members
 
 _PROBES = 2000
-_HARMLESS = 1e-3  # of a shell's area: exporters leave tiny folds
+_HARMLESS = 2e-3  # the share of the area that may lie beyond a crossing, since meshers leave tiny folds
 
 
 def enclosed(mesh: Mesh, reach: float) -> Mesh:
@@ -25,18 +25,18 @@ def enclosed(mesh: Mesh, reach: float) -> Mesh:
             raise ProblemError(f"its shells share edges in a way that leaves the inside in doubt, near {place}")
         if volume <= reach / 8 * shell.areas().sum():
             raise ProblemError(f"the shell through {place} has no thickness")
-        check_crossing(shell, reach, _HARMLESS)
+        check_crossing(shell, reach)
     return shells[0] if len(shells) == 1 else _united(shells, np.abs(volumes), reach)
 
 
-def check_crossing(mesh: Mesh, reach: float, harmless: float) -> None:
-    """Refuse triangles that pass through others, if more than the share `harmless` of the area lies beyond them."""
+def check_crossing(mesh: Mesh, reach: float) -> None:
+    """Refuse triangles that pass through others."""
     areas, random = mesh.areas(), np.random.default_rng(0)
     probes = mesh.only(random.choice(len(areas), _PROBES, p=areas / areas.sum()))
     points = np.einsum("tc,tca->ta", random.dirichlet([1, 1, 1], _PROBES), probes.corners())
     steps, body = reach * probes.area_vectors() / probes.areas()[:, None], _body(mesh)
     windings = np.reshape(body.winding_number(np.vstack([points - steps, points + steps])), (2, -1))
-    if (is_beyond := ((windings < 0) | (windings > 1)).any(axis=0)).mean() > harmless:
+    if (is_beyond := ((windings < 0) | (windings > 1)).any(axis=0)).mean() > _HARMLESS:
         raise ProblemError(f"the surface passes through itself near {format_point(points[is_beyond.argmax()])}")
 
 

@@ -13,6 +13,7 @@ _SEEDS = 2000  # on a flat surface
 _SEED_TURN = 0.1  # radians from one seed to the next
 _MARGIN = 0.02  # of the parameters' range: triangles overhang the rim a little
 _STEPS = 12
+_PRECISION = 1e-10  # of the size
 _BLOCK = 20_000  # points whose work fits the cache
 
 
@@ -115,28 +116,40 @@ class Spline:
         """Shape (2, point, 3): the feet and the normals."""
         seeds = self._seeds.tree.query(points)[1]
         found = self._descend(points, seeds)
+
+        def retry(chosen: Array, starts: Array) -> None:
+            if len(chosen):
+                others = self._descend(points[chosen], starts)
+                own, other = (np.linalg.norm(feet - points[chosen], axis=1) for feet in (found[0, chosen], others[0]))
+                found[:, chosen[other < own]] = others[:, other < own]
+
         doubtful = np.flatnonzero(self._seeds.rivals[seeds] >= 0)
-        if len(doubtful):
-            others = self._descend(points[doubtful], self._seeds.rivals[seeds[doubtful]])
-            own, other = (np.linalg.norm(feet - points[doubtful], axis=1) for feet in (found[0, doubtful], others[0]))
-            found[:, doubtful[other < own]] = others[:, other < own]
+        retry(doubtful, self._seeds.rivals[seeds[doubtful]])
+        # A search that a pole or a seam has stopped starts again from the side to which it was heading.
+        misses = points - found[0]
+        misses -= np.vecdot(misses, found[1])[:, None] * found[1]
+        lengths = np.linalg.norm(misses, axis=1)
+        stuck = np.flatnonzero(lengths > 10 * _PRECISION * self._size)
+        reach = 2 * np.linalg.norm(points[stuck] - self._seeds.jets[0, seeds[stuck]], axis=1) / lengths[stuck]
+        retry(stuck, self._seeds.tree.query(points[stuck] + reach[:, None] * misses[stuck])[1])
         return found
 
     def _descend(self, points: Array, seeds: Array) -> Array:
-        """Newton's method on the squared distance, with the second derivatives of the seed."""
+        """Newton's method on the squared distance, which at first keeps the second derivatives of the seed."""
         parameters, cells, jets = self._seeds.parameters[seeds], self._seeds.cells[seeds], self._seeds.jets[:, seeds]
         active, (low, high) = np.arange(len(points)), self._bounds
-        for _ in range(_STEPS):
+        for number in range(_STEPS):
             start, own = parameters[active], jets[:, active]
             step = _newton_step(own, points[active], cells[active], start <= low, start >= high)
             step = np.clip(start + step, low, high) - start
             moves = step[:, :1] * own[1] + step[:, 1:] * own[2]
-            is_moving = np.vecdot(moves, moves) > (1e-10 * self._size) ** 2
+            is_moving = np.vecdot(moves, moves) > (_PRECISION * self._size) ** 2
             active = active[is_moving]
             if not len(active):
                 break
             parameters[active] += step[is_moving]
-            jets[:3, active] = self.jets(parameters[active], 3)
+            count = 3 if number < 2 else 6
+            jets[:count, active] = self.jets(parameters[active], count)
         normals = np.cross(jets[1], jets[2])
         seed_normals = np.cross(*self._seeds.jets[1:3, seeds])
         # A pole has no normal of its own.
@@ -156,7 +169,9 @@ def _newton_step(jets: Array, points: Array, cells: Array, is_lowest: Array, is_
     pulls = np.vecdot(tangents, miss)
     is_free = ~np.where(pulls < 0, is_lowest.T, is_highest.T)
     metric = np.vecdot(tangents[[0, 0, 1]], tangents[[0, 1, 1]])
-    bending = np.vecdot(jets[3:], miss) * (cells.T[[0, 0, 1]] * cells.T[[0, 1, 1]])
+    normals = np.cross(jets[1], jets[2])  # the rest of the miss would only bring in how the parameters' lines curve
+    rises = normals * (np.vecdot(normals, miss) / np.maximum(np.vecdot(normals, normals), 1e-300))[:, None]
+    bending = np.vecdot(jets[3:], rises) * (cells.T[[0, 0, 1]] * cells.T[[0, 1, 1]])
     e, f, g = metric - bending
     is_convex = (e > metric[0] / 4) & (e * g - f * f > (metric[0] * metric[2] - metric[1] ** 2) / 4)
     e, f, g = metric - is_convex * bending

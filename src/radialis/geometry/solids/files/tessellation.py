@@ -31,14 +31,15 @@ def skin_of(body: Any, faces: list[Any], titles: list[set[Title]]) -> Skin:
     size = np.sqrt(moments[3].sum())
     for segments in SEGMENTS:
         parameters = IMeshTools_Parameters()
-        parameters.Angle = parameters.AngleInterior = 4.001 * np.pi / segments  # a circle gets steps of half this
+        parameters.Angle = 4.001 * np.pi / segments  # a circle gets steps of half this
+        parameters.AngleInterior = 3 * parameters.Angle  # splines are divided far more finely than this asks
         parameters.Deflection = parameters.DeflectionInterior = 4 * size / segments**2
         parameters.MinSize = 1e-6 * size
         BRepTools.Clean_s(body)
         BRepMesh_IncrementalMesh(body, parameters)
         try:
             mesh = closed(_gathered(faces, moments), 1e-6 * size)
-            check_crossing(mesh, 1e-8 * size, harmless=0)
+            check_crossing(mesh, 1e-8 * size)
             break
         except ProblemError:
             if segments == SEGMENTS[-1] or _triangle_count(faces) > LIMITS["triangles"] / 4:
@@ -59,15 +60,18 @@ def _moments(face: Any) -> Array:
 
 def _gathered(faces: list[Any], moments: Array) -> Mesh:
     check_count(_triangle_count(faces), "triangles")
-    vertices, triangles, count = [], [], 0
-    for face, own in zip(faces, moments.T, strict=True):
+    vertices, triangles, groups, count = [], [], [], 0
+    for number, (face, own) in enumerate(zip(faces, moments.T, strict=True)):
         location = TopLoc_Location()
         found = BRep_Tool.Triangulation_s(face, location)
         if found is None:
+            if own[3] < 1e-8 * moments[3].sum():  # a sliver, whose gap may be mended
+                continue
             raise ProblemError(f"the face near {format_point(own[:3] / own[3])} is damaged")
         motion = location.Transformation()
         vertices.append([found.Node(k + 1).Transformed(motion).Coord() for k in range(found.NbNodes())])
         numbers = np.array([found.Triangle(k + 1).Get() for k in range(found.NbTriangles())]) + count - 1
         triangles.append(numbers[:, ::-1] if face.Orientation() == TopAbs_REVERSED else numbers)
+        groups += [number] * len(numbers)
         count += found.NbNodes()
-    return Mesh(np.vstack(vertices), np.vstack(triangles), np.repeat(np.arange(len(faces)), list(map(len, triangles))))
+    return Mesh(np.vstack(vertices), np.vstack(triangles), np.array(groups))

@@ -1,5 +1,7 @@
 """The surface of a face of Open CASCADE, in arrays."""
 
+import cmath
+import math
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from OCP.GeomConvert import GeomConvert, GeomConvert_ApproxSurface
 
 from radialis.geometry.solids.files.splines import Spline
 from radialis.geometry.solids.surfaces import Surface
+from radialis.geometry.solids.swept import Circle, Profile, Straight, revolved
 
 
 def surface_of(face: Any) -> Surface | None:
@@ -19,7 +22,26 @@ def surface_of(face: Any) -> Surface | None:
     match adaptor.GetType():
         case GeomAbs_SurfaceType.GeomAbs_Plane:
             return None
+        case GeomAbs_SurfaceType.GeomAbs_Cylinder:
+            return _revolved(Straight(adaptor.Cylinder().Radius(), 1), adaptor.Cylinder())
+        case GeomAbs_SurfaceType.GeomAbs_Sphere:
+            return _revolved(Circle(0, adaptor.Sphere().Radius()), adaptor.Sphere())
+        case GeomAbs_SurfaceType.GeomAbs_Cone:
+            cone, middle = adaptor.Cone(), (adaptor.FirstVParameter() + adaptor.LastVParameter()) / 2
+            start, normal = complex(cone.RefRadius()), cmath.rect(1, -cone.SemiAngle())
+            if (start + 1j * normal * middle).real < 0:  # the face lies past the apex
+                start, normal = -start, -normal.conjugate()
+            return _revolved(Straight(start, normal), cone)
+        case GeomAbs_SurfaceType.GeomAbs_Torus:
+            torus, middle = adaptor.Torus(), (adaptor.FirstVParameter() + adaptor.LastVParameter()) / 2
+            side = math.copysign(1, torus.MajorRadius() + torus.MinorRadius() * math.cos(middle) + 1e-7)
+            return _revolved(Circle(side * torus.MajorRadius(), torus.MinorRadius()), torus)  # -1 on a spindle
     return _spline(face, adaptor.GetType() == GeomAbs_SurfaceType.GeomAbs_OffsetSurface)
+
+
+def _revolved(profile: Profile, surface: Any) -> Surface:
+    position = surface.Position()
+    return revolved(profile, position.Location().Coord(), position.Direction().Coord())
 
 
 def _spline(face: Any, is_offset: bool) -> Spline:
