@@ -30,6 +30,7 @@ class Corner(NamedTuple):
     leaving: Any  # the labels of its faces
     arriving: Any
     is_curved: bool
+    is_blend: bool = False  # whether one curve runs on into another, as at the end of a fillet
 
 
 class Domain:
@@ -107,7 +108,8 @@ def _sector(before: Edge, edge: Edge) -> Corner:
     direction = _heading_near(edge, 1e-13)
     angle = cmath.phase(-_heading_near(before, 1 - 1e-13) / direction) % math.tau
     is_curved = not (isinstance(edge.curve, Line) and isinstance(before.curve, Line))
-    return Corner(edge.start, direction, angle, edge.label, before.label, is_curved)
+    is_blend = is_curved and edge.curve is not before.curve and abs(angle - math.pi) < 1e-5
+    return Corner(edge.start, direction, angle, edge.label, before.label, is_curved, is_blend)
 
 
 def sectors(edges: list[Edge]) -> list[Corner]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import BSpline, PPoly
+import scipy  # its subpackages load on first use, which spares a drawing without splines a third of a second
 
 from radialis.arrays import Array
 from radialis.geometry.curves import Traced, component
@@ -32,14 +32,16 @@ class Nurbs:
     @cached_property
     def powers(self) -> Array:
         """Shape (falling power, span, 4): the numerator, the denominator, and the slope of each."""
-        spline = BSpline(self.knots, np.array([self.points * self.weights, self.weights]).T, self.degree)
+        spline = scipy.interpolate.BSpline(
+            self.knots, np.array([self.points * self.weights, self.weights]).T, self.degree
+        )
         rising = [spline(self.breaks[:-1], order) for order in range(self.degree + 1)]
         rising.append(0 * rising[0])
         return np.array([np.hstack(rising[k : k + 2]) / math.factorial(k) for k in range(self.degree, -1, -1)])
 
     @cached_property
-    def _polynomials(self) -> PPoly:
-        return PPoly(self.powers, self.breaks)
+    def _polynomials(self) -> Any:
+        return scipy.interpolate.PPoly(self.powers, self.breaks)
 
     def __call__(self, t: Any) -> tuple[Any, Any]:
         values = self._polynomials(t)
@@ -65,5 +67,6 @@ class Spline(Traced):
         found = breaks.tolist()
         for axis in (0, 1):
             along = component(self.turn * heading, axis)
-            found += PPoly(np.where(np.abs(along * sizes) > noise, along, 0), breaks).roots(False, False).tolist()
+            slope = scipy.interpolate.PPoly(np.where(np.abs(along * sizes) > noise, along, 0), breaks)
+            found += slope.roots(discontinuity=False, extrapolate=False).tolist()
         return [t for t in found if low < t < high]

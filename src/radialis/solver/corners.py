@@ -85,8 +85,8 @@ class Singularity(CornerTerms):
         offset = (slants[0] - slants[1]) % math.pi
         self.first = (offset if offset > _WHOLE else math.pi) / self.angle
         self._step = math.pi / self.angle
-        # Whole exponents are singular only where the data clash; the residual shows that.
-        self.is_active = bool(self._exponents(3.0))
+        # Whole exponents are singular only where the data clash; the residual shows that. At a blend they are.
+        self.is_active = bool(self._exponents(3.0)) or corner.is_blend
 
     def _derivative_direction(self, face: int, direction: complex, normal: complex) -> tuple[Any, bool]:
         form = self.linear.walls[face]

@@ -161,7 +161,9 @@ class Wedge(CornerTerms):
             default=math.inf,
         )
         self.free = free_corners(linear, self.corner) if all(self.walls) else []
-        self.is_active = bool(self.free) or (bool(self._blocks) and (self.jumps or self._excess < 1.6))
+        self.is_active = bool(self.free) or (
+            bool(self._blocks) and (self.jumps or self._excess < 1.6 or self.corner.is_blend)
+        )
 
     def __bool__(self) -> bool:
         return bool(self._blocks or self.free)

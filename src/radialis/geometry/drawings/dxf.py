@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import ezdxf
 import numpy as np
+import scipy
 from ezdxf.entities import DXFTagStorage, Point
 from ezdxf.xclip import XClip
-from scipy.interpolate import make_interp_spline
 
 from radialis.errors import ProblemError, located, printable
 from radialis.geometry.drawings import strokes
@@ -205,7 +205,7 @@ def _spline(entity: Any) -> list[Edge]:
         points = _flat(entity.fit_points)
         loop = np.array(points + points[:1] * (points[0] != points[-1]))
         along = np.append(0, np.abs(np.diff(loop)).cumsum())
-        fitted = make_interp_spline(along, np.array([loop.real, loop.imag]).T, bc_type="periodic")
+        fitted = scipy.interpolate.make_interp_spline(along, np.array([loop.real, loop.imag]).T, bc_type="periodic")
         return strokes.spline(fitted.c @ [1, 1j], np.ones(len(fitted.c)), fitted.t)
     tool = entity.construction_tool()
     points = _flat(tool.control_points)
