@@ -25,7 +25,7 @@ def skin_of(mesh: Mesh, titles: list[set[Title]]) -> Skin:
     check_numbers(np.abs(mesh.vertices).max())
     rounding = _rounding(mesh.vertices, mesh.size())
     mesh = enclosed(closed(mesh, max(4 * rounding, 2e-6 * mesh.size())), 4 * rounding)
-    numbers = face_numbers(mesh, rounding)
+    numbers = face_numbers(mesh, min(rounding, 1e-4 * mesh.size()))
     check_count(numbers.max() + 1, "faces")
     groups, own_titles = mesh.groups[np.unique(numbers, return_index=True)[1]], list(kinds)
     skin = named_skin(mesh._replace(groups=numbers), [None] * len(groups), [own_titles[group] for group in groups])

@@ -9,6 +9,7 @@ from radialis.geometry.solids.files.mesh import Mesh, components, distinct
 
 _FLAT = 1e-10  # of the size: a lower triangle has no area
 _OPEN_LIMIT = 100_000  # a surface with more open edges, after welding, is past mending
+_PAIR_LIMIT = 20_000_000  # and so is one with more pairs of an open edge and a loose vertex near it
 _ROUNDS = 6  # each splits one side of a triangle
 
 
@@ -75,9 +76,13 @@ def _stops(mesh: Mesh, sides: Array, reach: float) -> dict[int, list[int]]:
     loose, starts = np.unique(ends), mesh.vertices[ends[:, 0]]
     runs = mesh.vertices[ends[:, 1]] - starts
     tree, radii = KDTree(mesh.vertices[loose]), np.linalg.norm(runs, axis=1) / 2 * (1 - 1e-9)
-    found = {}
+    found: dict[int, list[int]] = {}
+    stride = 1 + len(sides) // 200
+    if stride * tree.query_ball_point((starts + runs / 2)[::stride], radii[::stride], return_length=True).sum() > _PAIR_LIMIT:
+        return found
     for k in np.flatnonzero(tree.query(starts + runs / 2)[0] < radii):
-        near = np.setdiff1d(loose[tree.query_ball_point(starts[k] + runs[k] / 2, radii[k])], ends[k])
+        near = loose[tree.query_ball_point(starts[k] + runs[k] / 2, radii[k])]
+        near = near[(near != ends[k, 0]) & (near != ends[k, 1])]
         offsets = mesh.vertices[near] - starts[k]
         fractions = offsets @ runs[k] / (runs[k] @ runs[k])
         is_on = np.linalg.norm(offsets - np.outer(fractions, runs[k]), axis=1) <= reach
