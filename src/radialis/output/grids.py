@@ -65,7 +65,7 @@ def solid_figure(
     columns, height = max(map(len, sketches)), 4 * np.clip(sketches[0][0].aspect, 0.6, 1.3)
     figure = Figure(figsize=(4.2 * columns + 1, height * len(panels) + 0.5), layout="constrained")
     figure.suptitle(title, parse_math=False)
-    for row, panel, own in zip(figure.subplots(len(panels), columns), panels, sketches, strict=True):
+    for row, panel, own in zip(figure.subplots(len(panels), columns, squeeze=False), panels, sketches, strict=True):
         for axes in row[len(own) :]:
             axes.remove()
         _draw_contours(figure, list(row[: len(own)]), own, panel, is_signed=False)

@@ -66,7 +66,7 @@ class SolidSketch:
         samples[*self._pixels.T] = np.arange(len(self.values))
         samples = samples[*ndimage.distance_transform_edt(samples < 0, return_distances=False, return_indices=True)]
         colours = scale.to_rgba(self.values)[samples, :3]
-        colours *= (0.82 + 0.18 * self.view.light(self._normals))[shown, None]
+        colours *= (0.87 + 0.13 * self.view.light(self._normals))[shown, None]
         colours[shown < 0] = 1
         colours[self._lines] = 0.45
         axes.imshow(colours, origin="lower")

@@ -11,7 +11,7 @@ _SLIVER = 30  # in roundings: a lower triangle has no normal to speak of
 _CHAMFER = np.radians(24)
 _FEW = 6  # flat regions
 _SPECK = 1e-4  # of a neighbour's area
-_LEAST_RUN = 3  # two facets are a roof
+_ROOF = np.radians(0.5)  # two facets alone that meet at more than this are two faces
 
 
 def face_numbers(mesh: Mesh, rounding: float) -> Array:
@@ -20,7 +20,7 @@ def face_numbers(mesh: Mesh, rounding: float) -> Array:
     pairs = pairs[:, np.equal(*mesh.groups[pairs // 3])]
     flats = _flats(mesh, pairs, rounding)
     pairs = pairs[:, np.not_equal(*flats[pairs // 3])]
-    normals = _unit(np.array([np.bincount(flats, own) for own in mesh.area_vectors().T]).T)
+    normals = _normals(mesh, flats)
     turns = np.arccos(np.clip(np.vecdot(*normals[flats[pairs // 3]]), -1, 1))
     faces = _runs(mesh, flats, pairs[:, turns < _CREASE], turns[turns < _CREASE])[flats]
     return _without_specks(mesh, faces, pairs // 3)
@@ -28,6 +28,10 @@ def face_numbers(mesh: Mesh, rounding: float) -> Array:
 
 def _unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.finfo(float).tiny)
+
+
+def _normals(mesh: Mesh, flats: Array) -> Array:
+    return _unit(np.array([np.bincount(flats, own) for own in mesh.area_vectors().T]).T)
 
 
 def _flats(mesh: Mesh, pairs: Array, rounding: float) -> Array:
@@ -51,7 +55,11 @@ def _flats(mesh: Mesh, pairs: Array, rounding: float) -> Array:
             joins.append(frontier[:, best])
             is_placed[sliver[best]], normals[sliver[best]] = True, normals[host[best]]
     joins.append(links[:, ~is_placed[links[0]]])
-    return components(len(normals), np.hstack(joins))
+    flats = components(len(normals), np.hstack(joins))
+    # A band of slivers may have cut a region in two.
+    links, normals, spans = flats[links], _normals(mesh, flats), np.sqrt(np.bincount(flats, mesh.areas()))
+    doubts = np.minimum(3 * rounding * (1 / spans[links]).sum(axis=0), _ROOF)
+    return components(len(normals), links[:, np.linalg.norm(np.subtract(*normals[links]), axis=1) <= doubts])[flats]
 
 
 def _runs(mesh: Mesh, flats: Array, pairs: Array, turns: Array) -> Array:
@@ -81,7 +89,8 @@ def _runs(mesh: Mesh, flats: Array, pairs: Array, turns: Array) -> Array:
         is_scrap = np.bincount(runs)[runs[links]] < _FEW
         ends, ways = np.nonzero(is_scrap & is_free & np.not_equal(*runs[links]))
         if not len(ways):
-            return components(count, links[:, is_joined & (np.bincount(runs)[runs[links[0]]] >= _LEAST_RUN)])
+            is_roof = (np.bincount(runs)[runs[links[0]]] == 2) & (turns > _ROOF)
+            return components(count, links[:, is_joined & ~is_roof])
         is_joined[ways[_least(runs[links[ends, ways]], -lengths[pairs[0, ways]])]] = True
 
 

@@ -1,0 +1,42 @@
+"""Pictures of solids: their parts, and their fields."""
+
+import numpy as np
+import pytest
+
+import radialis
+from radialis.cli.solve import picture
+from radialis.output.inventory import Continuity, take_inventory
+from radialis.output.part_plots import part_figure
+from radialis.output.plots import panels_of, solid_sketches
+from radialis.output.views import rendered
+
+
+def test_triangles_that_pass_through_each_other_are_hidden_pixel_by_pixel():
+    flat, ramp = [(0, 0, 4.5), (20, 0, 4.5), (0, 20, 4.5)], [(0, 0, 0), (0, 20, 0), (20, 0, 20)]
+    image = rendered(np.array([flat, ramp], dtype=float), (30, 25))
+    rows, columns = np.indices((30, 25))
+    assert (image.shown == np.where(rows + columns < 20, columns > 4.5, -1)).all()
+    assert image.depths[3, 9] == pytest.approx(9)
+
+
+def test_a_cavity_and_an_interface_are_named_though_hidden():
+    shapes = {"void": "ball((1, 1, 1), 0.4)", "core": "box((2, 0.5, 0.5), (2.5, 1.5, 1.5))"}
+    keys = {"domain": "box((0, 0, 0), (3, 2, 2)) - void", "shapes": shapes, "equations": "div(k*grad(u)) = 0"}
+    problem, _ = radialis.Problem.attempted(keys | {"define": {"k": 1}, "regions": {"core": {"k": 2}}}, "")
+    inventory = take_inventory(problem, Continuity())
+    assert (inventory.materials[0].size, inventory.interfaces[0].place.size) == pytest.approx((0.5, 4))
+    assert inventory.parts[-1].place.size == pytest.approx(0.64 * np.pi)
+    named = {text.get_text() for axes in part_figure(inventory).axes for text in axes.texts if text.get_bbox_patch()}
+    assert named == {"left", "right", "front", "back", "bottom", "top", "void", "core (interface)"}
+
+
+@pytest.mark.parametrize(
+    ("source", "wall", "ranges"), [(0, "x", [(0, 2), (0, 2)]), (6, "0", [(0, 0), (0, 0), (0, 1)])], ids=["whole", "cut"]
+)
+def test_a_ball_is_cut_open_only_where_the_inside_says_more(source, wall, ranges):
+    keys = {"domain": "ball((1, 0, 0), 1)", "equations": f"-laplace(u) = {source}", "boundary": {"all": f"u = {wall}"}}
+    solution = radialis.solve(radialis.Problem(**keys))
+    (panel,) = panels_of(solution.problem.fields, [solution.approximation])
+    sketches = solid_sketches(solution.approximation, panel, [])
+    assert [(own.values.min(), own.values.max()) for own in sketches] == [pytest.approx(own, abs=0.1) for own in ranges]
+    assert sum(len(axes.images) for axes in picture(solution).axes) == len(ranges)
