@@ -23,6 +23,7 @@ from radialis.problem.keys import HOOPS, as_list
 from radialis.problem.statement import Problem
 
 _NUMBERED = re.compile(r"(.*\.)?(face|edge)\d+")
+_HALF = np.array([[0.5]])
 _FEW = 16
 
 
@@ -175,9 +176,10 @@ def _bounds(boundary: Boundary) -> Array:
 
 def _place(faces: list[Face], rules: list[Sample], frame: Frame) -> Place:
     sizes = [rule.density.sum() for rule in rules]
-    middle = faces[int(np.argmax(sizes))].locate(np.array([[0.5]]))
+    spots = faces[int(np.argmax(sizes))].locate(np.linspace(0, 1, 67)[None, 1:-1] if frame.dimension == 3 else _HALF)
+    middle = np.square(spots.points.T - spots.points.mean(axis=1)).sum(axis=1).argmin()
     size = float(sum(sizes)) if frame.dimension > 1 else None
-    return Place(faces, size, frame.to_user(middle.points)[:, 0], frame.vectors_to_user(middle.normals)[:, 0])
+    return Place(faces, size, frame.to_user(spots.points)[:, middle], frame.vectors_to_user(spots.normals)[:, middle])
 
 
 def _materials(keys: Mapping[str, Any], regions: Regions) -> list[Material]:

@@ -37,23 +37,24 @@ def _normals(mesh: Mesh, flats: Array) -> Array:
 def _flats(mesh: Mesh, pairs: Array, rounding: float) -> Array:
     """Numbers the regions whose triangles are parallel as far as rounding lets one tell."""
     normals, heights = _unit(mesh.area_vectors()), np.maximum(mesh.heights(), rounding / 10)
-    links, is_sliver = pairs // 3, heights < _SLIVER * rounding
-    is_parallel = np.linalg.norm(np.subtract(*normals[links]), axis=1) <= 3 * rounding * (1 / heights[links]).sum(
-        axis=0
-    )
-    joins = [links[:, is_parallel & ~is_sliver[links].any(axis=0)]]
-    # A sliver joins one neighbour only, or it would bridge a sharp edge: the one in whose plane it lies best.
-    corners, is_placed = mesh.corners(), ~is_sliver
-    links = np.hstack([links, links[::-1]])
-    for allowed in (3 * rounding, np.inf):
+    links, corners = np.hstack([pairs, pairs[::-1]]) // 3, mesh.corners()
+    doubts = 3 * rounding * (1 / heights[links]).sum(axis=0)
+    is_parallel = np.linalg.norm(np.subtract(*normals[links]), axis=1) <= doubts
+    is_placed, joins = np.zeros(len(heights), dtype=bool), []
+    # High triangles have the surest normals, and go first. A lower one beside them joins the one in whose plane it
+    # lies best, and no other, or it would bridge an edge.
+    for least, allowed in ((10 * _SLIVER, 3), (_SLIVER, 3), (np.inf, np.inf)):
+        is_new = ~is_placed & (heights >= least * rounding)
+        joins.append(links[:, is_parallel & is_new[links].all(axis=0)])
+        is_placed |= is_new
         while len((frontier := links[:, ~is_placed[links[0]] & is_placed[links[1]]]).T):
-            sliver, host = frontier
-            misses = np.ptp(np.vecdot(corners[sliver], normals[host, None]), axis=1)
-            best = _least(sliver, misses)
-            if not len(best := best[misses[best] <= allowed]):
+            guest, host = frontier
+            misses = np.ptp(np.vecdot(corners[guest], normals[host, None]), axis=1)
+            best = _least(guest, misses)
+            if not len(best := best[misses[best] <= allowed * rounding]):
                 break
             joins.append(frontier[:, best])
-            is_placed[sliver[best]], normals[sliver[best]] = True, normals[host[best]]
+            is_placed[guest[best]], normals[guest[best]] = True, normals[host[best]]
     joins.append(links[:, ~is_placed[links[0]]])
     flats = components(len(normals), np.hstack(joins))
     # A band of slivers may have cut a region in two.
