@@ -5,6 +5,7 @@ import pytest
 
 import radialis
 from radialis.cli.solve import picture
+from radialis.output import solid_fields
 from radialis.output.inventory import Continuity, take_inventory
 from radialis.output.part_plots import part_figure
 from radialis.output.plots import panels_of, solid_sketches
@@ -30,13 +31,18 @@ def test_a_cavity_and_an_interface_are_named_though_hidden():
     assert named == {"left", "right", "front", "back", "bottom", "top", "void", "core (interface)"}
 
 
-@pytest.mark.parametrize(
-    ("source", "wall", "ranges"), [(0, "x", [(0, 2), (0, 2)]), (6, "0", [(0, 0), (0, 0), (0, 1)])], ids=["whole", "cut"]
-)
-def test_a_ball_is_cut_open_only_where_the_inside_says_more(source, wall, ranges):
-    keys = {"domain": "ball((1, 0, 0), 1)", "equations": f"-laplace(u) = {source}", "boundary": {"all": f"u = {wall}"}}
-    solution = radialis.solve(radialis.Problem(**keys))
-    (panel,) = panels_of(solution.problem.fields, [solution.approximation])
-    sketches = solid_sketches(solution.approximation, panel, [])
-    assert [(own.values.min(), own.values.max()) for own in sketches] == [pytest.approx(own, abs=0.1) for own in ranges]
-    assert sum(len(axes.images) for axes in picture(solution).axes) == len(ranges)
+def test_a_body_is_cut_open_only_where_the_inside_says_more(monkeypatch):
+    monkeypatch.setattr(solid_fields, "_PIXELS", 150)
+    solution = radialis.solve(
+        radialis.Problem(
+            domain="cylinder((0, 0, -1), (0, 0, 1), 1)",
+            fields={"u": "scalar", "v": "scalar"},
+            equations=["laplace(u) = 0", "laplace(v) = -6"],
+            boundary={"all": ["u = x + 1", "v = 2 - x^2 - y^2 - z^2"]},
+        )
+    )
+    panels = panels_of(solution.problem.fields, [solution.approximation])
+    sketches = [sketch for panel in panels for sketch in solid_sketches(solution.approximation, panel, [])]
+    ranges = [(sketch.values.min(), sketch.values.max()) for sketch in sketches]
+    assert np.array(ranges) == pytest.approx(np.array([(0, 2), (0, 2), (0, 1), (0, 1), (0, 2)]), abs=0.1)
+    assert sum(len(axes.images) for axes in picture(solution).axes) == 5

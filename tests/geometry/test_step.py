@@ -141,6 +141,13 @@ def test_the_names_of_faces_outlast_placing_and_uniting(written):
     assert (areas["face1"], areas["face8"]) == (pytest.approx(16), areas["tip"])
 
 
+def test_solids_that_miss_by_rounding_are_one_in_spite_of_a_comment_and_a_lost_style(written):
+    path = written(together(box((0, 0, 0), (3, 3, 3)), box((1, 1, 3 + 1e-6), (2, 2, 4))))
+    extras = "/* #1 = MANIFOLD_SOLID_BREP('',#0); */ #9998 = STYLED_ITEM('#9997',(#9999),#1);"
+    path.write_text(path.read_text().replace("DATA;", "DATA;" + extras))
+    assert volume_and_area(read_skin(path)) == pytest.approx((28, 58), rel=1e-5)
+
+
 def test_a_solid_within_another_is_no_cavity(written):
     skin = read_skin(written(together(box((0, 0, 0), (3, 3, 3)), box((1, 1, 1), (2, 2, 2)))))
     assert volume_and_area(skin) == pytest.approx((27, 54))
@@ -154,6 +161,7 @@ def test_a_solid_within_another_is_no_cavity(written):
         (lambda text: re.sub(r"#\d+ = CARTESIAN_POINT\('',\(0.,0.,2.\)\);", "", text), "damaged"),
         (lambda text: re.sub(r"(CLOSED_SHELL\('',\()#\d+,", r"\1", text), "damaged|not closed"),
         (lambda text: text.replace("DATA;", "DATA; ((("), "damaged"),
+        (lambda text: re.sub(r"(CYLINDRICAL_SURFACE\('',#\d+,)1\.", r"\g<1>1.5", text), "misses its face by 0.5"),
     ],
 )
 def test_a_damaged_file_is_refused_by_name(written, capfd, damage, cause):

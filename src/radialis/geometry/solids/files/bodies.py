@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from OCP.Bnd import Bnd_Box
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Fuse
+from OCP.BRepBndLib import BRepBndLib
 from OCP.collections import IndexedMap_TopoDS_Shape_TopTools_ShapeMapHasher as ShapeMap
 from OCP.collections import List_TopoDS_Shape as ShapeList
 from OCP.IFSelect import IFSelect_RetDone
@@ -22,6 +24,7 @@ from radialis.errors import ProblemError, printable
 from radialis.geometry.drawings.contours import Title
 from radialis.geometry.solids.files.limits import check_count
 
+_TOUCHING = 1e-6  # of the size: solids that are nearer are one
 _NAMED_FACE = re.compile(rb"FACE\s*\(\s*'(?!\s*'|NONE')")
 
 
@@ -47,7 +50,7 @@ def read_body(data: bytes, promised: int) -> tuple[Any, list[Any], list[set[Titl
     reader = STEPControl_Reader()
     if reader.ReadStream("", io.BytesIO(data)) != IFSelect_RetDone:
         raise ProblemError("it is damaged: its text breaks the rules of STEP")
-    _check_entities(reader)
+    _check_syntax(reader)
     reader.SetSystemLengthUnit(1.0)
     reader.TransferRoots()
     solids = _parts(reader.OneShape(), TopAbs_SOLID)
@@ -63,11 +66,12 @@ def read_body(data: bytes, promised: int) -> tuple[Any, list[Any], list[set[Titl
     return body, [TopoDS.Face(face) for face in faces], titles
 
 
-def _check_entities(reader: Any) -> None:
-    """The reader goes on past a reference to nothing, and would build something else."""
+def _check_syntax(reader: Any) -> None:
+    """The reader skips what it cannot parse."""
     check = reader.Model().GlobalCheck(True)
-    if check.NbFails():
-        raise ProblemError(f"it is damaged: {printable(check.CFail(1))}")
+    for message in (check.CFail(k + 1) for k in range(check.NbFails())):
+        if not message.startswith("Unresolved Reference"):
+            raise ProblemError(f"it is damaged: {printable(message)}")
 
 
 def _map(shape: Any, kind: Any) -> Any:
@@ -89,9 +93,11 @@ def _titles(reader: Any, face: Any) -> set[Title]:
 
 
 def _united(solids: list[Any], faces: list[Any], titles: list[set[Title]]) -> tuple[Any, list[Any], list[set[Title]]]:
-    first, others, fuse = ShapeList(), ShapeList(), BRepAlgoAPI_Fuse()
+    first, others, fuse, bounds = ShapeList(), ShapeList(), BRepAlgoAPI_Fuse(), Bnd_Box()
     for k, solid in enumerate(solids):
         (others if k else first).Append(solid)
+        BRepBndLib.Add_s(solid, bounds)
+    fuse.SetFuzzyValue(_TOUCHING * bounds.SquareExtent() ** 0.5)
     fuse.SetArguments(first)
     fuse.SetTools(others)
     fuse.Build()

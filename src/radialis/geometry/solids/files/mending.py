@@ -78,7 +78,10 @@ def _stops(mesh: Mesh, sides: Array, reach: float) -> dict[int, list[int]]:
     tree, radii = KDTree(mesh.vertices[loose]), np.linalg.norm(runs, axis=1) / 2 * (1 - 1e-9)
     found: dict[int, list[int]] = {}
     stride = 1 + len(sides) // 200
-    if stride * tree.query_ball_point((starts + runs / 2)[::stride], radii[::stride], return_length=True).sum() > _PAIR_LIMIT:
+    if (
+        stride * tree.query_ball_point((starts + runs / 2)[::stride], radii[::stride], return_length=True).sum()
+        > _PAIR_LIMIT
+    ):
         return found
     for k in np.flatnonzero(tree.query(starts + runs / 2)[0] < radii):
         near = loose[tree.query_ball_point(starts[k] + runs[k] / 2, radii[k])]

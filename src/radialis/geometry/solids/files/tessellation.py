@@ -17,13 +17,14 @@ from radialis.errors import ProblemError, format_point
 from radialis.geometry.drawings.contours import Title
 from radialis.geometry.solids.files.limits import LIMITS, check_count
 from radialis.geometry.solids.files.mending import closed
-from radialis.geometry.solids.files.mesh import Mesh
+from radialis.geometry.solids.files.mesh import Mesh, members
 from radialis.geometry.solids.files.naming import named_skin
 from radialis.geometry.solids.files.shells import check_crossing
 from radialis.geometry.solids.files.true_surfaces import surface_of
 from radialis.geometry.solids.surfaces import Skin
 
 SEGMENTS = (64, 128, 256)  # to a full turn; the finer ones serve where the chords of a thin wall cross
+_LOOSEST = 1e-3  # of the size: how far an edge may be from its face
 
 
 def skin_of(body: Any, faces: list[Any], titles: list[set[Title]]) -> Skin:
@@ -44,7 +45,18 @@ def skin_of(body: Any, faces: list[Any], titles: list[set[Title]]) -> Skin:
         except ProblemError:
             if segments == SEGMENTS[-1] or _triangle_count(faces) > LIMITS["triangles"] / 4:
                 raise
-    return named_skin(mesh, [surface_of(face) for face in faces], titles, moments)
+    skin = named_skin(mesh, [surface_of(face) for face in faces], titles, moments)
+    _check_fit(skin, _LOOSEST * size)
+    return skin
+
+
+def _check_fit(skin: Skin, reach: float) -> None:
+    for surface, chosen in zip(skin.surfaces, members(skin.face_numbers), strict=False):
+        if surface and len(points := skin.vertices[np.unique(skin.triangles[chosen])]):
+            misses = np.linalg.norm(surface.project(points.T)[0].T - points, axis=1)
+            if not misses.max() <= reach:
+                place = format_point(points[misses.argmax()])
+                raise ProblemError(f"it is damaged: an edge misses its face by {misses.max():.3g} near {place}")
 
 
 def _triangle_count(faces: list[Any]) -> int:
