@@ -19,6 +19,7 @@ from radialis.approximation.integration import (
 )
 from radialis.approximation.patchwork import Patchwork
 from radialis.arrays import Array
+from radialis.geometry.frame import Frame
 from radialis.geometry.quadrature import Sample
 from radialis.language import graph
 from radialis.language.features import Lookout, switches
@@ -89,7 +90,7 @@ class Chunks:
         degrees = [max(getattr(own, "degree", 0) for own in group.network.families) for group in patchwork.groups]
         by_patch = np.repeat(degrees, np.diff(patchwork.starts)).tolist()
         self._tiles = [Tile(chunk, owner, sense, max(by_patch[owner], 4)) for chunk, owner, sense in held]
-        for axis, position in _planes(integrand):
+        for axis, position in _planes(integrand, self._frame):
             self._tiles = _cut_all(self._tiles, axis, position, self._frame.precision)
 
     def scattered(self) -> Points:
@@ -207,11 +208,16 @@ def _longest(chunk: Chunk) -> Array:
     return chunk.high - chunk.low > 0.55 * (chunk.high - chunk.low).max()
 
 
-def _planes(integrand: Expr) -> list[tuple[int, float]]:
+def _planes(integrand: Expr, frame: Frame) -> list[tuple[int, float]]:
     """Where the formula switches across an axis."""
     levels = switches([integrand])
     forms = affine_forms(graph.ordered(levels), 3)
-    slopes = [(np.flatnonzero(forms[level][:-1]), forms[level]) for level in levels if level in forms]
+    local = [
+        np.append(own[:3] @ frame.axes, own[3] + own[:3] @ frame.origin)
+        for own in map(forms.get, levels)
+        if own is not None
+    ]
+    slopes = [(np.flatnonzero(np.abs(form[:3]) > 1e-13 * np.abs(form[:3]).max()), form) for form in local]
     return [(int(axes[0]), float(-form[-1] / form[axes[0]])) for axes, form in slopes if len(axes) == 1]
 
 

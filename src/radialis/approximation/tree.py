@@ -54,7 +54,7 @@ def sort_points(
                 is_above = along > position
                 # A cut may run along the boundary, with the domain on one side only.
                 if not isinstance(node.piece, Box):
-                    near = np.flatnonzero(np.abs(along - position) <= slack)
+                    near = np.flatnonzero(np.abs(along - position) <= slack + 2 * node.piece.sag)
                     if len(near):
                         on_cut = points[:, own[near]]
                         in_below, in_above = (

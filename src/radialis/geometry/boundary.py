@@ -1,6 +1,6 @@
 """Naming the faces of a domain: shapes' own names, parts picked by a condition, and periodic pairs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,9 +18,9 @@ from radialis.geometry.sheets import Sheet
 from radialis.language import graph
 from radialis.language.calculus import partial
 from radialis.language.compiler import Program
-from radialis.language.features import switches
+from radialis.language.features import level_of, switches
 from radialis.language.graph import Expr, apply
-from radialis.language.primitives import COMPARISONS
+from radialis.language.primitives import COMPARISONS, PRIMITIVES, SWITCHES
 
 _MIDDLE = np.array([[0.47]])
 
@@ -71,6 +71,8 @@ class Boundary:
     def divide(self, levels: Sequence[Expr], tags: set[Tag] | None = None) -> list[Tag]:
         """Split edges where any of `levels` is zero. Returns the new tags."""
         new: list[Tag] = []
+        if self.frame.dimension == 3 and levels:
+            return self._divide_sheets(levels, tags)
         if self.frame.dimension != 2 or not levels:
             return new
         programs = [Program([level, self._slack(level)]) for level in levels]
@@ -88,12 +90,15 @@ class Boundary:
 
     def pick(self, name: str, condition: Expr) -> None:
         """Make a part of the faces on which a condition holds, and take them out of their sides."""
-        self.divide(switches([condition]))
-        program = Program([graph.rewrite(condition, self._tolerant)])
-        chosen = [bool(self._evaluate(program, face, _MIDDLE)[0]) for face in self.faces]
-        for face in self.faces if self.frame.dimension > 3 else ():
-            if np.ptp(1 * self._evaluate(program, face, np.linspace(1e-6, 1 - 1e-6, 4000)[None])[0]):
-                raise unsupported("a part must be made of whole sides")
+        if self.frame.dimension == 3:
+            chosen = self._pick_sheets(condition)
+        else:
+            self.divide(switches([condition]))
+            program = Program([graph.rewrite(condition, self._tolerant)])
+            chosen = [bool(self._evaluate(program, face, _MIDDLE)[0]) for face in self.faces]
+            for face in self.faces if self.frame.dimension > 3 else ():
+                if np.ptp(1 * self._evaluate(program, face, np.linspace(1e-6, 1 - 1e-6, 4000)[None])[0]):
+                    raise unsupported("a part must be made of whole sides")
         if not any(chosen):
             raise ProblemError("the condition holds on no part of the boundary")
         for index in np.flatnonzero(chosen):
@@ -102,10 +107,44 @@ class Boundary:
             self.faces[index] = self.faces[index].relabelled(Tag(frozenset({*kept, Name(name)}), tag.stretch))
         self.picked.append(name)
 
+    def _sorted_sheets(self, levels: Sequence[Expr], sorter: Any, tags: set[Tag] | None = None) -> list[int]:
+        """Divide the faces by the number that `sorter` gives for the signs of the levels, and give each one's."""
+        from radialis.geometry.solids.parts import sorted_faces
+
+        slacks = {level: graph.ZERO if level.op == "region" else self._slack(level) for level in levels}
+        faces = sorted_faces(self.faces, slacks, self.frame, sorter, tags)
+        kinds = dict.fromkeys(face.label for face in faces)
+        counts = Counter(tag for tag, _ in kinds)
+        new = {(tag, k): Tag(tag.names, object()) if counts[tag] > 1 else tag for tag, k in kinds}
+        self.faces = [face.relabelled(new[face.label]) for face in faces]
+        return [face.label[1] for face in faces]
+
+    def _divide_sheets(self, levels: Sequence[Expr], tags: set[Tag] | None) -> list[Tag]:
+        numbers: dict[tuple[int, ...], int] = {}
+        before = set(self.tags())
+
+        def sorter(signs: Array) -> Array:
+            return np.array([numbers.setdefault(own, len(numbers)) for own in map(tuple, signs.T.tolist())])
+
+        self._sorted_sheets(levels, sorter, tags)
+        return [tag for tag in self.tags() if tag not in before]
+
+    def _pick_sheets(self, condition: Expr) -> list[bool]:
+        nodes = [node for node in graph.ordered([condition]) if node.op in SWITCHES and node.uses & graph.VARYING]
+        levels, tests = list(dict.fromkeys(map(level_of, nodes))), [node for node in nodes if node.op in COMPARISONS]
+        program = Program([condition], tests)
+
+        def sorter(signs: Array) -> Array:
+            known = {node: PRIMITIVES[node.op](signs[levels.index(level_of(node))], 0) for node in tests}
+            return (program(None, None, known)[0] + np.zeros(signs.shape[1]) != 0).astype(int)
+
+        return list(map(bool, self._sorted_sheets(levels, sorter)))
+
     def _slack(self, level: Expr) -> Expr:
         """How far `level` may be from zero on account of the geometry's precision."""
         slopes = [apply("abs", partial(level, graph.coordinate(axis))) for axis in range(self.frame.dimension)]
-        return sum(slopes, graph.ZERO) * self.frame.precision + 1e-9 * bool(level.uses & graph.NORMAL)
+        tilt = 1e-9 + 100 * self.frame.file_precision / self.frame.size
+        return sum(slopes, graph.ZERO) * self.frame.precision + tilt * bool(level.uses & graph.NORMAL)
 
     def _tolerant(self, node: Expr) -> Expr:
         if node.op not in COMPARISONS:
@@ -142,7 +181,7 @@ def find_part(parts: dict[str, Any], name: str) -> Any:
     return parts[name]
 
 
-def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> list[Face]:
+def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> tuple[list[Face], list[Face]]:
     """The faces of both parts, each sharing a Seam and a parameter with its image in the other."""
     if isinstance(first[0], Sheet) and len(first[0].low) > 3:
         raise unsupported("nothing can be periodic")
@@ -151,7 +190,13 @@ def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> list[Fa
         if len(first) != 1 or len(second) != 1 or first[0].outward == second[0].outward:
             raise mismatch
         seam = Seam()
-        return [first[0].relabelled(seam), second[0].relabelled(seam)]
+        return [first[0].relabelled(seam)], [second[0].relabelled(seam)]
+    if isinstance(first[0], Sheet):
+        from radialis.geometry.solids.periodic import periodic_sheets
+
+        if (pair := periodic_sheets(first, second, slack)) is None:
+            raise mismatch
+        return pair
     ends = [np.array([(edge.start, edge.end) for edge in part]) for part in (first, second)]
     shift = complex(ends[1].real.min() - ends[0].real.min(), ends[1].imag.min() - ends[0].imag.min())
     first = [part for edge in first for part in _divided_like(edge, ends[1].ravel() - shift, slack)]
@@ -173,7 +218,7 @@ def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> list[Fa
                 ]
     if len(faces) != 2 * len(first) or len(first) != len(second):
         raise mismatch
-    return faces
+    return faces[::2], faces[1::2]
 
 
 def _divided_like(edge: Edge, vertices: Array, slack: float) -> list[Edge]:

@@ -17,6 +17,7 @@ from radialis.geometry.faces import Edge, Seam
 from radialis.geometry.frame import Frame
 from radialis.geometry.pieces import any_contains, connected_pieces
 from radialis.geometry.regions import Regions
+from radialis.geometry.sheets import Flaw
 from radialis.language.features import Lookout
 from radialis.language.graph import Expr
 
@@ -52,6 +53,29 @@ class Domain:
         spans = np.array([(piece.low, piece.high) for piece in self.pieces])
         low, high = spans[:, 0].min(axis=0)[:, None], spans[:, 1].max(axis=0)[:, None]
         return (low + high) / 2, (high - low) / 2
+
+    @cached_property
+    def flaws(self) -> list[Flaw]:
+        """In space, where curved faces graze each other too closely for their polygons. The worst is first."""
+        if self.dimension != 3:
+            return []
+        from radialis.geometry.solids.contacts import lost_edges
+
+        bodies: list[Any] = [self, *(level.value for level in self.regions.levels.values())]
+        found = {flaw for body in bodies for face in body.faces for flaw in face.flaws}
+        found.update(*(lost_edges(piece.hull) for body in bodies for piece in body.pieces if piece.sag))
+        return sorted(found, key=lambda flaw: -flaw.volume)
+
+    @cached_property
+    def defect(self) -> float:
+        """The share of the volume that the flaws may misplace."""
+        pieces: list[Any] = self.pieces
+        return sum(flaw.volume for flaw in self.flaws) / sum(own.volume for own in pieces) if self.flaws else 0.0
+
+    @cached_property
+    def area_defect(self) -> float:
+        """The share of the boundary that the flaws may misplace or misname."""
+        return sum(flaw.area for flaw in self.flaws) / sum(face.area for face in self.faces) if self.flaws else 0.0
 
     def contains(self, points: Array, slack: float | None = None) -> Array:
         return any_contains(self.pieces, points, slack or self.frame.precision)

@@ -18,10 +18,11 @@ class Seam:
     the work; others are true faces, such as those of a region.
     """
 
-    __slots__ = ("is_cut", "shift")
+    __slots__ = ("is_cut", "is_divided", "shift")
 
     def __init__(self, shift: Array | None = None, is_cut: bool = True) -> None:
         self.shift, self.is_cut = shift, is_cut and shift is None
+        self.is_divided = False  # whether something besides cuts has divided its faces
 
 
 class End(NamedTuple):

@@ -12,6 +12,7 @@ from radialis.geometry.contacts import welded
 from radialis.geometry.curves import Ellipse, Line
 from radialis.geometry.faces import extents, precision, segment
 from radialis.geometry.shapes import Shape, moved
+from radialis.geometry.sheets import Side
 
 _FAR = 20  # domain sizes from the origin
 
@@ -32,16 +33,26 @@ class Frame:
         self.precision = precision(low, high)
         self.rounding = 1e-13 * self.size + 1e-15 * float(np.abs([low, high]).max())  # of a computed point
         self.origin = np.where(np.abs(low) > _FAR * self.size, (low + high) / 2, 0.0)
-        self.origin *= shape.dimension < 3
+        self.origin *= shape.dimension <= 3
         self.turn = _main_direction(shape.faces) if shape.dimension == 2 else 1
-        self.is_turned = self.turn != 1
         self.axes = np.eye(shape.dimension)
-        if self.is_turned:
+        if self.turn != 1:
             self.axes = np.array([[self.turn.real, -self.turn.imag], [self.turn.imag, self.turn.real]])
+        self.file_precision = max(face.precision for face in shape.faces) if shape.dimension == 3 else 0.0
+        self.precision = max(self.precision, self.file_precision)
+        if shape.dimension == 3 and not all(isinstance(face, Side) for face in shape.faces):
+            from radialis.geometry.solids.posing import main_axes
+
+            self.axes = main_axes(shape.faces)
+        self.is_turned = bool((self.axes != np.eye(shape.dimension)).any())
         self.offset = float(np.abs(self.origin).max())
 
     def placed(self, shape: Shape) -> list[Any]:
         """A shape's faces in this frame."""
+        if self.dimension == 3 and (self.is_turned or self.offset):
+            from radialis.geometry.solids import bodies
+
+            return bodies.moved(shape, self.axes.T, [-self.origin @ self.axes], self.precision)[0].faces
         if self.dimension > 2:
             return shape.faces
         if self.origin.any():

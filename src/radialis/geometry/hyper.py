@@ -48,6 +48,8 @@ class Sphere(Sheet):
 class Hyperbody:
     """A box or a ball as a piece."""
 
+    sag = 0.0
+
     def __init__(self, faces: Sequence[Any]) -> None:
         self.faces = sorted(faces, key=lambda face: (face.axis, face.sense))
         self.labels = tuple(face.label for face in self.faces)

@@ -1,7 +1,7 @@
 """Where a formula of position is zero: points there, and the lines or ellipses that it is made of."""
 
 import itertools
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Union
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from radialis.language.compiler import Program
 from radialis.language.graph import Expr
 from radialis.language.intervals import Bounds
 
+if TYPE_CHECKING:
+    from radialis.geometry.solids.quadrics import Quadric
+
 _BOXES = 400  # kept at each step of the search
 _PAIRS = 64
 _MOST_BRANCHES = 4  # of abs, min and max in one formula
@@ -25,6 +28,9 @@ class Plane(NamedTuple):
 
     normal: Array
     offset: float
+
+
+Figure = Union[Plane, Ellipse, "Quadric"]
 
 
 def straddling(level: Expr, domain: Domain) -> tuple[Array, Array]:
@@ -71,9 +77,9 @@ def on_zero(level: Expr, domain: Domain) -> tuple[Array, Array]:
     return points, np.where(is_clear, normals / np.where(is_clear, lengths, 1), domain.dimension**-0.5)
 
 
-def zero_set(level: Expr, domain: Domain) -> list[Plane | Ellipse] | None:
-    """Planes and ellipses on which lie all the sign changes of `level`, or None if it has others."""
-    found: list[Plane | Ellipse] = []
+def zero_set(level: Expr, domain: Domain) -> list[Figure] | None:
+    """Planes, ellipses and quadrics on which lie all the sign changes of `level`, or None if it has others."""
+    found: list[Figure] = []
     for branch in _branches(level):
         if not branch.uses:
             continue
@@ -108,16 +114,21 @@ def _branches(level: Expr) -> list[Expr]:
     return list(dict.fromkeys(branches))
 
 
-def _fitted(points: Array, slack: float) -> Plane | Ellipse | None:
-    """The line or ellipse through all the points."""
+def _fitted(points: Array, slack: float) -> Figure | None:
+    """The line, plane, ellipse or quadric through all the points."""
     middle = points.mean(axis=1)
     scale = float(np.abs(points.T - middle).max())
     if points.shape[1] < 12 or not scale:
         return None
-    x, y = (points.T - middle).T / scale
-    normal = np.linalg.svd(np.array([x, y]).T, full_matrices=False)[2][-1]
-    if np.abs(normal @ [x, y]).max() * scale <= slack:
+    points = (points.T - middle).T / scale
+    normal = np.linalg.svd(points.T, full_matrices=False)[2][-1]
+    if np.abs(normal @ points).max() * scale <= slack:
         return Plane(normal, float(normal @ middle))
+    if len(points) > 2:
+        from radialis.geometry.solids.quadrics import fitted
+
+        return fitted(points, middle, scale, slack) if len(points) == 3 else None
+    x, y = points
     terms = np.array([x * x, x * y, y * y, x, y, np.ones(len(x))]).T
     a, b, c, d, e, f = conic = np.linalg.svd(terms, full_matrices=False)[2][-1]
     form = np.array([[a, b / 2], [b / 2, c]])

@@ -107,6 +107,8 @@ class Box:
 class Outline:
     """A piece of the plane with any boundary."""
 
+    sag = 0.0
+
     def __init__(self, edges: list[Edge]) -> None:
         self.faces = sorted(edges, key=lambda edge: (edge.start.real, edge.start.imag))  # so that translates agree
         self.labels = tuple(edge.label for edge in self.faces)

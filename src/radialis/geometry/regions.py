@@ -13,7 +13,7 @@ from radialis.geometry.contacts import parameter_on
 from radialis.geometry.faces import End, Face, Seam
 from radialis.geometry.frame import Frame
 from radialis.geometry.pieces import Box, Piece, any_contains, connected_pieces
-from radialis.geometry.shapes import Shape
+from radialis.geometry.shapes import Shape, Tag
 from radialis.geometry.sheets import Sheet
 from radialis.language import graph
 from radialis.language.graph import Expr
@@ -30,7 +30,7 @@ class Region:
     def __init__(self, shape: Shape, frame: Frame, walls: Sequence[Face]) -> None:
         self._frame, self._walls = frame, walls
         self.faces: list[Face] = frame.placed(shape)
-        self._pieces = connected_pieces(self.faces)
+        self.pieces = connected_pieces(self.faces)
 
     def __call__(self, points: Array) -> Array:
         inside = self.holds(self._frame.to_local(np.reshape(points, (len(points), -1))), self._frame.rounding)
@@ -38,7 +38,7 @@ class Region:
 
     def holds(self, points: Array, slack: float) -> Array:
         """For points of the frame."""
-        return any_contains(self._pieces, points, slack)
+        return any_contains(self.pieces, points, slack)
 
     @cached_property
     def inner_faces(self) -> list[Face]:
@@ -49,8 +49,12 @@ class Region:
     def clipped(self, piece: Piece) -> list[Piece]:
         """What it has of a piece."""
         if len(piece.low) == 1:
-            spans = [(max(own.low, piece.low), min(own.high, piece.high)) for own in self._pieces]
+            spans = [(max(own.low, piece.low), min(own.high, piece.high)) for own in self.pieces]
             return [Box(low, high, (None, None)) for low, high in spans if high[0] - low[0] > self._frame.rounding]
+        if len(piece.low) == 3:
+            from radialis.geometry.solids.dividing import inside_and_outside, with_seams
+
+            return inside_and_outside(piece, with_seams(self.faces))[0]
         outline: list[Any] = [face.relabelled(Seam()) for face in self.faces]
         inside, outside = parted(piece.faces, outline)  # type: ignore[arg-type]
         return connected_pieces(inside) if outside else [piece]
@@ -72,17 +76,22 @@ class Regions:
 
     def __init__(self, shapes: Mapping[str, Shape], whole: Shape, frame: Frame) -> None:
         self.shapes, self._whole, self._frame = shapes, whole, frame
-        self._levels: dict[str, Expr] = {}
+        self.levels: dict[str, Expr] = {}
 
     @cached_property
     def _walls(self) -> list[Face]:
         return self._frame.placed(self._whole)
 
     def level(self, name: str) -> Expr:
-        if name not in self._levels:
+        if name not in self.levels:
             if name not in self.shapes:
                 raise unknown("shape", name, self.shapes)
-            if not (within := combine("&", self._whole, self.shapes[name])).faces:
+            shape = self.shapes[name]
+            if shape.dimension == 3:  # so that no sheet is partly a wall and partly inside the domain
+                stretch = object()
+                tagged = [face.relabelled(Tag(face.label.names, (face.label.stretch, stretch))) for face in shape.faces]
+                shape = Shape(3, tagged)
+            if not (within := combine("&", self._whole, shape)).faces:
                 raise ProblemError(f"the shape '{name}' has nothing of the domain in it")
-            self._levels[name] = graph.region(Region(within, self._frame, self._walls))
-        return self._levels[name]
+            self.levels[name] = graph.region(Region(within, self._frame, self._walls))
+        return self.levels[name]

@@ -4,12 +4,20 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.quadrature import Sample, tensor_gauss
+
+
+class Flaw(NamedTuple):
+    """Where a body's polygons miss something of its true form, with about how much volume and area that is."""
+
+    place: tuple[float, ...]
+    volume: float
+    area: float
 
 
 class Sheet(ABC):
@@ -26,6 +34,7 @@ class Sheet(ABC):
     is_flat = True
     sag = 0.0  # how far the true face may reach past `low` and `high`
     precision = 0.0  # of the file that it came from
+    flaws: frozenset[Flaw] = frozenset()  # of the whole body
 
     @property
     def span(self) -> tuple[float, float]:

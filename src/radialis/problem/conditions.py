@@ -59,9 +59,9 @@ def bounded_domain(
         with located(f"periodic: {name}, {other_name}"):
             sides = [[face for face in boundary.faces if face.label in part] for part in (first, second)]
             joined = periodic_pairs(sides[0], sides[1], boundary.frame.precision)
-        faces += joined
-        for side, part in enumerate((first, second)):
-            labels |= {tag: {(face.label, face.span[0] < face.span[1]) for face in joined[side::2]} for tag in part}
+        for part, own in zip((first, second), joined, strict=True):
+            faces += own
+            labels |= {tag: {(face.label, face.span[0] < face.span[1]) for face in own} for tag in part}
     if pairs and boundary.frame.dimension == 2:
         faces = welded(faces, boundary.frame.precision)
     named: dict[str, Any] = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}

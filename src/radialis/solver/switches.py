@@ -9,7 +9,7 @@ from radialis.geometry.booleans import parted
 from radialis.geometry.curves import Ellipse
 from radialis.geometry.domain import Domain
 from radialis.geometry.faces import Edge, Seam, closed_arcs, segment
-from radialis.geometry.levels import Plane, zero_set
+from radialis.geometry.levels import Figure, Plane, zero_set
 from radialis.geometry.pieces import Piece, connected_pieces
 from radialis.language import graph
 from radialis.language.features import switches
@@ -17,10 +17,11 @@ from radialis.language.graph import Expr
 from radialis.language.primitives import COMPARISONS
 
 _MOST_PIECES = 2000
+_MOST_TRUE_PLANES = 8
 
 
 class Switches:
-    """The domain's `pieces`, parted along the slanted lines and the ellipses where a formula switches.
+    """The domain's `pieces`, parted along the slanted planes, the ellipses and the quadrics where a formula switches.
 
     `planes` has the (axis, position) of the switches that lie along the frame, and `settled` the levels that
     these cuts account for.
@@ -33,22 +34,38 @@ class Switches:
         for level in switches(formulas) if domain.dimension <= 3 else ():
             if level.op == "region":
                 self.settled.add(level)
-                self._add_outline([face.relabelled(Seam()) for face in level.value.faces])
+                self._add_outline([face.relabelled(Seam(is_cut=False)) for face in level.value.faces])
             elif len(self.pieces) < _MOST_PIECES and (curves := zero_set(level, domain)) is not None:
                 self.settled.add(level)
                 for curve in curves:
                     self._add(curve)
 
-    def _add(self, curve: Plane | Ellipse) -> None:
-        if isinstance(curve, Ellipse):
-            outline = closed_arcs(curve, Seam())
-        elif np.abs(curve.normal).sum() < 1 + 1e-12:
+    def _add(self, curve: Figure) -> None:
+        if isinstance(curve, Plane) and np.abs(curve.normal).sum() < 1 + 1e-12:
             axis = int(np.abs(curve.normal).argmax())
             self.planes.append((axis, curve.offset / float(curve.normal[axis])))
-            return
+            # A cut meets a curved wall along its normals, which misplaces about 1e-6 of the volume.
+            if len(self.planes) <= _MOST_TRUE_PLANES and any(piece.sag for piece in self.pieces):
+                self._add_surface(Plane(np.eye(3)[axis], self.planes[-1][1]))
+        elif isinstance(curve, Ellipse):
+            self._add_outline(closed_arcs(curve, Seam()))
+        elif isinstance(curve, Plane) and self._domain.dimension == 2:
+            self._add_outline(self._half_plane(curve))
         else:
-            outline = self._half_plane(curve)
-        self._add_outline(outline)
+            self._add_surface(curve)
+
+    def _add_surface(self, surface: Any) -> None:
+        from radialis.geometry.solids import dividing, quadrics
+
+        centre, halves = self._domain.extent
+        around = centre[:, 0], 1.37 * float(np.linalg.norm(halves))
+        is_plane = isinstance(surface, Plane)
+        for body in (
+            [quadrics.half_space(surface.normal, surface.offset, *around)]
+            if is_plane
+            else quadrics.bounded_by(surface, *around)
+        ):
+            self._add_outline(dividing.with_seams(body.faces))
 
     def _add_outline(self, faces: list[Any]) -> None:
         if self._domain.dimension == 1:
@@ -76,5 +93,9 @@ def is_stepped(formula: Expr, settled: Container[Expr]) -> bool:
 
 
 def _parted_piece(piece: Piece, outline: list[Edge]) -> list[Piece]:
+    if len(piece.low) == 3:
+        from radialis.geometry.solids.dividing import inside_and_outside
+
+        return [part for side in inside_and_outside(piece, outline) for part in side]
     inside, outside = parted(piece.faces, outline)  # type: ignore[arg-type]
     return connected_pieces(inside) + connected_pieces(outside) if inside and outside else [piece]

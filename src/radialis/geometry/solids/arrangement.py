@@ -1,15 +1,17 @@
 """Two closed boundaries, divided along each other, with the place of every part."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.booleans import AGAINST, ALONG
-from radialis.geometry.solids.facets import CUT, FLAT, Facets, Unclosed, stacked
-from radialis.geometry.solids.mending import divided_at_points, merged
+from radialis.geometry.solids.facets import CUT, Facets, Unclosed, stacked
+from radialis.geometry.solids.mending import cancelled, divided_at_points, merged
 from radialis.geometry.solids.tools import cross, dot, least, linked, matches, meeting, norm, unit
-from radialis.geometry.solids.triangles import Triangles, tiled
+from radialis.geometry.solids.triangles import Triangles
+from radialis.geometry.solids.truth import Hull
 
 _CHUNK = 200_000  # pairs of triangles
 
@@ -31,47 +33,66 @@ class _Cutters(NamedTuple):
     is_fin: Array
 
 
-def arranged(first: Facets, second: Facets, slack: float) -> Arrangement:
-    (first, own), (second, others) = tiled(first), tiled(second)
-    both = stacked([first, second])
-    others.owners = others.owners + len(first)
-    count = len(both.ends)
-    cutters = _cutters(both, own, first, 0), _cutters(both, others, second, len(first))
-    whole = _drawn_on(both, *cutters, slack)
-    is_drawn = np.arange(len(whole.ends)) >= count
-    whole.is_tangent = is_drawn  # to follow the edges through the merge; trims are judged afresh later
-    whole = divided_at_points(merged(whole, slack), slack)[0]
-    whole = _without_repeats(whole, whole.is_tangent)
-    loops = linked(len(whole.ends), np.arange(len(whole.ends)), _successors(whole))
-    longest = least(loops, -norm(whole.runs))
+def arranged(first: Hull, second: Hull, slack: float) -> Arrangement:
+    both, count = stacked([first.facets, second.facets]), len(first.facets)
+    own, others = first.triangles, replace(second.triangles, owners=second.triangles.owners + count)
+    cutters = (
+        _cutters(both, own, _flat_borders(first.facets)),
+        _cutters(both, others, len(first.facets.ends) + _flat_borders(second.facets)),
+    )
+    whole, longest, numbers = _divided(both, *cutters, slack)
     probes, normals = _probes(whole, longest), whole.normals[whole.owners[longest]]
     places, twins = np.zeros(len(longest), int), np.full(len(longest), -1)
     for is_second, triangles in ((False, others), (True, own)):
-        chosen = np.flatnonzero((whole.owners[longest] >= len(first)) == is_second)
+        chosen = np.flatnonzero((whole.owners[longest] >= count) == is_second)
         places[chosen] = triangles.enclose(probes[chosen])
         i, j, _ = triangles.near(probes[chosen], slack)
         cosines = dot(normals[chosen[i]], triangles.normals[j])
         is_parallel = np.abs(cosines) > 1 - 1e-8
         places[chosen[i[is_parallel]]] = np.where(cosines[is_parallel] > 0, ALONG, AGAINST)
         twins[chosen[i[is_parallel]]] = both.marks[triangles.owners[j[is_parallel]]]
-    numbers = np.searchsorted(loops[longest], loops)
-    return Arrangement(whole, whole.owners >= len(first), places[numbers], twins[numbers])
+    return Arrangement(whole, whole.owners >= count, places[numbers], twins[numbers])
 
 
-def _cutters(both: Facets, triangles: Triangles, body: Facets, offset: int) -> _Cutters:
-    """An edge between polygons of one plane crosses nothing, so it gets a low fin that draws it on the other body."""
+def covered(first: Hull, second: Hull, slack: float) -> Facets:
+    """What the second has of the first, where both are open and lie on the same polygons."""
+    both, count = stacked([first.facets, second.facets]), len(first.facets)
+    rim = _cutters(both, second.triangles[np.arange(0)], np.arange(len(first.facets.ends), len(both.ends)))
+    whole, longest, numbers = _divided(both, _cutters(both, first.triangles, np.arange(0)), rim, slack)
+    is_covered = np.zeros(len(longest), bool)
+    is_covered[second.triangles.near(_probes(whole, longest), slack)[0]] = True
+    part = whole.with_edges(is_covered[numbers] & (whole.owners < count))
+    return cancelled(part.but(is_tangent=np.zeros(len(part.ends), bool))).compacted()
+
+
+def _divided(both: Facets, first: _Cutters, second: _Cutters, slack: float) -> tuple[Facets, Array, Array]:
+    """The polygons with the lines drawn in, the longest edge of each loop, and the loop of each edge."""
+    whole = _drawn_on(both, first, second, slack)
+    whole.is_tangent = np.arange(len(whole.ends)) >= len(both.ends)  # marks the drawn edges; trims are judged afresh
+    whole = divided_at_points(merged(whole, slack), slack)[0]
+    whole = _without_repeats(whole, whole.is_tangent)
+    loops = linked(len(whole.ends), np.arange(len(whole.ends)), _successors(whole))
+    longest = least(loops, -norm(whole.runs))
+    return whole, longest, np.searchsorted(loops[longest], loops)
+
+
+def _flat_borders(body: Facets) -> Array:
+    """The edges between faces of one plane. They cross nothing, and yet must be drawn on the other body."""
     normals, marks = body.normals[body.owners], body.marks[body.owners]
-    edges = np.flatnonzero((dot(normals, normals[body.twins]) > 1 - 1e-12) & (marks < marks[body.twins]))
-    tails, heads = body.points[body.ends[edges].T]
-    fins = np.stack([tails, heads, (tails + heads) / 2 - 1e-3 * norm(heads - tails)[:, None] * normals[edges]], axis=1)
-    trims = both.trims[np.flatnonzero(both.owners >= offset)[edges]]
+    return np.flatnonzero((dot(normals, normals[body.twins]) > 1 - 1e-12) & (marks < marks[body.twins]))
+
+
+def _cutters(both: Facets, triangles: Triangles, edges: Array) -> _Cutters:
+    """The triangles, and a low fin under each of these edges."""
+    (tails, heads), owners = both.points[both.ends[edges].T], both.owners[edges]
+    tips = (tails + heads) / 2 - norm(heads - tails)[:, None] * both.normals[owners] / 10
     return _Cutters(
         Triangles(
-            np.vstack([triangles.corners, fins]),
-            np.vstack([triangles.normals, body.inward[edges]]),
-            np.append(triangles.owners, body.owners[edges] + offset),
+            np.vstack([triangles.corners, np.stack([tails, heads, tips], axis=1)]),
+            np.vstack([triangles.normals, both.inward[edges]]),
+            np.append(triangles.owners, owners),
         ),
-        np.append(both.forms[triangles.owners], np.where(trims == CUT, FLAT, trims)),
+        np.append(both.forms[triangles.owners], both.trims[edges]),
         np.arange(len(triangles.owners) + len(edges)) >= len(triangles.owners),
     )
 
@@ -95,7 +116,7 @@ def _drawn_on(both: Facets, first: _Cutters, second: _Cutters, slack: float) -> 
     }
     points = np.vstack([both.points, segments.reshape(-1, 3)])
     joined = {name: np.concatenate([getattr(both, name), values[is_real]]) for name, values in new.items()}
-    return both.but(points=points, aims=points, **joined)
+    return both.but(points=points, aims=np.vstack([both.aims, points[len(both.aims) :]]), **joined)
 
 
 def _segments(first: _Cutters, second: _Cutters, i: Array, j: Array, slack: float) -> tuple[Array, Array, Array]:

@@ -62,14 +62,14 @@ def revolve(shape: Shape) -> Shape:
     return shape_from(_revolved(shape.faces))
 
 
-def moved(shape: Shape, turn: Array, shifts: Sequence[Array]) -> list[Shape]:
-    """The images under x -> turn @ x + shift."""
+def moved(shape: Shape, turn: Array, shifts: Sequence[Array], slack: float = 0.0) -> list[Shape]:
+    """The images under x -> turn @ x + shift. Faces that come to lie across an axis but for `slack` do so exactly."""
     if not shape.faces:
         return [shape]
     facets = assembled(shape.faces)
     check_facet_count(len(facets) * len(shifts))
     images = (facets.moved(turn, np.array(shift)) for shift in shifts)
-    return [shape_from(levelled(image, 1e-3 * image.slack)) for image in images]
+    return [shape_from(levelled(image, max(slack, 1e-3 * image.slack))) for image in images]
 
 
 def rotation(axis: Sequence[float], radians: float) -> Array:

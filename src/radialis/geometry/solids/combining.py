@@ -11,10 +11,11 @@ from radialis.geometry.faces import precision
 from radialis.geometry.shapes import Shape, Tag
 from radialis.geometry.sheets import Sheet
 from radialis.geometry.solids.arrangement import Arrangement, arranged
+from radialis.geometry.solids.contacts import aligned, contacts, flaws, refuse_slivers
 from radialis.geometry.solids.faceted import assembled, sheets_of
-from radialis.geometry.solids.facets import Facets, Unclosed, check_facet_count
+from radialis.geometry.solids.facets import CUT, Facets, Unclosed, check_facet_count
 from radialis.geometry.solids.mending import cancelled, checked, levelled, straightened, trimmed
-from radialis.geometry.solids.tools import meeting
+from radialis.geometry.solids.tools import dot, extremes, meeting
 from radialis.geometry.solids.triangles import tiled
 from radialis.geometry.solids.truth import Hull
 
@@ -29,17 +30,44 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
     if _are_apart([first.faces, second.faces]):
         return Shape(3, [] if op == "&" else first.faces + second.faces * (op == "+"))
     kept, kept_of_second = KEPT[op]
+    others = aligned(second.faces, first.faces)
+    hulls, slack = _prepared(aligned(first.faces, others), others)
+    found = contacts(*hulls, slack), contacts(hulls[1], hulls[0], slack)
+    near = found[0]
+    is_on = near.true_places >= ALONG
+    refuse_slivers(near, is_on & np.isin(near.places, list(kept)) & ~np.isin(near.true_places, list(kept)))
 
     def finish(both: Arrangement) -> Shape:
-        facets, labels = both.facets, list(both.facets.labels)
-        marks, is_shared = facets.marks[facets.owners], (both.twins >= 0) & ~both.is_second
-        pairs, numbers = np.unique(np.array([marks, both.twins])[:, is_shared], axis=1, return_inverse=True)
+        facets, labels, twins = both.facets, list(both.facets.labels), both.twins
+        # Faces that coincide share their names, even if their polygons do not coincide.
+        offsets, true_twins = (0, len(hulls[0].facets)), np.full(len(facets), -1)
+        for own, offset, start in zip(found, offsets, (len(hulls[0].facets.labels), 0), strict=True):
+            true_twins[offset + own.owners[own.is_covered]] = start + own.marks[own.is_covered]
+        twins = np.where(twins < 0, true_twins[facets.owners], twins)
+        marks, is_shared = facets.marks[facets.owners], twins >= 0
+        pairs, numbers = np.unique(np.sort([marks, twins], axis=0)[:, is_shared], axis=1, return_inverse=True)
         marks[is_shared] = len(labels) + numbers
         labels += [Tag(labels[a].names | labels[b].names, labels[a].stretch) for a, b in pairs.T.tolist()]
         is_kept = np.where(both.is_second, both.places == kept_of_second, np.isin(both.places, list(kept)))
+        is_unnamed = is_on & ~near.is_covered & (op == "name")
+        missed = flaws(near.points[is_unnamed], near.areas[is_unnamed], near.depths[is_unnamed])
+        for own, offset in zip(found, offsets, strict=True) if op != "name" else ():
+            is_missed = (own.true_places == 1 - own.places) & ~_near_crossings(both)[offset + own.owners]
+            missed |= flaws(own.points[is_missed], own.areas[is_missed], own.depths[is_missed])
+        facets = facets.but(flaws=missed | (hulls[0].facets if op == "name" else facets).flaws)
         return shape_from(_kept(facets, is_kept, both.is_second & (op == "-"), marks, labels))
 
-    return _tried(assembled(first.faces), assembled(second.faces), finish)
+    return _tried(hulls, slack, finish)
+
+
+def _near_crossings(both: Arrangement) -> Array:
+    """The polygons that the other body crosses at a low angle, and their neighbours. Slivers mend these."""
+    facets = both.facets
+    low, high = extremes(facets.ends[:, 0], both.places, len(facets.points))
+    is_shallow = (facets.trims != CUT) & (np.abs(dot(facets.trim_normals, facets.normals[facets.owners])) > 0.95)
+    is_near = np.bincount(facets.owners, is_shallow & (low != high)[facets.ends].all(axis=1), len(facets)) > 0
+    is_touched = np.bincount(facets.ends[:, 0], is_near[facets.owners], len(facets.points)) > 0
+    return np.bincount(facets.owners, is_touched[facets.ends[:, 0]], len(facets)) > 0
 
 
 def parted(faces: Sequence[Sheet], outline: Sequence[Sheet]) -> tuple[Facets, Facets] | None:
@@ -47,6 +75,11 @@ def parted(faces: Sequence[Sheet], outline: Sequence[Sheet]) -> tuple[Facets, Fa
 
     Where the two meet, both have the outline's faces.
     """
+    if _are_apart([faces, outline]):
+        return None
+    hulls, slack = _prepared(faces, aligned(list(outline), list(faces)))
+    near = contacts(hulls[1], hulls[0], slack)
+    refuse_slivers(near, (near.true_places >= ALONG) & (near.places == INSIDE))
 
     def finish(both: Arrangement) -> tuple[Facets, Facets]:
         facets, is_second = both.facets, both.is_second
@@ -57,7 +90,7 @@ def parted(faces: Sequence[Sheet], outline: Sequence[Sheet]) -> tuple[Facets, Fa
             _kept(facets, (~is_second & ~is_within) | is_shared, is_second, marks, labels),
         )
 
-    return None if _are_apart([faces, outline]) else _tried(assembled(faces), assembled(outline), finish)
+    return _tried(hulls, slack, finish)
 
 
 def union(shapes: Sequence[Shape]) -> Shape:
@@ -76,14 +109,19 @@ def _are_apart(bodies: Sequence[Sequence[Sheet]]) -> bool:
     return len(meeting(low - margins, high + margins, low - margins, high + margins)[0]) == len(bodies)
 
 
-def _tried(first: Facets, second: Facets, finish: Callable[[Arrangement], _Result]) -> _Result:
-    """A feature as small as the slack may be seen by one polygon and not by the next; with another slack it is not."""
+def _prepared(*bodies: Sequence[Sheet]) -> tuple[tuple[Hull, Hull], float]:
+    first, second = map(assembled, bodies)
     check_facet_count(len(first) + len(second))
     low, high = np.minimum(first.bounds[0], second.bounds[0]), np.maximum(first.bounds[1], second.bounds[1])
     slack = max(precision(low, high), first.slack, second.slack, first.precision, second.precision)
+    return (Hull(*tiled(first)), Hull(*tiled(second))), slack
+
+
+def _tried(hulls: tuple[Hull, Hull], slack: float, finish: Callable[[Arrangement], _Result]) -> _Result:
+    """A feature as small as the slack may be seen by one polygon and not by the next; with another slack it is not."""
     for factor in (1, 0.03, 30):
         try:
-            return finish(arranged(first, second, factor * slack))
+            return finish(arranged(*hulls, factor * slack))
         except Unclosed as error:
             failure = error
     raise failure

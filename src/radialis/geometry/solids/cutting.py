@@ -1,5 +1,7 @@
 """Cutting polygons with a plane across an axis, or along any line on which a function of their points is zero."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from radialis.arrays import Array
@@ -8,49 +10,56 @@ from radialis.geometry.solids.facets import CUT, FLAT, Facets
 from radialis.geometry.solids.tools import cross, dot, linked, matches
 
 
-def with_points(facets: Facets, edges: Array, fractions: Array) -> tuple[Facets, Array]:
-    """Divide edges at one point each, and give the new points' numbers. Fractions count from the lower-numbered end."""
-    firsts, numbers = np.unique(facets.keys[edges], return_index=True, return_inverse=True)[1:]
-    lower, upper = np.sort(facets.ends[edges[firsts]], axis=1).T
-    points, aims = (
-        np.vstack([own, own[lower] + fractions[firsts, None] * (own[upper] - own[lower])])
-        for own in (facets.points, facets.aims)
-    )
-    count, numbers = len(facets.ends), numbers + len(facets.points)
-    divided = facets.with_edges(np.append(np.arange(count), edges), points=points, aims=aims)
-    divided.ends[edges, 1] = divided.ends[count:, 0] = numbers
-    return divided, numbers
-
-
 def halves(facets: Facets, axis: int, position: float) -> tuple[Facets, Facets]:
     """What lies below and above a plane, not yet compacted. A polygon in the plane goes to the side behind it."""
     heights = facets.points[:, axis] - position
     heights[np.abs(heights) <= facets.slack] = 0
-    at_ends = heights[np.sort(facets.ends, axis=1)]
-    crossing = np.flatnonzero(np.sign(at_ends[:, 0]) * at_ends[:, 1] < 0)
-    facets, _ = with_points(facets, crossing, at_ends[crossing, 0] / (at_ends[crossing, 0] - at_ends[crossing, 1]))
-    sides = np.append(np.sign(heights), np.zeros(len(facets.points) - len(heights)))
-    facets.points[sides == 0, axis] = position
-    places = sides[facets.ends[:, 0]] + sides[facets.ends[:, 1]]
+    below, above = parted_at(facets, heights, np.broadcast_to(np.eye(3)[axis], facets.normals.shape))
+    below.points[len(heights) :, axis] = below.points[np.flatnonzero(heights == 0), axis] = position
+    return below, above
+
+
+def parted_at(
+    facets: Facets, heights: Array, slopes: Array, roots: Callable[[Array], Array] | None = None
+) -> tuple[Facets, Facets]:
+    """Where a function is negative and positive, from its values at the points and its slope on each polygon.
+
+    `roots` gives the fractions of edges at which it is zero; by default it is linear. Both halves share their points.
+    """
+    at_ends = heights[facets.ends]
+    edges = np.flatnonzero(np.sign(at_ends[:, 0]) * at_ends[:, 1] < 0)
+    firsts, numbers = np.unique(facets.keys[edges], return_index=True, return_inverse=True)[1:]
+    (tails, heads), (start, end) = facets.ends[edges[firsts]].T, at_ends[edges[firsts]].T
+    fractions = (roots(edges[firsts]) if roots else start / (start - end))[:, None]
+    points, aims = (
+        np.vstack([own, own[tails] + fractions * (own[heads] - own[tails])]) for own in (facets.points, facets.aims)
+    )
+    count = len(facets.ends)
+    facets = facets.with_edges(np.append(np.arange(count), edges), points=points, aims=aims)
+    facets.ends[edges, 1] = facets.ends[count:, 0] = numbers + len(heights)
+    sides = np.append(np.sign(heights), np.zeros(len(firsts)))
+    places = sides[facets.ends].sum(axis=1)
     if len(level := np.flatnonzero(places == 0)):
         owners = facets.owners[level]
-        normals = facets.normals[owners]
-        has_below, has_above = (
-            np.bincount(facets.owners, places * sign > 0, len(facets))[owners] > 0 for sign in (-1, 1)
-        )
-        inward = np.where(cross(normals, facets.runs[level])[:, axis] > 0, 1, -1)
-        places[level] = np.select([has_below & has_above, has_below, has_above], [inward, -1, 1], -normals[:, axis])
-    return closed_halves(facets, places < 0, cross(facets.normals, np.eye(3)[axis]))
+        below, above = (np.bincount(facets.owners, places * sign > 0, len(facets))[owners] > 0 for sign in (-1, 1))
+        inward = np.where(dot(cross(facets.normals[owners], facets.runs[level]), slopes[owners]) > 0, 1, -1)
+        places[level] = np.select([below & above, below, above], [inward, -1, 1], -dot(facets.normals, slopes)[owners])
+    return _closed_halves(facets, places < 0, sides == 0, cross(facets.normals, slopes))
 
 
-def closed_halves(facets: Facets, is_below: Array, headings: Array) -> tuple[Facets, Facets]:
-    """Two sets of edges, each with untrimmed ones that close its polygons. These run along each polygon's heading."""
-    count = len(facets.points)
-    keys, numbers = np.unique(facets.owners[is_below, None] * count + facets.ends[is_below], return_inverse=True)
-    surplus = np.bincount(numbers[:, 1], minlength=len(keys)) - np.bincount(numbers[:, 0], minlength=len(keys))
-    owners, points = np.divmod(keys.repeat(np.abs(surplus)), count)
-    order = np.lexsort((dot(facets.points[points], headings[owners]), owners, surplus.repeat(np.abs(surplus)) < 0))
-    closing, owners = points[order].reshape(2, -1).T, owners[order[: len(order) // 2]]
+def _closed_halves(facets: Facets, is_below: Array, is_on: Array, headings: Array) -> tuple[Facets, Facets]:
+    """Two sets of edges, each with untrimmed ones that close its polygons.
+
+    These run along each polygon's heading, and stop at all its points that are on the line.
+    """
+    count, (edges, is_head) = len(facets.points), np.nonzero(is_on[facets.ends])
+    keys, numbers = np.unique(facets.owners[edges] * count + facets.ends[edges, is_head], return_inverse=True)
+    owners, points = np.divmod(keys, count)
+    order = np.lexsort((dot(facets.points[points], headings[owners]), owners))
+    unclosed = np.bincount(numbers, is_below[edges] * (2 * is_head - 1), len(keys))[order].cumsum().astype(int)
+    steps = np.arange(len(keys)).repeat(np.abs(unclosed))
+    is_back = unclosed[steps] < 0
+    closing, owners = points[order[np.array([steps + is_back, steps + ~is_back]).T]], owners[order[steps]]
 
     def closed(chosen: Array, ends: Array) -> Facets:
         own = facets.with_edges(np.append(chosen, np.zeros(len(ends), int)))

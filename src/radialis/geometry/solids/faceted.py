@@ -18,7 +18,7 @@ from radialis.geometry.solids.tools import blocks, cross, dot, least, norm
 from radialis.geometry.solids.triangles import tiled
 from radialis.geometry.solids.truth import Hull
 
-_ROUGH = 1e-2  # on a triangle at the end of the box, where polynomials are steepest; a whole face does far better
+_ROUGH = 3e-3  # on a triangle at the end of the box, where polynomials are steepest; a whole face does far better
 _FINE = 1e-9
 
 
@@ -27,7 +27,7 @@ class Faceted(Sheet):
 
     def __init__(self, hull: Hull, label: Any) -> None:
         facets = hull.facets
-        self.hull, self.label, self.precision = hull, label, facets.precision
+        self.hull, self.label, self.precision, self.flaws = hull, label, facets.precision, facets.flaws
         self.low, self.high = (tuple(own.tolist()) for own in facets.bounds)
         self.is_curved, normal = bool(facets.forms[0] >= 0), facets.normals[0]
         self.is_flat = not self.is_curved and bool(np.abs(facets.normals - normal).max() <= 1e-12)
@@ -103,9 +103,9 @@ class Faceted(Sheet):
         near = near[i[nearest]]
         own = points.T[near]
         feet, normals = hull.project(hull.triangles.owners[j[nearest]], own)
-        is_within = (distances[nearest] <= slack) | (not self.is_curved and not self._has_slivers) | self.is_curved
+        is_within = (distances[nearest] <= slack) | self.is_curved
         if self._has_slivers:
-            i, overshoots, _ = hull.past_edges(own, slack)
+            i, _, overshoots, _ = hull.past_edges(own, slack, is_exact=True)
             is_within[i] = overshoots <= slack
         is_on = is_within & (norm(feet - own) <= slack)
         found[:, near[is_on]] = normals[is_on].T
@@ -118,7 +118,7 @@ class Faceted(Sheet):
     def _kept_on(self, points: Array, normals: Array, owners: Array) -> tuple[Array, Array]:
         """Points that the polygons have but the true face lacks are brought just inside its edge."""
         if self._has_slivers:
-            i, overshoots, feet = self.hull.past_edges(points, 0.0)
+            i, _, overshoots, feet = self.hull.past_edges(points, 0.0)
             if len(off := i[overshoots > 0]):
                 feet = feet[overshoots > 0]
                 points[off], normals[off] = self.hull.project(owners[off], feet + 0.1 * (feet - points[off]))
@@ -152,7 +152,7 @@ def sheets_of(hull: Hull) -> list[Sheet]:
     kinds = 2 * (facets.marks * (len(facets.surfaces) - CUT) + facets.forms - CUT) + (is_seam & (facets.senses > 0))
     return [
         _simplest(Faceted(own, facets.labels[own.facets.marks[0]]))
-        for own in hull.parted(kinds)
+        for own in hull.parted(kinds, shares_work=True)
         if len(own.triangles.owners)
     ]
 
@@ -164,7 +164,7 @@ def _simplest(sheet: Faceted) -> Sheet:
     if ((facets.runs != 0).sum(axis=1) != 1).any() or sheet.sense != facets.normals[0, sheet.axis]:
         return sheet
     side = Side(sheet.low, sheet.high, 2 * sheet.axis + (sheet.sense > 0), sheet.label)
-    side.precision = sheet.precision
+    side.precision, side.flaws = sheet.precision, sheet.flaws
     return side
 
 
@@ -178,7 +178,7 @@ def facets_of(sheet: Sheet) -> Facets:
     form = CUT if isinstance(sheet.label, Seam) and sheet.label.is_cut else FLAT
     points = np.where(is_high, sheet.high, sheet.low).astype(float)
     facets = Facets.from_edges(points, ends, np.zeros(4, int), np.array([form]), np.zeros(1, int), [], [sheet.label])
-    facets.precision = sheet.precision
+    facets.precision, facets.flaws = sheet.precision, sheet.flaws
     return facets
 
 

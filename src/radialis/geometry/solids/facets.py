@@ -10,6 +10,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.faces import precision
+from radialis.geometry.sheets import Flaw
 from radialis.geometry.solids.surfaces import Surface
 from radialis.geometry.solids.tools import ASKEW, cross, dot, paired_round, sums, unit
 
@@ -51,6 +52,7 @@ class Facets:
     labels: Sequence[Any]
     slack: float  # points this near are one
     precision: float = 0.0  # of the file that it came from
+    flaws: frozenset[Flaw] = frozenset()
 
     @classmethod
     def from_edges(
@@ -107,6 +109,7 @@ class Facets:
             trim_normals=self.trim_normals @ turn.T,
             normals=normals,
             senses=np.where(self.forms >= 0, self.senses, np.where(normals @ ASKEW > 0, 1, -1)),
+            flaws=frozenset(own._replace(place=tuple((turn @ own.place + shift).tolist())) for own in self.flaws),
             surfaces=[surface.moved(turn, shift) for surface in self.surfaces],
             slack=max(self.slack, precision(points.min(axis=0), points.max(axis=0))),
         )
@@ -199,6 +202,7 @@ def stacked(parts: Sequence[Facets]) -> Facets:
         labels=[label for part in parts for label in part.labels],
         slack=max(part.slack for part in parts),
         precision=max(part.precision for part in parts),
+        flaws=frozenset().union(*{part.flaws for part in parts}),
     )
 
 

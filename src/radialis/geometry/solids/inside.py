@@ -42,6 +42,12 @@ def near_curved(hull: Hull, points: Array, slack: float) -> tuple[Array, Array]:
     faces = np.where(forms >= 0, forms, len(facets.surfaces) + triangles.owners[j])
     kept = least(i * (len(facets.surfaces) + len(facets)) + faces, distances)
     kept = kept[distances[kept] <= reach[i[kept]] + 2 * slack]
+    if facets.is_tangent[facets.curved_edges].any():  # past such an edge, a surface runs on beside the next
+        past, edges, overshoots, _ = hull.past_edges(points, reach.max() + 2 * slack, only_tangent=True)
+        keys = (past * (len(facets.surfaces) + 2) + facets.forms[facets.owners[edges]])[overshoots > 1e-3 * reach[past]]
+        is_past = np.isin(i[kept] * (len(facets.surfaces) + 2) + forms[kept], keys)
+        is_past &= (forms[kept] >= 0) | np.isin(triangles.owners[j[kept]], facets.owners[edges])
+        kept = kept[~is_past | (np.bincount(i[kept], ~is_past)[i[kept]] == 0)]
     i, j, feet, forms = i[kept], j[kept], feet[kept], forms[kept]
     on_true, normals = hull.project(triangles.owners[j], points[i])
     # Beside a cut, a point may belong to a polygon across it, so both sides hold it.

@@ -5,7 +5,17 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.solids.facets import CUT, Facets, Unclosed
 from radialis.geometry.solids.snapping import on_both, true_corners
-from radialis.geometry.solids.tools import cross, least, linked, matches, meeting, near_segments, norm, run_starts
+from radialis.geometry.solids.tools import (
+    cross,
+    extremes,
+    least,
+    linked,
+    matches,
+    meeting,
+    near_segments,
+    norm,
+    run_starts,
+)
 
 _TOUCHING = 1e-3  # the sine of an angle between surfaces, below which they are tangent
 
@@ -69,9 +79,7 @@ def levelled(facets: Facets, slack: float) -> Facets:
     """Polygons that lie across an axis but for `slack` do so exactly, and those that share a level share it exactly."""
     points, normals, tails = facets.points.copy(), facets.normals.copy(), facets.ends[:, 0]
     for axis in range(3):
-        low, high = np.full(len(facets), np.inf), np.full(len(facets), -np.inf)
-        np.minimum.at(low, facets.owners, points[tails, axis])
-        np.maximum.at(high, facets.owners, points[tails, axis])
+        low, high = extremes(facets.owners, points[tails, axis], len(facets))
         is_level = (high - low <= slack) & (np.abs(normals[:, axis]) > 0.9999)
         own = np.unique(tails[is_level[facets.owners]])
         values, numbers, counts = np.unique(points[own, axis], return_inverse=True, return_counts=True)

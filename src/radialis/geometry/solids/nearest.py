@@ -28,7 +28,7 @@ def nearest_on(face: Faceted, points: Array) -> tuple[Array, Array]:
     beside = feet + (straight - feet) * np.minimum(1, 2 * face.sag / (norm(straight - feet) + 1e-300))[:, None]
     on_edges = found.copy()
     if len(hull.facets.curved_edges):
-        near, _, places = hull.past_edges(beside, 3 * face.sag)
+        near, _, _, places = hull.past_edges(beside, 3 * face.sag, is_exact=True)
         on_edges[near] = places
     corner = hull.facets.aims[norm(hull.facets.aims - centre).argmin()]
     options = np.stack([straight, on_edges, found, corner + 0 * own])

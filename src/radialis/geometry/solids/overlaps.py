@@ -4,17 +4,19 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.sheets import Sheet, Side
+from radialis.geometry.solids.arrangement import covered
 from radialis.geometry.solids.cutting import halves
 from radialis.geometry.solids.faceted import Faceted, facets_of, sheet_of
 from radialis.geometry.solids.facets import Facets
 from radialis.geometry.solids.tools import least
 from radialis.geometry.solids.triangles import tiled
+from radialis.geometry.solids.truth import Hull
 
 
 def overlap(first: Sheet, second: Sheet) -> Sheet | None:
     """With the place, normals and label of `first`.
 
-    Each face is some of the connected parts that the seam has in its bounding box.
+    Each face is some of the connected parts that the seam has in its bounding box, unless the seam is divided.
     """
     shift = np.zeros(len(first.low)) if first.label.shift is None else np.multiply(first.label.shift, -first.sense)
     low, high = shift + second.low, shift + second.high
@@ -35,7 +37,11 @@ def overlap(first: Sheet, second: Sheet) -> Sheet | None:
         return next(iter(sheet_of(_clipped(image, own_low, own_high).flipped(), first.label)), None)
     assert isinstance(first, Faceted)
     part = _clipped(first.hull.facets, low, high)
-    if isinstance(second, Faceted) and len(part):
+    if isinstance(second, Faceted) and len(part) and first.label.is_divided:
+        other = Hull(*tiled(second.hull.facets.moved(np.eye(3), shift))) if shift.any() else second.hull
+        hull = Hull(*tiled(part))
+        part = covered(hull, other, part.slack + slack) if len(hull.is_curved) else part
+    elif isinstance(second, Faceted) and len(part):
         part, triangles = (part, first.hull.triangles) if part is first.hull.facets else tiled(part)
         largest = triangles[least(triangles.owners, -triangles.areas)]
         is_shared = np.zeros(len(part), bool)

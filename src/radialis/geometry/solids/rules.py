@@ -69,13 +69,3 @@ def on_triangles(
     first, second = first[cells], second[cells]
     points = a[cells] + (u - u * v)[:, None] * first + (u * v)[:, None] * second
     return Nodes(cells, points, first, second, u_weights * v_weights)
-
-
-@cache
-def differentiation(count: int) -> Array:
-    """The matrix that takes values at the Gauss nodes to slopes there."""
-    nodes = gauss(count)[0]
-    differences = nodes[:, None] - nodes + np.eye(count)
-    products = differences.prod(axis=1)
-    matrix = products[:, None] / products / differences
-    return matrix - np.diag(matrix.sum(axis=1))

@@ -9,7 +9,7 @@ from radialis.geometry.solids.facets import CUT, Facets
 from radialis.geometry.solids.surfaces import Surface
 from radialis.geometry.solids.tools import cross, dot, norm, sums, unit
 
-_FARTHEST = 40  # a true edge is sought within this many times the chord's distance from the surfaces
+_STEPS = 25  # where surfaces only touch, each halves the way
 
 
 def projected(
@@ -51,19 +51,24 @@ def on_edges(facets: Facets, edges: Array, fractions: Array) -> tuple[Array, Arr
     return points, misses
 
 
+def _reach(facets: Facets, misses: Array) -> Array:
+    """How far to seek from a point that misses its surfaces by so much. If they graze, it goes as the square root."""
+    return 2 * np.sqrt(1e10 * facets.slack * misses) + facets.slack
+
+
 def _on_crossing(facets: Facets, edges: Array, start: Array) -> tuple[Array, Array]:
     """Newton's method, with the shortest step to both tangent planes."""
     points, active, misses = start.copy(), np.arange(len(edges)), np.zeros(len(edges))
-    for step in range(12):
+    for step in range(_STEPS):
         feet, normals = on_both(facets, edges[active], points[active])
         gaps, cosines = dot(feet - points[active], normals), dot(*normals)
         misses[active] = np.abs(gaps).max(axis=0)
         if not step:
-            first_misses, limits = misses.copy(), _FARTHEST * misses + facets.slack
+            first_misses, limits = misses.copy(), _reach(facets, misses)
         amounts = (gaps - cosines * gaps[::-1]) / (1 - cosines**2 + 1e-12)
         moves = points[active] - start[active] + (amounts[:, :, None] * normals).sum(axis=0)
         points[active] = start[active] + moves * np.minimum(1, limits[active] / (norm(moves) + 1e-300))[:, None]
-        if not len(active := active[misses[active] > facets.slack]):
+        if not len(active := active[misses[active] > facets.slack * np.maximum(1 - cosines**2, 1e-5)]):
             return points, misses
     lost = active[misses[active] > 1e-3 * first_misses[active]]
     points[lost], misses[lost] = start[lost], first_misses[lost]
@@ -72,20 +77,21 @@ def _on_crossing(facets: Facets, edges: Array, start: Array) -> tuple[Array, Arr
 
 def _on_touching(facets: Facets, edges: Array, start: Array) -> tuple[Array, Array]:
     """Surfaces that touch have a double root there, so seek instead where their normals agree."""
-    lengths = norm(facets.runs[edges])
-    sideways = unit(cross(on_both(facets, edges, start)[1][0], facets.runs[edges])) * lengths[:, None]
-
-    def tilt(offsets: Array) -> tuple[Array, Array]:
-        feet, (first, second) = on_both(facets, edges, start + offsets[:, None] * sideways)
-        return dot(first - np.sign(dot(first, second))[:, None] * second, sideways) / lengths, feet
-
-    offsets = np.zeros(len(edges))
-    for _ in range(3):
-        tilts = tilt(offsets)[0]
-        slopes = (tilt(offsets + 1e-5)[0] - tilts) / 1e-5
-        offsets = offsets - tilts / np.where(np.abs(slopes) > 1e-3, slopes, np.inf)
-        offsets[np.abs(offsets) > 0.1] = 0
-    feet = tilt(offsets)[1]
+    lengths, (feet, normals) = norm(facets.runs[edges]), on_both(facets, edges, start)
+    sideways = unit(cross(normals[0], facets.runs[edges])) * lengths[:, None]
+    offsets, active = np.zeros(len(edges)), np.flatnonzero(norm(cross(*normals)) > 1e-9)
+    for _ in range(4):
+        if not len(active):
+            break
+        probes = start[active] + np.add.outer([0, 1e-5], offsets[active])[:, :, None] * sideways[active]
+        found, (first, second) = (
+            own.reshape(2, 2, -1, 3) for own in on_both(facets, np.tile(edges[active], 2), np.vstack(probes))
+        )
+        tilts = dot(first - np.sign(dot(first, second))[..., None] * second, sideways[active]) / lengths[active]
+        slopes, feet[:, active] = (tilts[1] - tilts[0]) / 1e-5, found[:, 0]
+        steps = tilts[0] / np.where(np.abs(slopes) > 1e-3, slopes, np.inf)
+        offsets[active] -= steps
+        active = active[(np.abs(steps) > 1e-9) & (np.abs(offsets[active]) < 0.1)]
     return feet.mean(axis=0), norm(feet[0] - feet[1])
 
 
@@ -100,8 +106,8 @@ def true_corners(facets: Facets) -> Array:
         return aims
     chosen, numbers = np.unique(facets.ends[edges, which], return_inverse=True)
     start, both = aims[chosen], np.tile(numbers, 2)
-    points = start.copy()
-    for step in range(12):
+    points, cutoff = start.copy(), 1e-5 if facets.precision else 1e-11  # a file's tangent faces may miss each other
+    for step in range(_STEPS):
         feet, normals = on_both(facets, edges, points[numbers])
         gaps, normals = dot(feet - points[numbers], normals).ravel(), normals.reshape(-1, 3)
         misses = np.zeros(len(chosen))
@@ -110,10 +116,12 @@ def true_corners(facets: Facets) -> Array:
             first_misses = misses
         matrices = sums(both, (normals[:, :, None] * normals[:, None]).reshape(-1, 9), len(chosen)).reshape(-1, 3, 3)
         pulls = sums(both, gaps[:, None] * normals, len(chosen))
-        moves = points - start + (np.linalg.pinv(matrices, 1e-5, hermitian=True) @ pulls[:, :, None])[:, :, 0]
+        moves = points - start + (np.linalg.pinv(matrices, cutoff, hermitian=True) @ pulls[:, :, None])[:, :, 0]
         before = points
-        points = start + moves * np.minimum(1, _FARTHEST * first_misses / (norm(moves) + 1e-300))[:, None]
+        points = start + moves * np.minimum(1, _reach(facets, first_misses) / (norm(moves) + 1e-300))[:, None]
         if np.abs(points - before).max() <= facets.slack:
             break
-    aims[chosen] = np.where((misses <= first_misses / 2 + facets.slack)[:, None], points, start)
+    aims[chosen] = np.where(
+        (misses <= first_misses / 100 + max(facets.slack, 10 * facets.precision))[:, None], points, start
+    )
     return aims

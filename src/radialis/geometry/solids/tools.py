@@ -32,6 +32,14 @@ def sums(owners: Array, vectors: Array, count: int) -> Array:
     return np.array([np.bincount(owners, part, count) for part in vectors.T]).T
 
 
+def extremes(owners: Array, values: Array, count: int) -> tuple[Array, Array]:
+    low = np.full((count, *values.shape[1:]), np.inf)
+    high = -low
+    np.minimum.at(low, owners, values)
+    np.maximum.at(high, owners, values)
+    return low, high
+
+
 def ragged(counts: Array) -> tuple[Array, Array]:
     """For items laid out in runs of these lengths: the run of each, and its place in the run."""
     runs = np.arange(len(counts)).repeat(counts)

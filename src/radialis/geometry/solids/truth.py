@@ -14,9 +14,9 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.quadrature import gauss
 from radialis.geometry.solids.facets import CUT, Facets
-from radialis.geometry.solids.rules import Nodes, counts_along, differentiation, on_triangles
+from radialis.geometry.solids.rules import Nodes, counts_along, on_triangles
 from radialis.geometry.solids.snapping import on_edges, projected
-from radialis.geometry.solids.tools import cross, dot, grouped, least, near_segments, norm
+from radialis.geometry.solids.tools import cross, dot, grouped, least, near_segments, norm, unit
 from radialis.geometry.solids.triangles import Triangles
 
 _STEP = 1e-5  # of a cell, for the slope of the normal
@@ -36,15 +36,21 @@ class Layer(NamedTuple):
         return self.true.weights * dot(cross(self.true.first, self.true.second), self.normals)
 
 
+def _powers(fractions: Array) -> tuple[Array, Array]:
+    """Shape (fraction, power): the monomials of an edge, and their slopes."""
+    powers = np.arange(_ALONG)
+    return fractions[:, None] ** powers, powers * fractions[:, None] ** np.maximum(powers - 1, 0)
+
+
 class Hull:
     """Polygons with their triangles."""
 
-    def __init__(self, facets: Facets, triangles: Triangles) -> None:
-        self.facets, self.triangles = facets, triangles
+    def __init__(self, facets: Facets, triangles: Triangles, whole: tuple["Hull", Array, Array] | None = None) -> None:
+        """`whole` has a hull that this is part of, and the numbers there of its edges and triangles."""
+        self.facets, self.triangles, self._whole = facets, triangles, whole
         self.is_curved = facets.forms[triangles.owners] >= 0
-        self._shifts: dict[int, Array] = {}
 
-    def parted(self, kinds: Array) -> Iterator["Hull"]:
+    def parted(self, kinds: Array, shares_work: bool = False) -> Iterator["Hull"]:
         """The polygons of each kind in turn."""
         facets, triangles = self.facets, self.triangles
         kinds = np.unique(kinds, return_inverse=True)[1]
@@ -58,7 +64,9 @@ class Hull:
             used, ends = np.unique(facets.ends[edges], return_inverse=True)
             part = facets.with_edges(edges, ends=ends, points=facets.points[used], aims=facets.aims[used])
             tiles = Triangles(triangles.corners[chosen], triangles.normals[chosen], places[triangles.owners[chosen]])
-            yield Hull(part.regrouped(polygons, places[part.owners]), tiles)
+            yield Hull(
+                part.regrouped(polygons, places[part.owners]), tiles, (self, edges, chosen) if shares_work else None
+            )
 
     def project(self, owners: Array, points: Array) -> tuple[Array, Array]:
         """Onto the surfaces of these polygons, with the outward normals."""
@@ -73,26 +81,28 @@ class Hull:
 
     @cached_property
     def _bending(self) -> tuple[Array, Array]:
-        """For each triangle, its distance from its surface, and about how far the normal turns across it."""
-        gaps, turns = np.zeros((2, len(self.is_curved)))
+        """For each triangle, its distance from its surface, and the nodes each way that follow that to about 1e-9."""
+        if self._whole:
+            whole, _, chosen = self._whole
+            return whole._bending[0][chosen], whole._bending[1][chosen]
+        gaps, counts = np.zeros(len(self.is_curved)), np.zeros(len(self.is_curved), int)
         if self.is_curved.any():
             own = self.triangles[self.is_curved]
             probes = (_PROBES @ own.corners).reshape(-1, 3)
             feet, normals = self.project(own.owners.repeat(len(_PROBES)), probes)
             normals = normals.reshape(-1, len(_PROBES), 3)
             gaps[self.is_curved] = norm(feet - probes).reshape(-1, len(_PROBES)).max(axis=1)
-            turns[self.is_curved] = 2 * norm(normals[:, 1:4] - normals[:, [2, 3, 1]]).max(axis=1)
-        return gaps, turns
-
-    @cached_property
-    def fewest(self) -> Array:
-        """For each triangle, the nodes in each direction that follow its surface to about 1e-10."""
-        return 3 + np.searchsorted([0.16, 0.35, 0.6], self._bending[1])
+            turns = np.maximum(2 * norm(normals[:, 1:4] - normals[:, [2, 3, 1]]).max(axis=1), 1e-6)
+            # Each node gains the square of how unevenly the normal turns, as it does along a cone.
+            unevenness = norm(normals[:, 1:4] - unit(normals[:, 4:] + normals[:, [5, 6, 4]])).max(axis=1) / turns
+            needed = np.log(3e-10 / turns**2) / (2 * np.log(np.clip(unevenness, turns / 3, None).clip(max=0.5)))
+            counts[self.is_curved] = np.ceil(needed).clip(3, 8)
+        return gaps, counts
 
     @cached_property
     def widths(self) -> Array:
         """Of the sliver on each curved edge."""
-        return 1.3 * norm(self.shifts(_ALONG)).max(axis=1, initial=0)
+        return 1.3 * norm(_powers(gauss(_ALONG)[0])[0] @ self.shifts).max(axis=1, initial=0)
 
     @cached_property
     def gaps(self) -> Array:
@@ -102,19 +112,23 @@ class Hull:
         np.maximum.at(gaps, self.facets.owners[self.facets.curved_edges], self.widths)
         return gaps
 
-    def shifts(self, count: int) -> Array:
-        """Shape (curved edge, Gauss node, 3): from the chord to the true edge; on a cut, to the wall's surface."""
-        if count not in self._shifts:
-            facets = self.facets
-            edges, fractions = facets.curved_edges.repeat(count), np.tile(gauss(count)[0], len(facets.curved_edges))
-            chords = facets.points[facets.ends[edges, 0]] + fractions[:, None] * facets.runs[edges]
-            places, is_cut = np.empty_like(chords), facets.forms[facets.owners[edges]] == CUT
-            places[~is_cut] = on_edges(facets, edges[~is_cut], fractions[~is_cut])[0]
-            if is_cut.any():
-                own = chords[is_cut]
-                places[is_cut] = projected(facets.surfaces, facets.trims[edges[is_cut]], own, own, own)[0]
-            self._shifts[count] = (places - chords).reshape(-1, count, 3)
-        return self._shifts[count]
+    @cached_property
+    def shifts(self) -> Array:
+        """Shape (curved edge, power, 3): from the chord to the true edge, as a polynomial in the fraction along it.
+
+        On a cut they lead to the wall's surface. They interpolate at Gauss nodes, so integrals gain twice the digits.
+        """
+        facets, nodes = self.facets, gauss(_ALONG)[0]
+        if self._whole:
+            whole, edges, _ = self._whole
+            return whole.shifts[whole.facets.curved_edges.searchsorted(edges[facets.curved_edges])]
+        edges, fractions = facets.curved_edges.repeat(_ALONG), np.tile(nodes, len(facets.curved_edges))
+        chords = facets.points[facets.ends[edges, 0]] + fractions[:, None] * facets.runs[edges]
+        places, is_cut = np.empty_like(chords), facets.forms[facets.owners[edges]] == CUT
+        places[~is_cut] = on_edges(facets, edges[~is_cut], fractions[~is_cut])[0]
+        own = chords[is_cut]
+        places[is_cut] = projected(facets.surfaces, facets.trims[edges[is_cut]], own, own, own)[0]
+        return np.linalg.inv(_powers(nodes)[0]) @ (places - chords).reshape(-1, _ALONG, 3)
 
     def lifted(self, nodes: Nodes, owners: Array) -> tuple[Nodes, Array]:
         """Nodes near these polygons, projected onto their surfaces together with their tangents; and the normals."""
@@ -131,7 +145,7 @@ class Hull:
     def domes(self, degree: int, widths: Array, accuracy: float) -> Layer:
         """The images of the curved triangles."""
         own = self.triangles[self.is_curved]
-        base = on_triangles(own.corners, degree, widths, accuracy, self.fewest[self.is_curved], extra=1)
+        base = on_triangles(own.corners, degree, widths, accuracy, self._bending[1][self.is_curved], extra=1)
         return Layer(base, *self.lifted(base, own.owners[base.cells]))
 
     def slivers(self, degree: int, widths: Array, accuracy: float, on_flats: bool = True) -> Layer:
@@ -141,7 +155,7 @@ class Hull:
         edges = edges[is_kept]
         count = max(_ALONG, 2 + int(counts_along(facets.runs[edges], degree, widths, accuracy).max(initial=0)))
         (u, u_weights), (v, v_weights) = gauss(count), gauss(2)
-        shifts = self.shifts(count)[is_kept]
+        shifts, slopes = (own @ self.shifts[is_kept] for own in _powers(u))
         runs, cells = facets.runs[edges, None], edges.repeat(2 * count)
         chords = facets.points[facets.ends[edges, 0], None] + u[:, None] * runs
 
@@ -150,9 +164,7 @@ class Hull:
 
         weights, zero = np.tile(np.outer(u_weights, v_weights).ravel(), len(edges)), 0 * shifts
         base = Nodes(cells, spread(chords, zero), spread(zero, zero), spread(runs, zero), weights)
-        ruled = Nodes(
-            cells, spread(chords, shifts), spread(shifts, zero), spread(runs, differentiation(count) @ shifts), weights
-        )
+        ruled = Nodes(cells, spread(chords, shifts), spread(shifts, zero), spread(runs, slopes), weights)
         true, normals = self.lifted(ruled, facets.owners[cells])
         if (is_cut := facets.forms[facets.owners[cells]] == CUT).any():  # these leave the plane, to close the piece
             own = cross(ruled.first, ruled.second)
@@ -161,27 +173,35 @@ class Hull:
                 projection[is_cut] = plain[is_cut]
         return Layer(base, true, normals)
 
-    def past_edges(self, points: Array, slack: float) -> tuple[Array, Array, Array]:
-        """The points that are near a curved edge of a wall: how far outside the true edge each is, and its foot."""
-        facets = self.facets
-        is_kept = facets.forms[facets.owners[facets.curved_edges]] != CUT
-        edges = facets.curved_edges[is_kept]
-        reach = 1.2 * np.where(facets.forms >= 0, self.gaps, 0)[facets.owners[edges]] + self.widths[is_kept] + slack
-        i, j, fractions, distances = near_segments(points, facets.points[facets.ends[edges]], reach)
-        nearest = least(i, distances)
-        i, edges, fractions = i[nearest], edges[j[nearest]], fractions[nearest]
+    def past_edges(
+        self, points: Array, slack: float, is_exact: bool = False, only_tangent: bool = False
+    ) -> tuple[Array, Array, Array, Array]:
+        """For each point near a curved edge of a wall: that edge, how far outside it the point is, and its foot.
+
+        Edges are interpolated, to about 1e-6 of their slivers, unless `is_exact`. Tangent ones are found for each face.
+        """
+        facets, edges = self.facets, self.facets.curved_edges
+        forms = facets.forms[facets.owners[edges]]
+        rows = np.flatnonzero((forms != CUT) & (facets.is_tangent[edges] | (not only_tangent)))
+        reach = 1.2 * np.where(forms >= 0, self.gaps[facets.owners[edges]], 0) + self.widths + slack
+        i, j, fractions, distances = near_segments(points, facets.points[facets.ends[edges[rows]]], reach[rows])
+        nearest = least(i * (len(facets.surfaces) + 1) + forms[rows[j]] if only_tangent else i, distances)
+        i, rows, fractions = i[nearest], rows[j[nearest]], fractions[nearest]
         if not len(i):
-            return i, fractions, points[i]
-        chords = facets.aims[facets.ends[edges, 1]] - facets.aims[facets.ends[edges, 0]]
-        fractions = dot(points[i] - facets.aims[facets.ends[edges, 0]], chords) / (dot(chords, chords) + 1e-300)
-        fractions = np.clip(fractions, -0.5, 1.5)
-        for _ in range(3):
-            feet, ahead = on_edges(facets, np.tile(edges, 2), np.append(fractions, fractions + 1e-4))[0].reshape(
-                2, -1, 3
-            )
-            headings = (ahead - feet) / 1e-4
-            steps = dot(points[i] - feet, headings) / (dot(headings, headings) + 1e-300)
-            fractions = np.clip(fractions + steps, -0.5, 1.5)
-        outward = cross(headings, self.project(facets.owners[edges], feet)[1])
+            return i, i, fractions, points[i]
+        edges, terms = edges[rows], self.shifts[rows]
+        terms[:, 0] += facets.points[facets.ends[edges, 0]]
+        terms[:, 1] += facets.runs[edges]
+        for step in range(4):
+            feet, headings = ((own[:, :, None] * terms).sum(axis=1) for own in _powers(fractions))
+            if step < 3:
+                fractions = np.clip(
+                    fractions + dot(points[i] - feet, headings) / (dot(headings, headings) + 1e-300), -0.3, 1.3
+                )
+        if is_exact:
+            feet = on_edges(facets, edges, fractions)[0]
+        outward = unit(cross(headings, facets.normals[facets.owners[edges]]))
+        if (facets.forms[facets.owners[edges]] >= 0).any():
+            outward = unit(cross(headings, self.project(facets.owners[edges], feet)[1]))
         outward *= np.sign(-dot(outward, facets.inward[edges]))[:, None]
-        return i, dot(points[i] - feet, outward) / (norm(outward) + 1e-300), feet
+        return i, edges, dot(points[i] - feet, outward), feet
