@@ -14,6 +14,8 @@ from scipy.integrate import quad
 from shape_tools import area, length
 
 import radialis
+from radialis.solver.bends import felt_corners
+from radialis.solver.linear import LinearProblem
 
 
 def wkt(folder, text):
@@ -213,3 +215,12 @@ def test_the_heat_sink_example():
     side = quad(lambda t: abs(3 * np.diff(flank) @ [(1 - t) ** 2, 2 * t * (1 - t), t**2]), 0, 1)[0]
     wetted = 6e-3 * (3 + 2.1 * math.pi + 2 * side)
     assert solution.compute("mean(T, fins)")[0] == pytest.approx(25 + 800 / (60 * wetted), rel=1e-5)
+
+
+def test_a_faint_bend_keeps_its_neurons_where_a_report_takes_a_slope(tmp_path):
+    points = ", ".join(f"{math.cos(t)} {math.sin(t)}" for t in np.arange(301) % 300 * math.tau / 300)
+    keys = {"equations": "laplace(u) = 1", "boundary": {"all": "u = 0"}}
+    keys["domain"] = f"file('{wkt(tmp_path, f'POLYGON (({points}))')}')"
+    reports = ("maximum(u)", "integral(norm(grad(u)))", "maximum(norm(grad(u)))")
+    problems = (LinearProblem(radialis.Problem(report={"a": own}, **keys), None) for own in reports)
+    assert [len(felt_corners(linear, 1e-3)) for linear in problems] == [0, 0, 300]
