@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -26,5 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(json.dumps({"message": str(error)}))
         print(f"radialis: {error}", file=sys.stderr)
         return 2 if isinstance(error, ProblemError) else 3
+    except BrokenPipeError:  # a long list was piped to head
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130

@@ -199,14 +199,16 @@ def _interfaces(keys: Mapping[str, Any], materials: list[Material], known: Conti
     given = {canonical(name): list(map(str, as_list(own))) for name, own in keys.get("interfaces", {}).items()}
     found = []
     for name, _, _, region in materials:
-        if region.inner_faces:
-            samples = [face.locate(gauss(5)[0][None]) for face in region.inner_faces]
+        for faces in (
+            [[end] for end in region.inner_faces] if frame.dimension == 1 else filter(None, [region.inner_faces])
+        ):
+            samples = [face.locate(gauss(5)[0][None]) for face in faces]
             outside = np.hstack([own.points + 10 * frame.precision * own.normals for own in samples])  # type: ignore[operator]
             beyond = [
                 own.name for own in materials if own.name != name and own.region.holds(outside, frame.rounding).any()
             ]
             values = [value for value in known.values if value not in known.replaced.get(name, ())]
-            place = _place(region.inner_faces, list(map(_rule, region.inner_faces)), frame)
+            place = _place(faces, list(map(_rule, faces)), frame)
             found.append(Interface(name, place, beyond, given.get(name, []), values, list(known.fluxes)))
     for points, normals in known.jumps:
         middle = np.square(points.T - points.mean(axis=1)).sum(axis=1).argmin()

@@ -67,7 +67,8 @@ def _arranged(anchors: Array, tips: Array, halves: Array, outline: Array, bounds
     crowding = (np.abs(anchors[:, None] - anchors) < 40).sum(axis=1)
     for k in np.tile(np.argsort(-crowding, kind="stable"), 2):
         half, is_other = halves[k], np.isfinite(centres) & (np.arange(len(anchors)) != k)
-        is_other &= np.abs(tips - tips[k]) < 2 * _RINGS[-1]
+        reach = _RINGS[-1] + 2 * abs(half)
+        is_other &= np.abs(centres - tips[k]) < reach + np.abs(halves)
         others, sizes, starts = centres[is_other], halves[is_other], tips[is_other]
         with np.errstate(divide="ignore"):
             rims = np.minimum(half.real / np.abs(_WAYS.real), half.imag / np.abs(_WAYS.imag))
@@ -76,8 +77,8 @@ def _arranged(anchors: Array, tips: Array, halves: Array, outline: Array, bounds
         costs += 12 * np.repeat(_RINGS < 8, len(_WAYS)) * (tips[k] == anchors[k])  # leave the arrow in sight
         costs += 1000 * _covers(places[:, None] - others, half + sizes).sum(axis=1)
         costs += 1000 * ~_covers(places - bounds / 2, bounds / 2 - half)
-        costs += 70 * _covers(places[:, None] - marks, half + 1 + 1j).sum(axis=1)
-        costs += 14 * _covers(places[:, None] - outline, half).any(axis=1)
+        costs += 70 * _covers(places[:, None] - marks[np.abs(marks - tips[k]) < reach], half + 1 + 1j).sum(axis=1)
+        costs += 14 * _covers(places[:, None] - outline[np.abs(outline - tips[k]) < reach], half).any(axis=1)
         for share in (0.25, 0.5, 0.75):  # a tie that runs under another label is hard to follow
             costs += 25 * _covers((tips[k] + share * (places - tips[k]))[:, None] - others, sizes).sum(axis=1)
             costs += 25 * _covers(places[:, None] - starts - share * (others - starts), half).sum(axis=1)

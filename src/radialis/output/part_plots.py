@@ -72,17 +72,19 @@ def _flat_figure(inventory: Inventory, marks: list[Mark]) -> Figure:
         for text in legend.get_texts():
             text.set(text=text.get_text()[1:], parse_math=False)
     outline = []
-    for mark in marks:
-        lines = [page.trace(face) for face in mark.place.faces]
-        if mark.points is not None or inventory.frame.dimension == 1:
-            dots = page.of_user(mark.points) if mark.points is not None else np.concatenate(lines)
-            axes.plot(dots.real, dots.imag, "o", color=mark.colour, markersize=7 if len(set(dots)) < 5 else 2, zorder=3)
+    for is_inner, style in ((False, {"linewidths": 2.4}), (True, {"linewidths": 1.6, "linestyles": "dashed"})):
+        chosen = [(face, mark.colour) for mark in marks if mark.is_inner == is_inner for face in mark.place.faces]
+        lines, colours = [page.trace(face) for face, _ in chosen], [colour for _, colour in chosen]
+        if inventory.frame.dimension == 1:
+            ends = np.array([line[0] for line in lines])
+            axes.scatter(ends.real, ends.imag, c=colours, zorder=3)
         else:
-            style = {"linewidths": 1.6, "linestyles": "dashed"} if mark.is_inner else {"linewidths": 2.4}
-            axes.add_collection(
-                LineCollection([_pairs(line) for line in lines], colors=[mark.colour], zorder=3, **style)
-            )
+            axes.add_collection(LineCollection(list(map(_pairs, lines)), colors=colours, zorder=3, **style))
         outline += lines
+    for mark in marks:
+        if mark.points is not None:
+            size = 6 if inventory.frame.dimension == 1 else 2
+            axes.plot(*_pairs(page.of_user(mark.points)).T, "o", color=mark.colour, markersize=size, zorder=3)
     labels = [
         Label(
             mark.text, mark.colour, page.of_user(mark.place.point), page.direction(mark.place.normal), mark.is_flagged
@@ -117,4 +119,4 @@ def _fill(axes: Any, page: _Page, faces: list[Any], colour: Any, name: str = "")
                 loop.append(face := leaving[point].pop())
                 point = face.end
             loops.append(Path(_pairs(np.concatenate([page.trace(face) for face in loop]))))
-    axes.add_patch(PathPatch(Path.make_compound_path(*loops), facecolor=colour, linewidth=0, label=label))
+    axes.add_artist(PathPatch(Path.make_compound_path(*loops), facecolor=colour, linewidth=0, label=label))
