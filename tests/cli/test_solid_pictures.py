@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import radialis
-from radialis.cli.solve import picture
 from radialis.output import solid_fields
+from radialis.output.figures import picture
 from radialis.output.inventory import Continuity, take_inventory
 from radialis.output.part_plots import part_figure
 from radialis.output.plots import panels_of, solid_sketches

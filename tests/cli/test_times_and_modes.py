@@ -8,7 +8,7 @@ import pytest
 
 import radialis
 from radialis.cli import main
-from radialis.cli.solve import picture
+from radialis.output.figures import picture
 from radialis.output.summary import Series, as_text
 
 ROD = 'domain = "interval(0, pi)"\nboundary.all = "u = 0"\n'

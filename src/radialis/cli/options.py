@@ -1,16 +1,15 @@
 """Options that the subcommands which take a problem file share."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from radialis.errors import ProblemError, located
+from radialis.files import check_output
+from radialis.output.saving import PICTURE_TYPES
 
 if TYPE_CHECKING:
     from radialis.problem.statement import Problem
-
-PICTURE_TYPES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
@@ -47,14 +46,8 @@ def read_settings(options: argparse.Namespace, **defaults: Any) -> dict[str, Any
 
 def check_picture_path(path: Path | None) -> None:
     """Refuse before the work is done, not after."""
-    if path is None:
-        return
-    if path.suffix.lower() not in PICTURE_TYPES:
-        raise ProblemError(f"--plot {path}: the name must end in one of {', '.join(PICTURE_TYPES)}")
-    if os.path.isdir(path):  # unlike Path.is_dir, this does not raise on a name that is too long
-        raise ProblemError(f"--plot {path}: this is a folder")
-    if not os.path.isdir(path.parent):
-        raise ProblemError(f"--plot {path}: its folder does not exist")
+    if path is not None:
+        check_output(path, PICTURE_TYPES)
 
 
 def check_drawable(path: Path | None, dimension: int) -> None:

@@ -3,12 +3,11 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from radialis.cli.options import add_problem_options, check_drawable, read_problem
+from radialis.cli.options import add_problem_options, read_problem
 from radialis.errors import ProblemError
+from radialis.output.saving import FORMATS, format_of
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from radialis.output.summary import Series
     from radialis.results.solution import Solution
 
@@ -17,6 +16,9 @@ def register(commands: Any) -> None:
     parser = commands.add_parser("solve", help="solve a problem file to a tolerance")
     add_problem_options(parser)
     parser.add_argument("--tol", help="the relative error to reach (default: the file's, else 1e-6; 1e-3 in 3D)")
+    parser.add_argument(
+        "--out", action="append", default=[], metavar="FILE", help=f"save as {', '.join(FORMATS)}; may be repeated"
+    )
     parser.set_defaults(run=run)
 
 
@@ -26,16 +28,16 @@ def run(options: argparse.Namespace) -> None:
     except ValueError:
         raise ProblemError(f"--tol {options.tol}: write a number, as in --tol 1e-8") from None
     problem = read_problem(options)
-    check_drawable(options.plot, problem.domain.dimension)
+    outputs = [*options.out, *filter(None, [options.plot])]
+    for path in outputs:
+        format_of(path, problem)
 
     from radialis.dispatch import solve
     from radialis.output import summary
 
     solution = solve(problem, tol)
-    if options.plot:  # first, so that a failure here does not follow a result
-        from radialis.output.plots import save_figure
-
-        save_figure(picture(solution), options.plot)
+    for path in outputs:  # first, so that a failure here does not follow a result
+        solution.save(path)
     recovery = summary.Recovery(solution.unknowns, solution.standard_errors, solution.correlations, solution.misfit)
     series = _series(solution)
     results = solution.errors, solution.report, solution.left_out, recovery, series
@@ -53,18 +55,3 @@ def _series(solution: "Solution") -> "Series":
 
     values, errors = solution.eigenvalues.tolist(), solution.eigenvalue_errors.tolist()
     return Series(values, errors, steps=solution.step_count, left_out_times=solution.left_out_times)
-
-
-def picture(solution: "Solution") -> "Figure":
-    from radialis.output.grids import solid_figure
-    from radialis.output.mode_plots import mode_figure
-    from radialis.output.plots import field_figure
-    from radialis.output.time_plots import time_figure
-
-    problem = solution.problem
-    shared = problem.fields, problem.title, solution.left_out
-    if problem.span:
-        return time_figure(solution.taken, problem.span, solution.left_out_times, *shared)
-    if problem.eigen:
-        return mode_figure(lambda k: solution.taken(mode=k), problem.eigen, _series(solution), *shared)
-    return (solid_figure if problem.domain.dimension == 3 else field_figure)(solution.approximation, *shared)

@@ -11,7 +11,7 @@ from matplotlib.tri import Triangulation
 from radialis.approximation.integration import Cells
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
-from radialis.errors import ProblemError
+from radialis.files import written_whole
 from radialis.language import tensors
 from radialis.language.graph import Expr
 from radialis.language.tensors import Value
@@ -172,7 +172,5 @@ def _bounded(values: Array, points: Array, left_out: Neighbourhoods) -> Array:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    try:
-        figure.savefig(path, dpi=130, bbox_inches="tight")
-    except OSError as error:
-        raise ProblemError(f"{path}: the picture cannot be written: {error.strerror}") from None
+    with written_whole(path) as draft:
+        figure.savefig(draft, dpi=130, bbox_inches="tight")

@@ -1,6 +1,7 @@
 """The answer to a problem, with its errors."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,6 +139,12 @@ class Solution:
         if not (shape := tensors.shape_of(value)):
             return found[0].value, found[0].error
         return np.reshape([part.value for part in found], shape), np.reshape([part.error for part in found], shape)
+
+    def save(self, path: str | Path, **options: Any) -> None:
+        """Write the kind of file that the name's ending calls for, whole or not at all."""
+        from radialis.output.saving import save
+
+        save(self, path, **options)
 
     def __repr__(self) -> str:
         return f"<Solution of {', '.join(self.problem.fields)}: error {self.error:.1e}, {self.neuron_count} neurons>"
