@@ -1,26 +1,61 @@
-"""Reading a user's text file, and writing any file whole or not at all."""
+"""Reading a user's files, and writing any file whole or not at all."""
 
+import io
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from radialis.errors import ProblemError
 
 
+class Inputs:
+    """The files that a problem reads. Each is read once, and kept in `contents` under the name that the problem uses.
+
+    A name that `contents` lacks is looked for in `folder`. With no folder, the disk is never read.
+    """
+
+    def __init__(self, folder: Path | None = Path(), contents: Mapping[str, bytes] | None = None) -> None:
+        self.folder, self.contents = folder, dict(contents or {})
+
+    def read(self, name: str, limit: int) -> bytes:
+        if name not in self.contents:
+            if self.folder is None:
+                raise ProblemError("the file cannot be read: it was not saved with the problem")
+            self.contents[name] = _read_bytes(self.folder / name, limit)
+        return _within(self.contents[name], limit)
+
+    def copy(self) -> "Inputs":
+        return Inputs(self.folder, self.contents)
+
+
 def read_text(path: str | Path, limit: int) -> str:
+    return decoded(_read_bytes(path, limit))
+
+
+def decoded(data: bytes) -> str:
+    """Without a byte-order mark, and with one kind of line end."""
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
-    except OSError as error:
-        raise ProblemError(f"the file cannot be read: {error.strerror}") from None
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise ProblemError("the file is not UTF-8 text; save it with that encoding") from None
+
+
+def _read_bytes(path: str | Path, limit: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise ProblemError(f"the file cannot be read: {error.strerror}") from None
     except ValueError:
         raise ProblemError("this is not the name of a file") from None
-    if len(text) > limit:
-        raise ProblemError(f"the file is longer than {limit:,} characters, which is the limit")
-    return text
+    return _within(data, limit)
+
+
+def _within(data: bytes, limit: int) -> bytes:
+    if len(data) > limit:
+        raise ProblemError(f"the file is longer than {limit:,} bytes, which is the limit")
+    return data
 
 
 def check_output(path: str | Path, types: Collection[str]) -> None:

@@ -13,9 +13,9 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, located, unknown
-from radialis.files import read_text
+from radialis.files import Inputs, decoded
 
-SIZE_LIMIT = 200_000_000  # characters
+SIZE_LIMIT = 200_000_000  # bytes
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma is late, because it may be a decimal mark
 _PROBED_LINES = 200
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -92,13 +92,13 @@ class Table:
         return value
 
 
-def read_table(path: str | Path, origin: str = "") -> Table:
+def read_table(path: str | Path, origin: str = "", inputs: Inputs | None = None) -> Table:
     """A table has a line of column names, perhaps below a title, and then a row of cells on each line.
 
     Messages call it `origin`, by default its path.
     """
     with located(origin := origin or str(path)):
-        text = read_text(path, SIZE_LIMIT)
+        text = decoded((inputs or Inputs()).read(str(path), SIZE_LIMIT))
         text = text.replace("\N{MINUS SIGN}", "-")
         separator = _separator(text)
         header, rows = _header_and_body(_rows(text, separator))

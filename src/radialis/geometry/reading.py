@@ -7,6 +7,7 @@ import itertools
 import math
 from collections.abc import Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -207,15 +208,15 @@ class ShapeReader:
         factor = 1.0 if scale is None else self._numbers(scale, 1)[0]
         if factor < 1 / LENGTH_LIMIT:
             raise ProblemError(f"its scale must be positive, not {factor:g}")
-        file = self._scope.tables.folder / path.value
+        file, inputs = Path(path.value), self._scope.tables.inputs
         if file.suffix.lower() in drawings.SUFFIXES:
-            return drawings.read_drawing(file, factor)
+            return drawings.read_drawing(file, factor, inputs)
         from radialis.geometry.solids import files
 
         if file.suffix.lower() not in files.SUFFIXES:
             known = ", ".join(drawings.SUFFIXES + files.SUFFIXES)
             raise ProblemError(f"{printable(path.value)}: the name must end in one of {known}")
-        return _bodies().shape_of(files.read_skin(file, factor))
+        return _bodies().shape_of(files.read_skin(file, factor, inputs))
 
     def _translate(self, shape: ast.expr, by: ast.expr) -> Shape:
         original = self._build(shape)

@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point, located, printable
+from radialis.files import Inputs
 from radialis.language import graph
 from radialis.language.graph import ONE, Expr, Lookup, apply
 from radialis.tables import Table, read_table
@@ -66,17 +66,17 @@ class Tabulated:
 
 
 class TableReader:
-    """Reads each function once, so that equal calls are one node. Paths are relative to `folder`."""
+    """Reads each function once, so that equal calls are one node."""
 
-    def __init__(self, folder: Path = Path()) -> None:
-        self.folder = folder
+    def __init__(self, inputs: Inputs | None = None) -> None:
+        self.inputs = inputs or Inputs()
         self._files: dict[str, Table] = {}
         self._functions: dict[tuple[str, ...], Tabulated] = {}
 
     def call(self, file: str, arguments: Sequence[Expr], spellings: Sequence[str], column: str | None) -> Expr:
         """`spellings` has each argument as the user wrote it, which may be the name of its column."""
         if file not in self._files:
-            self._files[file] = read_table(self.folder / file, printable(file))
+            self._files[file] = read_table(file, printable(file), self.inputs)
         table = self._files[file]
         names = _columns(table, spellings, column)
         if (key := (file, *names)) not in self._functions:

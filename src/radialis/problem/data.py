@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,15 +53,13 @@ class Data(NamedTuple):
         return float((sum(squares) / self.count) ** 0.5) or 1e-300
 
 
-def read_data(
-    entry: Mapping[str, Any], folder: Path, domain: Domain, span: Span | None, scope: Scope, fields: Sequence[str]
-) -> Data:
+def read_data(entry: Mapping[str, Any], domain: Domain, span: Span | None, scope: Scope, fields: Sequence[str]) -> Data:
     with located("[data]"):
         for key in entry.keys() - set(_KEYS):
             raise unknown("key", key, _KEYS)
         if not isinstance(file := entry.get("file"), str):
             raise ProblemError('it needs the name of a CSV table in quotes, as in file = "readings.csv"')
-        table = read_table(folder / file, printable(file))
+        table = read_table(file, printable(file), scope.tables.inputs)
         places = [*scope.axes, *["t"] * bool(span)]
         headers = _headers(table, as_list(entry.get("ignore", [])), places, [*fields, *scope.definitions])
         readings = {name: table.column(header) for name, header in headers.items() if name not in places}

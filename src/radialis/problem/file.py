@@ -9,7 +9,7 @@ from radialis.errors import ProblemError, located, printable
 from radialis.files import read_text
 from radialis.problem.statement import Problem
 
-SIZE_LIMIT = 5_000_000  # characters
+SIZE_LIMIT = 5_000_000  # bytes
 
 
 def load_problem(path: str | Path) -> Problem:

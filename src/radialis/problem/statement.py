@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from radialis.errors import ProblemError, located, unknown
+from radialis.files import Inputs
 from radialis.geometry.booleans import combine
 from radialis.geometry.boundary import Boundary
 from radialis.geometry.reading import ShapeReader
@@ -39,13 +40,13 @@ class Problem:
     """A differential equation on a shape, with its conditions. Takes the keys of a problem file."""
 
     def __init__(self, **keys: Any) -> None:
-        self._read(keys, "", Path.cwd())
+        self._read(keys, "", Inputs(Path.cwd()))
 
     @classmethod
-    def from_keys(cls, keys: Mapping[str, Any], origin: str, folder: Path | None = None) -> "Problem":
-        """`origin`, a file's name, begins every error message. Paths start from `folder`, by default that file's."""
+    def from_keys(cls, keys: Mapping[str, Any], origin: str, inputs: Inputs | None = None) -> "Problem":
+        """`origin`, a file's name, begins every error message. Files come from `inputs`, by default from beside it."""
         problem = cls.__new__(cls)
-        problem._read(keys, origin, folder or Path(origin).parent.absolute())
+        problem._read(keys, origin, inputs or Inputs(Path(origin).parent.absolute()))
         return problem
 
     @classmethod
@@ -53,7 +54,7 @@ class Problem:
         """Read up to the first mistake, which is raised only if it leaves no shape. After one, only `sketch` works."""
         problem = cls.__new__(cls)
         try:
-            problem._read(keys, origin, Path(origin).parent.absolute())
+            problem._read(keys, origin, Inputs(Path(origin).parent.absolute()))
         except ProblemError as error:
             if not hasattr(problem, "_regions"):
                 raise
@@ -74,7 +75,15 @@ class Problem:
         """A copy in which defined names have other values."""
         with located(self.origin):
             keys = redefined(self.keys, values)
-        return self.from_keys(keys, self.origin, self.folder)
+        return self.from_keys(keys, self.origin, self.inputs.copy())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem.from_keys, (self.keys, self.origin, self.inputs)
+
+    def __copy__(self) -> "Problem":
+        twin = Problem.__new__(Problem)
+        twin.__dict__.update(self.__dict__)
+        return twin
 
     def with_unknowns(self, formulas: Mapping[str, Expr], reports: Iterable[str] = ()) -> "Problem":
         """A forward problem on the same shape, with a known formula for each unknown, and with only these reports."""
@@ -100,8 +109,8 @@ class Problem:
             self._check_quantity(part)
         return value
 
-    def _read(self, keys: Mapping[str, Any], origin: str, folder: Path) -> None:
-        self.origin, self.folder, self._tables = origin, folder, TableReader(folder)
+    def _read(self, keys: Mapping[str, Any], origin: str, inputs: Inputs) -> None:
+        self.origin, self.inputs, self._tables = origin, inputs, TableReader(inputs)
         with located(origin):
             check_keys(keys)
             self.keys = {key: copy.copy(value) for key, value in keys.items()}
@@ -327,7 +336,7 @@ class Problem:
         if "data" in self.keys:
             if not self.unknowns:
                 raise ProblemError("[data]: there is nothing to fit to it; name what is to be found in [unknowns]")
-            self.data = read_data(self.keys["data"], self.folder, self.domain, self.span, self.scope, list(self.fields))
+            self.data = read_data(self.keys["data"], self.domain, self.span, self.scope, list(self.fields))
         if self.unknowns:
             check_unknowns(self.unknowns, self.governing(), self.evidence())
 

@@ -4,18 +4,18 @@ from importlib import import_module
 from pathlib import Path
 
 from radialis.errors import located, printable
-from radialis.geometry.drawings.limits import check_file
+from radialis.files import Inputs
+from radialis.geometry.drawings.limits import contents
 from radialis.geometry.shapes import Shape
 
 _READERS = {".dxf": "dxf", ".svg": "svg", ".geojson": "geojson", ".json": "geojson", ".wkt": "wkt"}
 SUFFIXES = tuple(_READERS)
 
 
-def read_drawing(path: Path, scale: float) -> Shape:
+def read_drawing(path: Path, scale: float, inputs: Inputs) -> Shape:
     """The suffix, in lower case, must be one of SUFFIXES. Errors begin with the file's name."""
     from radialis.geometry.drawings.assembly import assembled
 
     reader = import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
     with located(printable(path.name)):
-        check_file(path)
-        return assembled(reader.read(path), scale)
+        return assembled(reader.read(contents(path, inputs)), scale)

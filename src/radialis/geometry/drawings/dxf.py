@@ -4,6 +4,7 @@ import math
 import struct
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import ezdxf
@@ -46,9 +47,11 @@ class _Pen(NamedTuple):
     linetype: str = "CONTINUOUS"
 
 
-def read(path: Path) -> Drawing:
+def read(data: bytes) -> Drawing:
     try:
-        document = ezdxf.readfile(path)
+        with TemporaryDirectory() as folder:  # ezdxf finds the format and the encoding only of a file
+            (path := Path(folder, "drawing.dxf")).write_bytes(data)
+            document = ezdxf.readfile(path)
         reader = _Reader(document)
         return Drawing(reader.contours(document.modelspace(), _Pen(), 0), reader.left_out)
     except ProblemError:

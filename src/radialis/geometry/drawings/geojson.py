@@ -2,21 +2,20 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from radialis.errors import ProblemError, printable
-from radialis.files import read_text
+from radialis.files import decoded
 from radialis.geometry.drawings.contours import Contour, Drawing, Title, contour
-from radialis.geometry.drawings.limits import SIZE_LIMIT, check_depth, check_edges
+from radialis.geometry.drawings.limits import check_depth, check_edges
 from radialis.geometry.drawings.strokes import polyline
 
 _LEVELS = {"LineString": 0, "LinearRing": 0, "MultiLineString": 1, "Polygon": 1, "MultiPolygon": 2}  # above a line
 
 
-def read(path: Path) -> Drawing:
+def read(data: bytes) -> Drawing:
     try:
-        return drawing_of([json.loads(read_text(path, SIZE_LIMIT), parse_int=float)])
+        return drawing_of([json.loads(decoded(data), parse_int=float)])
     except json.JSONDecodeError as error:
         raise ProblemError(f"this is not valid JSON, or is cut short: {error}") from None
     except RecursionError:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from radialis.errors import ProblemError
+from radialis.files import Inputs
 
 SIZE_LIMIT = 50_000_000  # bytes
 EDGE_LIMIT = 50_000
@@ -16,15 +17,10 @@ DEGREE_LIMIT = 15
 LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
 
 
-def check_file(path: Path) -> None:
-    try:
-        size = path.stat().st_size
-    except OSError as error:
-        raise ProblemError(f"the file cannot be read: {error.strerror}") from None
-    if not size:
+def contents(path: Path, inputs: Inputs | None) -> bytes:
+    if not (data := (inputs or Inputs()).read(path.as_posix(), SIZE_LIMIT)):
         raise ProblemError("the file is empty")
-    if size > SIZE_LIMIT:
-        raise ProblemError(f"the file is longer than {SIZE_LIMIT:,} bytes, which is the limit")
+    return data
 
 
 def check_edges(count: int) -> None:

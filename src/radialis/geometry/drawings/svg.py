@@ -2,7 +2,6 @@
 
 import math
 import re
-from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -23,11 +22,9 @@ _LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 _WHITE = ("white", "#fff", "#ffffff", "rgb(255,255,255)", "rgb(100%,100%,100%)")
 
 
-def read(path: Path) -> Drawing:
+def read(data: bytes) -> Drawing:
     try:
-        root = ElementTree.parse(path).getroot()  # expat fetches nothing, and bounds the growth of entities
-    except OSError as error:
-        raise ProblemError(f"the file cannot be read: {error.strerror}") from None
+        root = ElementTree.fromstring(data)  # expat fetches nothing, and bounds the growth of entities
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise ProblemError(f"this is not valid XML, or is cut short: {printable(str(error))}") from None
     if tag_of(root) != "svg":

@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import shapely
 
 from radialis.errors import ProblemError, printable
-from radialis.files import read_text
+from radialis.files import decoded
 from radialis.geometry.drawings.contours import Drawing
 from radialis.geometry.drawings.geojson import drawing_of
-from radialis.geometry.drawings.limits import SIZE_LIMIT, check_depth, check_edges
+from radialis.geometry.drawings.limits import check_depth, check_edges
 
 
-def read(path: Path) -> Drawing:
-    text = re.sub(r"(?i)SRID=\d+;", "", read_text(path, SIZE_LIMIT))
+def read(data: bytes) -> Drawing:
+    text = re.sub(r"(?i)SRID=\d+;", "", decoded(data))
     check_edges(text.count(",") // 2)
     return drawing_of([shapely.geometry.mapping(_parsed(own)) for own in _geometries(text) if own.strip()])
 

@@ -1,7 +1,5 @@
 """Wavefront OBJ files: polygons, with their objects and groups."""
 
-from pathlib import Path
-
 import manifold3d
 import numpy as np
 
@@ -10,13 +8,13 @@ from radialis.errors import ProblemError, at_place
 from radialis.geometry.drawings.contours import Title
 from radialis.geometry.drawings.limits import check_numbers
 from radialis.geometry.solids.files.faceted import skin_of
-from radialis.geometry.solids.files.limits import check_count, read_bytes
+from radialis.geometry.solids.files.limits import check_count
 from radialis.geometry.solids.files.mesh import Mesh, members
 from radialis.geometry.solids.surfaces import Skin
 
 
-def read(path: Path) -> Skin:
-    text = "\n".join(read_bytes(path).decode("utf-8-sig", errors="replace").splitlines())
+def read(data: bytes) -> Skin:
+    text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
     check_count(text.count("\nf "), "triangles")
     points, polygons, groups, titles = _parsed(text.replace("\\\n", " "))
     if not polygons:

@@ -1,10 +1,9 @@
 """STEP files, through Open CASCADE. This module works without it, so as to say what is missing."""
 
 import re
-from pathlib import Path
 
 from radialis.errors import ProblemError
-from radialis.geometry.solids.files.limits import check_count, read_bytes
+from radialis.geometry.solids.files.limits import check_count
 from radialis.geometry.solids.surfaces import Skin
 
 _PROSE = re.compile(r"'[^']*'|/\*.*?(?:\*/|\Z)", re.DOTALL)  # strings and comments
@@ -13,8 +12,8 @@ _NUMBER, _DEFINED = re.compile(r"#(\d+)"), re.compile(r"#(\d+)\s*=")
 _LOOKS = re.compile("STYLE|PRESENTATION_(?:LAYER|AREA|VIEW)|_PRESENTATION_|DRAUGHTING|ANNOTATION|INVISIBILITY")
 
 
-def read(path: Path) -> Skin:
-    text = read_bytes(path).decode(errors="replace")
+def read(data: bytes) -> Skin:
+    text = data.decode(errors="replace")
     start = text.find("ISO-10303-21;")
     if start < 0:
         raise ProblemError("it is no STEP file: it does not begin with 'ISO-10303-21;'")

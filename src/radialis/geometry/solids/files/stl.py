@@ -1,7 +1,6 @@
 """STL files, binary and ASCII."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from radialis.arrays import Array
 from radialis.errors import ProblemError, printable
 from radialis.geometry.drawings.contours import Title
 from radialis.geometry.solids.files.faceted import skin_of
-from radialis.geometry.solids.files.limits import check_count, read_bytes
+from radialis.geometry.solids.files.limits import check_count
 from radialis.geometry.solids.files.mesh import Mesh
 from radialis.geometry.solids.surfaces import Skin
 
@@ -19,8 +18,7 @@ _SOLID = re.compile(r"^[ \t]*solid\b(.*)", re.MULTILINE | re.IGNORECASE)
 _VERTEX = re.compile(r"vertex\s+(\S+\s+\S+\s+\S+)")
 
 
-def read(path: Path) -> Skin:
-    data = read_bytes(path)
+def read(data: bytes) -> Skin:
     count = int.from_bytes(data[_HEADER - 4 : _HEADER], "little")
     # A binary header may begin with "solid" too, but no text has a count so small that its last byte is zero.
     is_binary = data[_HEADER - 1 : _HEADER] == b"\0" and not data.startswith(b"\xff\xfe")
