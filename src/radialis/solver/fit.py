@@ -123,6 +123,12 @@ class Fit:
         loads = np.zeros((self.count, 1), dtype=self._triangle.dtype)
         return self._tpmqrt(0, self._reflectors, self._blocks, loads, misfit[:, None])[1][:, 0]
 
+    def on_rows(self, misfits: Array) -> Array:
+        """The adjoint of `rotate` on misfits (side, row): a right side's product with these is that of its misfit."""
+        loads = np.zeros((self.count, len(misfits)), dtype=self._triangle.dtype)
+        sides = self._tpmqrt(0, self._reflectors, self._blocks, loads, misfits.T)[1].T
+        return sides + (sides @ self._means.T) @ self._means
+
     def weights(self, loads: Array) -> Array:
         """Shape (side, neuron) to the same."""
         return self._trtrs(self._triangle, loads.T)[0][self.layout.ranks].T / self.sizes

@@ -33,6 +33,8 @@ def solve_forward(problem: Problem, tol: float, guess: Solution | None) -> Solut
 
 def _smooth_start(problem: Problem) -> Approximation | None:
     """For a nonlinear problem, the smoothest field with the values that its boundary fixes."""
+    if problem.domain.dimension > 3:  # that field is seldom as simple as the solution
+        return None
     if all(equation.is_linear for equation in problem.all_equations()) or not (smoothing := smoothing_problem(problem)):
         return None
     try:

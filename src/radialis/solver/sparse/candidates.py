@@ -6,8 +6,8 @@ from itertools import chain, combinations_with_replacement, count, islice, produ
 from radialis.network.sparse import HIGHEST_DEGREE
 
 Index = tuple[int, ...]
-_MOST_NEIGHBOURS = 12_000
-_MOST_STRANGERS = 20_000
+_MOST_NEIGHBOURS = 8000
+_MOST_STRANGERS = 12_000
 
 
 def _changed(index: Index, axis: int, change: int) -> Index:
@@ -41,7 +41,7 @@ class IndexSpace:
     def of_degree(self, degree: int) -> Iterator[Index]:
         """All with this total degree along the axes."""
         for axes in combinations_with_replacement(range(self._dimension), degree):
-            yield tuple(axes.count(axis) for axis in range(len(self._zero)))
+            yield tuple(map(axes.count, range(len(self._zero))))
 
     def lines(self, known: Collection[Index]) -> list[Index]:
         """Those along one axis or one profile, well beyond the highest that is known."""
@@ -49,12 +49,11 @@ class IndexSpace:
         lines = (_changed(self._zero, axis, degree + 1) for axis, top in enumerate(highest) for degree in range(top))
         return [index for index in lines if index not in known]
 
-    def neighbours(self, known: Collection[Index]) -> list[Index]:
-        """A step or two from a known one, with all their parents known. Those of the first known ones come first."""
+    def neighbours(self, starts: Iterable[Index], known: Collection[Index]) -> list[Index]:
+        """A step or two from one of `starts`. Those of the first starts come first."""
         moves = [(axis, change) for axis, step in enumerate(self._steps) for change in range(step, 0, -1)]
-        near = dict.fromkeys(_changed(index, *move) for index in known for move in moves)
-        fit = (own for own in near if own not in known and self._is_allowed(own))
-        return list(islice((own for own in fit if all(map(known.__contains__, self.parents(own)))), _MOST_NEIGHBOURS))
+        near = dict.fromkeys(_changed(index, *move) for index in starts for move in moves)
+        return list(islice((own for own in near if own not in known and self._is_allowed(own)), _MOST_NEIGHBOURS))
 
     def _is_allowed(self, index: Index) -> bool:
         """Only the first profile, the distance from the middle, may multiply another."""

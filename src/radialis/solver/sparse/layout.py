@@ -18,7 +18,7 @@ from radialis.solver.placing import picked
 from radialis.solver.pointwise import PointwiseRows
 
 _INSIDE, _ON_WALLS = 2.0, 2.5  # points for each neuron
-_FEWEST, _FEWEST_ON_WALL = 500, 64
+_FEWEST_ON_WALL = 64
 _WAVENUMBER = 2.0  # over the half-width: that of the smoothest errors, which a residual feeds most
 _WALL_WEIGHT = 1.0  # of the mean square on the boundary, beside that inside
 _KEPT_ENTRIES = 2e7  # in the tables of derivatives
@@ -32,18 +32,25 @@ class SparseLayout(Layout):
     """
 
     def __init__(
-        self, body: Hyperbody, network: Network, ends: Array, peaks: Sequence[Peak], held: Sequence[int], seed: int
+        self,
+        body: Hyperbody,
+        network: Network,
+        ends: Array,
+        peaks: Sequence[Peak],
+        held: Sequence[int],
+        seed: int,
+        fewest: int,
     ) -> None:
         super().__init__(body, network, 8, 8)
         self.rows_kind = SparseRows
         self.held, self.order = held, np.argsort(network.finest, kind="stable")
         self.ranks = np.argsort(self.order)
         neurons, volume = max(len(family.finest) for family in network.families), math.prod(2 * self.halves)
-        points = _scattered(body.inside, int(_FEWEST + _INSIDE * neurons), ends, peaks, seed)
+        points = _scattered(body.inside, int(fewest + _INSIDE * neurons), ends, peaks, seed)
         self.inner, self.volumes = points - self.centre[:, None], np.full(points.shape[1], volume / points.shape[1])
         # A wall counts as much as it is likely to be the first that a random walk meets.
         shares = np.ones(1) if body.is_round else self.halves.repeat(2) ** -2.0
-        each = max(int((_FEWEST + _ON_WALLS * neurons) / len(shares)), _FEWEST_ON_WALL)
+        each = max(int((fewest + _ON_WALLS * neurons) / len(shares)), _FEWEST_ON_WALL)
         samples = {}
         for number, (wall, share) in enumerate(zip(map(convex_of, body.faces), shares / shares.sum(), strict=True)):
             points = _scattered(wall, each, ends, peaks, seed + 1 + number)

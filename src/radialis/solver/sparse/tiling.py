@@ -23,11 +23,14 @@ from radialis.solver.patches import Patch, Tiling
 from radialis.solver.sparse.candidates import Index, IndexSpace
 from radialis.solver.sparse.layout import SparseLayout, SparseRows
 from radialis.solver.sparse.profiles import find_profiles
-from radialis.solver.sparse.selection import forward_selection
+from radialis.solver.sparse.selection import backward_elimination, forward_selection
 
 _log = logging.getLogger("radialis")
 NEURON_LIMIT = 2500
 _FINE = 0.3  # the share of the neurons, the last chosen, that a poorer network goes without
+_FEWEST = 500  # points inside, and on the walls
+_STALLS = 3  # rounds in which no candidate helps; each doubles those points, so that fainter gains show
+_SKETCH = 32
 _SCREENED = 1e7  # entries of the candidates' rows at a time
 Candidate = tuple[int, Index]  # a component, and an index of its lattice
 
@@ -46,6 +49,8 @@ class SparseTiling(Tiling):
         self._members = [dict.fromkeys(first) for _ in range(linear.structure.count)]  # in the order of their choice
         self._peaks: list[Peak] = []
         self._surveyed: set[tuple[Any, ...]] = set()
+        self._kept: set[Candidate] = set()  # other right sides need them
+        self._stalls = self._rounds = 0
         self._held: list[int] = []
         self._history: list[tuple[int, float]] = []  # the neurons and the excess of each round
         self._renew()
@@ -80,8 +85,10 @@ class SparseTiling(Tiling):
         is_used = np.any([own.indices[self.linear.dimension :].any(axis=1) for own in lattices], axis=0)
         ends = np.hstack([self._body.inside.centre, *(self._ends[k] for k in np.flatnonzero(is_used))])
         network = Network(lattices, range(len(lattices)))
-        seed, self._patch.fit = 32 * (self.count + len(self._peaks)), None
-        self._patch.layout = SparseLayout(self._body, network, ends, self._peaks, self._held, seed)
+        self._rounds, self._patch.fit = self._rounds + 1, None
+        self._patch.layout = SparseLayout(
+            self._body, network, ends, self._peaks, self._held, 32 * self._rounds, _FEWEST << self._stalls
+        )
 
     def _lattice(self, indices: Sequence[Index], fine: int) -> SparseLattice:
         bulge = self.linear.dimension / 2 if self._body.is_round else 0.5
@@ -112,36 +119,66 @@ class SparseTiling(Tiling):
             return True
         if not self._has_room(excess):
             return False
-        rows, known = SparseRows(self.linear, batch.layout, [self._patch.node]), self._members
-        (misfit,) = estimate.misfits[0]
-        lines = [(j, own) for j, members in enumerate(known) for own in self._space.lines(members)]
-        near = [(j, own) for j, members in enumerate(known) for own in self._space.neighbours(members)]
-        near += [(j, own) for j, members in enumerate(known) for own in self._space.orphans(members)]
-        chosen, left = self._chosen(rows, batch.fits[0], misfit, lines, near, excess)
-        if left > max(0.75, 1 / excess):
-            far = [(j, own) for j, members in enumerate(known) for own in self._space.strangers(members)]
-            chosen, left = self._chosen(rows, batch.fits[0], misfit, chosen, far, excess)
-        _log.debug("%d of the candidates should leave %.2g of the residual", len(chosen), left)
-        return self._add(chosen)
+        rows, fit, (misfit,) = (
+            SparseRows(self.linear, batch.layout, [self._patch.node]),
+            batch.fits[0],
+            estimate.misfits[0],
+        )
+        # In time each step has one right side. Elsewhere a mode, a probe or a sensitivity has others beside it.
+        is_alone = bool(self.linear.problem.span) or np.array_equal(estimate.data.loads[0][0, 0], self._patch.load)
+        fitted = [list(own) for own in self._members]
+        useful = self._useful(fit, estimate.state.loads[0][0, 0], misfit) if is_alone else fitted
+        known, space = list(enumerate(self._members)), self._space
+        lines = [(j, own) for j, members in known for own in space.lines(members)]
+        near = [
+            (j, own) for j, members in known for own in space.neighbours(useful[j], members) + space.orphans(members)
+        ]
+        chosen, left = self._chosen(rows, fit, misfit, lines, near, excess)
+        if left > max(0.75, 1 / excess) and self.count < NEURON_LIMIT / 4:
+            far = [(j, own) for j, members in known for own in space.strangers(members)]
+            chosen, left = self._chosen(rows, fit, misfit, chosen, far, excess)
+            self._stalls += left > max(0.8, 1 / excess)
+        _log.debug(
+            "%d neurons stay, and %d more should leave %.2g of the residual", sum(map(len, useful)), len(chosen), left
+        )
+        if not chosen:
+            return False
+        self._members = [dict.fromkeys(own) for own in useful]
+        self._add(chosen)
+        if not is_alone:
+            self._kept = {(j, index) for j, own in enumerate(self._members) for index in own}
+        return True
+
+    def _useful(self, fit: Fit, load: Array, misfit: Array) -> list[list[Index]]:
+        """Each component's indices without those that luck alone had chosen, the most needed first."""
+        every = [(j, index) for j, own in enumerate(self._members) for index in own]
+        numbers = {candidate: number for number, candidate in enumerate(every)}
+        parents = [[numbers[j, own] for own in self._space.parents(index)] for j, index in every]
+        is_kept = np.array([own in self._kept or not any(own[1]) for own in every])
+        chance = float(np.vdot(misfit, misfit).real) / (len(misfit) - len(load))
+        losses = backward_elimination(fit.weights(np.eye(len(load))).T, load, chance, parents, is_kept)
+        ranked = [every[k] for k in np.argsort(-losses, kind="stable") if not np.isnan(losses[k])]
+        return [[index for j, index in ranked if j == own] for own in range(len(self._members))]
 
     def deepen(self) -> None:
         """Add the nearest neurons, with no residual to go by."""
         most = 20 + self.count // 2
-        self._add([(j, own) for j, known in enumerate(self._members) for own in self._space.neighbours(known)[:most]])
+        self._add(
+            [(j, own) for j, known in enumerate(self._members) for own in self._space.neighbours(known, known)[:most]]
+        )
 
-    def _add(self, chosen: Sequence[Candidate]) -> bool:
-        count = self.count
+    def _add(self, chosen: Sequence[Candidate]) -> None:
         for component, index in chosen:
             new = self._space.closed([index], self._members[component])
             if self.count + len(new) <= NEURON_LIMIT:
                 self._members[component] |= dict.fromkeys(new)
-        if self.count > count:
-            self._renew()
-        return self.count > count
+        self._renew()
 
     def _has_room(self, excess: float) -> bool:
         """Not if well over the best recent rate would still fall short at the limit."""
         count = self.count
+        if self._history and excess > 3 * self._history[-1][1]:  # the goal is a new one
+            self._history.clear()
         self._history.append((count, excess))
         rates = [
             math.log(old / excess) / math.log(count / fewer) for fewer, old in self._history if 1.8 < count / fewer < 8
@@ -149,17 +186,22 @@ class SparseTiling(Tiling):
         is_hopeless = count > 600 and rates and excess > 3 * (NEURON_LIMIT / count) ** (1.5 * max(*rates, 0) + 1)
         if is_hopeless or count > 0.97 * NEURON_LIMIT:
             self.obstacle = f"it needs more than {NEURON_LIMIT:,} neurons, which is the limit beyond three dimensions"
+        elif self._stalls > _STALLS:
+            self.obstacle = "no neuron was found that lowers it"
         return not self.obstacle
 
     def _chosen(
         self, rows: SparseRows, fit: Fit, misfit: Array, sure: list[Candidate], others: list[Candidate], excess: float
     ) -> tuple[list[Candidate], float]:
         """From the `sure` candidates and the likeliest others; and the share of the residual that they should leave."""
-        others, room = sorted(set(others) - set(sure)), 300 + self.count
+        others, room = sorted(set(others) - set(sure)), 300 + self.count * 2 // 3
         if len(others) > room:
-            residual, step = fit.residuals(misfit).conj(), int(_SCREENED / len(misfit))
+            # Random misfits measure how much of each row the present neurons do not fit.
+            noise = np.random.default_rng(0).standard_normal((_SKETCH, len(misfit)))
+            probes, step = fit.on_rows(np.vstack([misfit, noise])).conj().T, int(_SCREENED / len(misfit))
             blocks = (self._rows(rows, others[start : start + step]) for start in range(0, len(others), step))
-            scores = np.concatenate([np.abs(own @ residual) / _lengths(own) for own in blocks])
+            sums, sizes = map(np.concatenate, zip(*((own @ probes, _lengths(own)) for own in blocks), strict=True))
+            scores = np.abs(sums[:, 0]) / (_lengths(sums[:, 1:]) + 1e-7 * sizes)
             others = [others[k] for k in np.argsort(-scores)[:room]]
         pool = sorted(sure + others)
         matrix = self._rows(rows, pool)
