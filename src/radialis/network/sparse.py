@@ -21,11 +21,22 @@ Terms = dict[Axes, Any]
 
 
 class Profile(NamedTuple):
-    """level + slope.x + x.curvature.x/2, which runs from -1 to 1 over the patch."""
+    """level + slope.x + x.curvature.x/2, which runs from -1 to 1 over the patch.
+
+    With a `sharpness`, its factor of degree k is no polynomial but the true Gaussian exp(k*sharpness*(s - 1)).
+    """
 
     level: float
     slope: Array
     curvature: Array
+    sharpness: float = 0.0
+
+    def table(self, values: Array, degree: int, highest: int) -> Array:
+        """Its factors, shape (derivative, degree, point)."""
+        if not self.sharpness:
+            return gegenbauer(values, degree, highest, 0.5)
+        rates = self.sharpness * np.arange(degree + 1)[:, None]
+        return rates ** np.arange(highest + 1)[:, None, None] * np.exp(np.clip(rates * (values - 1), -200, 50))
 
     def at(self, points: Array) -> tuple[Array, Array]:
         """Its values and gradients."""
@@ -185,5 +196,5 @@ class SparseLattice(Family):
         for number in np.flatnonzero(self._degrees).tolist():
             profile = self.profiles[number]
             values, gradients = profile.at(points)
-            profiles[number] = gegenbauer(values, self._degrees[number], highest, 0.5), gradients, profile.curvature
+            profiles[number] = profile.table(values, self._degrees[number], highest), gradients, profile.curvature
         return _Tables(along, profiles)

@@ -75,6 +75,7 @@ def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int
     rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
     size = residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
     size *= (_BOX_SAFETY if batch.layout.is_unit else _SAFETY) * np.array([patch.doubt for patch in batch.patches])
+    size *= np.array([fit.doubt for fit in batch.fits])[batch.fit_numbers]
 
     defects = noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)
     finest = defects[..., coarse:].copy()

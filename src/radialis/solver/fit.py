@@ -25,6 +25,7 @@ class Fit:
     """
 
     response: Array
+    doubt = 1.0  # how many times larger than it looks its error may be, for the points that its rows have
     springs: tuple[Array, Array] | None = None  # of a patch with no seams: the load of each pull, and each mean's row
 
     def __init__(self, layout: Layout, rows: Array, means: Array, scales: Array) -> None:

@@ -80,7 +80,7 @@ def _tests(linear: LinearProblem, roots: Sequence[Node], monomials: list[Jet]) -
         if isinstance(face.label, Seam):
             seams[face.label, face.span[0] < face.span[1]].append(face.locate(np.array([[0.5]])).points)
         elif wall := linear.walls[face.label]:
-            faces[wall].append(face.locate(_ALONG))
+            faces[wall].append(face.locate(_ALONG if linear.dimension <= 3 else gauss(3 * len(monomials))[0][None]))
     for wall, samples in faces.items():
         points, _, normals = (np.concatenate(part, axis=-1) for part in zip(*samples, strict=True))
         yield applied(wall.rows(Sites(points, normals)), points)

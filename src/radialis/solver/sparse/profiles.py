@@ -12,20 +12,25 @@ from radialis.language.graph import COMPLEX, POSITION, Expr
 from radialis.network.sparse import Profile
 
 _MOST = 16
+_SHARP = 8.0  # half the range of an exponent, from which its polynomials would need a high degree
 
 
 def find_profiles(formulas: Sequence[Expr], body: Convex) -> list[tuple[Profile, Array]]:
     """Each with the points (axis, 2) where it is least and largest. The first is the distance from the middle."""
     dimension = len(body.centre)
     found = [Profile(0.0, np.zeros(dimension), np.eye(dimension))]
-    for form in _coefficients(_arguments(formulas), body):
+    arguments, exponents = _arguments(formulas)
+    for form in _coefficients(arguments + exponents, body):
         if _axis_count(form, body) > 1 and not any(_are_alike(form, other, body) for other in found):
             found.append(form)
     found[1:] = sorted(found[1:], key=lambda form: -_axis_count(form, body))
-    return [_fitted(form, body) for form in found[:_MOST]]
+    real = _coefficients([own for own in exponents if not own.uses & COMPLEX], body)
+    gaussians = [_fitted(form, body, is_flat=False) for form in real if _axis_count(form, body)]
+    sharp = [own for own in gaussians if own[0].sharpness > _SHARP]
+    return [_fitted(form, body, is_flat=True) for form in found[:_MOST]] + sharp[: _MOST // 2]
 
 
-def _arguments(formulas: Sequence[Expr]) -> list[Expr]:
+def _arguments(formulas: Sequence[Expr]) -> tuple[list[Expr], list[Expr]]:
     """The polynomials of degree 1 or 2 that something else is done to, and the exponents of products of exp."""
     degrees: dict[Expr, float] = {}
     exponents: dict[Expr, Expr] = {}
@@ -40,7 +45,8 @@ def _arguments(formulas: Sequence[Expr]) -> list[Expr]:
         elif node.op == "*" and (parts := [exponents[argument] for argument in node.args if argument in exponents]):
             exponents[node] = sum(parts, graph.ZERO)
     factors = {argument for node in exponents for argument in node.args}
-    return list(dict.fromkeys([*found, *(own for node, own in exponents.items() if node not in factors)]))
+    whole = (own for node, own in exponents.items() if node not in factors)
+    return list(dict.fromkeys(found)), list(dict.fromkeys(whole))
 
 
 def _degree(node: Expr, degrees: list[float]) -> float:
@@ -84,7 +90,7 @@ def _are_alike(first: Profile, second: Profile, body: Convex) -> bool:
     return bool(strengths[1][1] < 1e-10)
 
 
-def _fitted(form: Profile, body: Convex) -> tuple[Profile, Array]:
+def _fitted(form: Profile, body: Convex, is_flat: bool) -> tuple[Profile, Array]:
     """Scaled to run from -1 to 1, whose ends are found by projected steps along the gradient."""
     samples = body.crowded(body.fractions(256, 0))
     values = form.at(samples - body.centre)[0]
@@ -94,4 +100,4 @@ def _fitted(form: Profile, body: Convex) -> tuple[Profile, Array]:
         ends = body.nearest(ends + step * form.at(ends - body.centre)[1] * [-1, 1])
     low, high = form.at(ends - body.centre)[0]
     scale = 2 / (high - low)
-    return Profile(-1 - scale * low, scale * form.slope, scale * form.curvature), ends
+    return Profile(-1 - scale * low, scale * form.slope, scale * form.curvature, 0.0 if is_flat else 1 / scale), ends

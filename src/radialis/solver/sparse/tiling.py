@@ -82,8 +82,10 @@ class SparseTiling(Tiling):
     def _renew(self) -> None:
         """A layout with points that no earlier one had, so that the neurons are judged on others than chose them."""
         lattices = [self._lattice(list(own), math.ceil(_FINE * len(own))) for own in self._members]
-        is_used = np.any([own.indices[self.linear.dimension :].any(axis=1) for own in lattices], axis=0)
-        ends = np.hstack([self._body.inside.centre, *(self._ends[k] for k in np.flatnonzero(is_used))])
+        degrees = np.max([own.indices[self.linear.dimension :].max(axis=1) for own in lattices], axis=0)
+        ends = np.hstack(
+            [self._body.inside.centre.repeat(4, axis=1), np.hstack(self._ends).repeat(degrees.repeat(2), axis=1)]
+        )
         network = Network(lattices, range(len(lattices)))
         self._rounds, self._patch.fit = self._rounds + 1, None
         self._patch.layout = SparseLayout(
@@ -184,7 +186,8 @@ class SparseTiling(Tiling):
             math.log(old / excess) / math.log(count / fewer) for fewer, old in self._history if 1.8 < count / fewer < 8
         ]
         is_hopeless = count > 600 and rates and excess > 3 * (NEURON_LIMIT / count) ** (1.5 * max(*rates, 0) + 1)
-        if is_hopeless or count > 0.97 * NEURON_LIMIT:
+        is_spent = sum((own / NEURON_LIMIT) ** 2 for own, _ in self._history) > 2
+        if is_hopeless or is_spent or count > 0.97 * NEURON_LIMIT:
             self.obstacle = f"it needs more than {NEURON_LIMIT:,} neurons, which is the limit beyond three dimensions"
         elif self._stalls > _STALLS:
             self.obstacle = "no neuron was found that lowers it"
