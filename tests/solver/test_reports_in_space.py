@@ -12,6 +12,8 @@ from radialis.approximation.patchwork import Approximation, Group, Patchwork
 from radialis.approximation.quantities import Quantity
 from radialis.approximation.tree import Node
 from radialis.language.compiler import Program
+from radialis.language.graph import ZERO, apply
+from radialis.solver.switches import Switches
 from radialis.network.family import Network
 from radialis.network.lattice import Lattice
 from radialis.results.solution import Solution
@@ -20,10 +22,11 @@ CUBE = "box((0, 0, 0), (1, 1, 1))"
 E = math.e
 
 
-def fitted(domain, field, degree=8, cuts=3, tol=1e-8, **keys):
+def fitted(domain, field, degree=8, cuts=3, tol=1e-8, is_settled=False, **keys):
     """A solution whose patches hold the formula `field`, after `cuts` rounds of cutting."""
     problem = Problem(domain=domain, equations="laplace(u) = 0", boundary={"all": "u = 0"}, **keys)
-    leaves = roots = [Node(piece) for piece in problem.domain.pieces]
+    switches = Switches([apply("<", level, ZERO) for level in problem.outlines * is_settled], problem.domain)
+    leaves = roots = [Node(piece) for piece in switches.pieces]
     for axis in (count % 3 for count in range(cuts)):
         leaves = [own for n in leaves for own in n.split(axis, 0.53 * n.piece.low[axis] + 0.47 * n.piece.high[axis])]
     low, high = np.array([(leaf.piece.low, leaf.piece.high) for leaf in leaves]).transpose(1, 2, 0)
@@ -36,7 +39,7 @@ def fitted(domain, field, degree=8, cuts=3, tol=1e-8, **keys):
     weights = np.linalg.lstsq(network.rows(nodes, {(0, 0, 0): 1.0}).T, values.T)[0].T
     versions = np.concatenate([weights[None], np.zeros((4, *weights.shape))])
     return Solution(
-        problem, Approximation(Patchwork(problem.domain, roots, [group]), [versions], [0], [1]), tol, {}, {}
+        problem, Approximation(Patchwork(problem.domain, roots, [group], switches.settled), [versions], [0], [1]), tol, {}, {}
     )
 
 
@@ -126,6 +129,41 @@ ramp = cache(lambda domain, cuts: fitted(domain, "x + 2*y + 2*z", 4, cuts, 1e-6)
 def test_numbers_on_solids(domain, text, truth):
     value, error = ramp(domain, 3 * (domain != ROD)).compute(text)
     assert abs(value / truth - 1) <= error + 1e-9 <= 1e-6
+
+
+INCLUSION = {
+    "domain": "block",
+    "shapes": {"block": "box((-2, -2, -2), (2, 2, 2))", "core": BALL, "slab": "box((-3, -3, 0.5), (3, 3, 3))"},
+    "define": {"k": 1},
+    "regions": {"core": {"k": 4}},
+}
+
+
+@cache
+def inclusion(is_settled):
+    return fitted(field="x + z^2", degree=3, cuts=1, tol=1e-6, is_settled=is_settled, **INCLUSION)
+
+
+@pytest.mark.parametrize("is_settled", [True, False])
+@pytest.mark.parametrize(
+    ("text", "truth"),
+    [
+        ("integral(u, core)", 4 * math.pi / 15),
+        ("integral(k*dn(u), core.boundary, side=core)", 32 * math.pi / 3),
+        ("integral(dn(u), core.boundary)", 8 * math.pi / 3),
+        ("at(k*dn(u), 0, 0, 1, side=core)", 8),
+        ("integral(u, slab.bottom)", 4),
+        ("mean(u, slab)", 1.75),
+    ],
+)
+def test_numbers_on_regions(text, truth, is_settled):
+    value, error = inclusion(is_settled).compute(text)
+    assert abs(value / truth - 1) <= error + 1e-9 <= 1e-6
+
+
+def test_a_jump_on_an_interface_needs_a_side():
+    with pytest.raises(ProblemError, match="side="):
+        inclusion(True).compute("at(k*u, 0, 0, 1)")
 
 
 def test_a_formula_is_taken_only_where_the_body_is():

@@ -86,6 +86,10 @@ class Block(Convex):
 
     def rule(self, level: int) -> tuple[Array, Array]:
         nodes, weights = _smolyak(len(self._axes), level, gauss)
+        # Along the axes through the middle a far finer rule is cheap, and sums of waves need it.
+        (fine, more), (coarse, less) = gauss(8 * level), gauss(level + 1)
+        lines = 0.5 + np.kron(np.eye(len(nodes)), np.append(fine, coarse) - 0.5)
+        nodes, weights = np.hstack([nodes, lines]), np.append(weights, np.tile(np.append(more, -less), len(nodes)))
         points = self.centre.repeat(len(weights), axis=1)
         points[self._axes] += self.halves[self._axes] * (2 * nodes - 1)
         return points, weights

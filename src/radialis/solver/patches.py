@@ -151,6 +151,10 @@ class Tiling:
         """Whether more neurons come before a cut, whatever the data."""
         return False
 
+    def admits_more(self, modes: Sequence[Sequence[Array]]) -> bool:
+        """Add the neurons without which a mode next to these could be missed. Returns whether any were lacking."""
+        return False
+
     def holds_waves(self, patch: Patch, phase: float) -> bool:
         """Whether its neurons can follow waves that turn through this many radians along it."""
         return phase <= patch.degree

@@ -123,6 +123,8 @@ class _Search:
     def judge(self, verdict: Verdict) -> Solution | None:
         """The solution, if it meets every goal. If not, refine."""
         excess, shortfall = verdict.excesses(self._goal), verdict.errors.max() / self._tol
+        if not excess.max() > 1 and self._tiling.admits_more([mode.weights for mode in verdict.modes[: self._count]]):
+            return None
         if not excess.max() > 1:
             solution, shortfall = verdict.solution(self._tol)
             if shortfall <= 1:
@@ -141,7 +143,7 @@ class _Search:
         points, squares = verdict.modes[number].estimate.residual_map(int(patch))
         raise ConvergenceError(
             f"tol = {self._tol:g} was not met: the worst error is about {shortfall * self._tol:.1e}, and "
-            f"{reason or 'rounding sets the floor'}. Most of it comes from near "
+            f"{self._tiling.obstacle or reason or 'rounding sets the floor'}. Most of it comes from near "
             f"{format_point(self._linear.frame.to_user(points[:, squares.argmax()]))}, in mode {number + 1}.",
             solution,
         )

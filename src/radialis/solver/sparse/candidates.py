@@ -24,6 +24,12 @@ class IndexSpace:
     def parents(self, index: Index) -> list[Index]:
         return [_changed(index, axis, -step) for axis, step in enumerate(self._steps) if index[axis] >= step]
 
+    def children(self, index: Index) -> list[Index]:
+        return [_changed(index, axis, 1) for axis in range(self._dimension)]
+
+    def parity(self, index: Index) -> Index:
+        return tuple(degree % 2 for degree in index[: self._dimension])
+
     def closed(self, indices: Iterable[Index], known: Collection[Index]) -> list[Index]:
         """Those that are not known, each after its ancestors."""
         found: dict[Index, None] = {}

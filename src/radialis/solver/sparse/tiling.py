@@ -9,6 +9,7 @@ import numpy as np
 
 from radialis.approximation.peaks import Peak, hidden_peaks
 from radialis.arrays import Array
+from radialis.errors import ConvergenceError
 from radialis.geometry.hyper import Hyperbody, convex_of, unsupported
 from radialis.language import graph
 from radialis.language.graph import Expr
@@ -27,6 +28,8 @@ from radialis.solver.sparse.selection import backward_elimination, forward_selec
 
 _log = logging.getLogger("radialis")
 NEURON_LIMIT = 2500
+_TOO_MANY = f"it needs more than {NEURON_LIMIT:,} neurons, which is the limit beyond three dimensions"
+_MAIN = 30.0  # a mode's main neurons leave one part in so many of it
 _FINE = 0.3  # the share of the neurons, the last chosen, that a poorer network goes without
 _FEWEST = 500  # points inside, and on the walls
 _STALLS = 3  # rounds in which no candidate helps; each doubles those points, so that fainter gains show
@@ -38,6 +41,8 @@ Candidate = tuple[int, Index]  # a component, and an index of its lattice
 class SparseTiling(Tiling):
     def __init__(self, linear: LinearProblem, tol: float) -> None:
         super().__init__(linear, 8, tol)
+        if linear.problem.eigen and linear.problem.eigen.near:
+            raise unsupported("eigen: near is not supported")
         (self._patch,) = self.patches.values()
         assert isinstance(self._patch.piece, Hyperbody)
         self._body = self._patch.piece
@@ -51,6 +56,7 @@ class SparseTiling(Tiling):
         self._surveyed: set[tuple[Any, ...]] = set()
         self._kept: set[Candidate] = set()  # other right sides need them
         self._stalls = self._rounds = 0
+        self._parities: set[Candidate] = set()  # those in which modes were sought
         self._held: list[int] = []
         self._history: list[tuple[int, float]] = []  # the neurons and the excess of each round
         self._renew()
@@ -162,6 +168,30 @@ class SparseTiling(Tiling):
         ranked = [every[k] for k in np.argsort(-losses, kind="stable") if not np.isnan(losses[k])]
         return [[index for j, index in ranked if j == own] for own in range(len(self._members))]
 
+    def admits_more(self, modes: Sequence[Sequence[Array]]) -> bool:
+        """The neurons of one mode are blind to another symmetry. The next modes are about these times a coordinate."""
+        if len(modes) == 1 and self.linear.is_single:  # the fundamental has every symmetry, as the constant has
+            return False
+        assert self._patch.layout is not None
+        every, values = [(j, index) for j, own in enumerate(self._members) for index in own], self._patch.layout.values
+        costs, values = np.array([1.0 + sum(index) for _, index in every]), values.reshape(len(every), -1, 4)[:, :, 0]
+        main = {
+            every[k]
+            for own in modes
+            for k in forward_selection(values, own[0][0, 0] @ values, 10**9, _MAIN, len(every), costs)[0]
+        }
+        raised = [(j, own) for j, index in sorted(main) for own in self._space.children(index)]
+        lacking = [(j, own) for j, own in dict.fromkeys(raised) if own not in self._members[j]]
+        parities = {(j, self._space.parity(own)) for j, own in raised}
+        if not lacking or parities <= self._parities:  # equal modes mix anew in each solve, which is no news
+            return False
+        self._parities |= parities
+        if self.count + len(lacking) > 0.9 * NEURON_LIMIT:
+            raise ConvergenceError(f"to be sure that no mode is missing, {_TOO_MANY}; ask for fewer modes")
+        _log.debug("%d neurons are added for the next modes", len(lacking))
+        self._add(lacking)
+        return True
+
     def deepen(self) -> None:
         """Add the nearest neurons, with no residual to go by."""
         most = 20 + self.count // 2
@@ -188,7 +218,7 @@ class SparseTiling(Tiling):
         is_hopeless = count > 600 and rates and excess > 3 * (NEURON_LIMIT / count) ** (1.5 * max(*rates, 0) + 1)
         is_spent = sum((own / NEURON_LIMIT) ** 2 for own, _ in self._history) > 2
         if is_hopeless or is_spent or count > 0.97 * NEURON_LIMIT:
-            self.obstacle = f"it needs more than {NEURON_LIMIT:,} neurons, which is the limit beyond three dimensions"
+            self.obstacle = _TOO_MANY
         elif self._stalls > _STALLS:
             self.obstacle = "no neuron was found that lowers it"
         return not self.obstacle

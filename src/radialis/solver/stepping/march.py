@@ -166,6 +166,8 @@ class March:
                     if in_space.max() > 100 and cuts == 1 and not settings.is_pilot:
                         self._rehearse(allowed, sizes)
                     continue
+            if tiling.obstacle and (in_space * allowed / sizes).max() > settings.tol:
+                raise Stopped(tiling.obstacle)
             if len(tiling.patches) >= PATCH_LIMIT:
                 raise Stopped(f"it needs more than {PATCH_LIMIT:,} patches, which is the limit")
             if is_rough:
