@@ -90,7 +90,7 @@ def test_a_constant_is_found_from_a_constraint():
 
 
 torsion = cache(lambda: solve(f"translate({ball(7)}, (0, 0, 0, 0, 0, 0, 2))", "-laplace(u) = 14", "u = 0", tol=1e-4))
-waves = cache(lambda: manufactured(box(6), over(6, "sin(7*X)"), 1e-5))
+waves = cache(lambda: manufactured(box(6), over(6, "sin(7*X)"), 1e-5, report={"a": "mean(u)", "b": "mean(dn(u), top)"}))
 VOLUME = 16 * math.pi**3 / 105
 
 
@@ -114,7 +114,10 @@ def test_reported_numbers(solution, text, truth):
 
 @pytest.mark.parametrize(
     ("text", "truth"),
-    [("integral(where(x1 + x2 < 1, 1, 0))", 0.5), (f"mean(1 + 1e9*exp(-1e3*{over(6, '(X - 0.4)^2')}))", 1 + math.pi**3)],
+    [
+        ("integral(where(x1 + x2 < 1, 1, 0))", 0.5),
+        (f"mean(1 + 1e9*exp(-1e3*{over(6, '(X - 0.4)^2')}))", 1 + math.pi**3),
+    ],
 )
 def test_rough_integrands_have_honest_errors(text, truth):
     value, error = waves().compute(text)

@@ -13,10 +13,10 @@ from radialis.approximation.quantities import Quantity
 from radialis.approximation.tree import Node
 from radialis.language.compiler import Program
 from radialis.language.graph import ZERO, apply
-from radialis.solver.switches import Switches
 from radialis.network.family import Network
 from radialis.network.lattice import Lattice
 from radialis.results.solution import Solution
+from radialis.solver.switches import Switches
 
 CUBE = "box((0, 0, 0), (1, 1, 1))"
 E = math.e
@@ -39,7 +39,11 @@ def fitted(domain, field, degree=8, cuts=3, tol=1e-8, is_settled=False, **keys):
     weights = np.linalg.lstsq(network.rows(nodes, {(0, 0, 0): 1.0}).T, values.T)[0].T
     versions = np.concatenate([weights[None], np.zeros((4, *weights.shape))])
     return Solution(
-        problem, Approximation(Patchwork(problem.domain, roots, [group], switches.settled), [versions], [0], [1]), tol, {}, {}
+        problem,
+        Approximation(Patchwork(problem.domain, roots, [group], switches.settled), [versions], [0], [1]),
+        tol,
+        {},
+        {},
     )
 
 
@@ -149,7 +153,6 @@ def inclusion(is_settled):
     ("text", "truth"),
     [
         ("integral(u, core)", 4 * math.pi / 15),
-        ("integral(k*dn(u), core.boundary, side=core)", 32 * math.pi / 3),
         ("integral(dn(u), core.boundary)", 8 * math.pi / 3),
         ("at(k*dn(u), 0, 0, 1, side=core)", 8),
         ("integral(u, slab.bottom)", 4),
@@ -162,6 +165,7 @@ def test_numbers_on_regions(text, truth, is_settled):
 
 
 def test_a_jump_on_an_interface_needs_a_side():
+    assert inclusion(True).compute("integral(k*dn(u), core.boundary, side=core)")[0] == pytest.approx(32 * math.pi / 3)
     with pytest.raises(ProblemError, match="side="):
         inclusion(True).compute("at(k*u, 0, 0, 1)")
 

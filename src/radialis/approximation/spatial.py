@@ -116,12 +116,14 @@ class Chunks:
             poor = [sums[k] for k in order[~is_kept][-500:]]
             sums = [sums[k] for k in order[: len(order) - len(poor)]]
             climbing, parts = [], []
-            for own in poor:
-                if own.is_falling and own.rung < own.tile.chunk.top_rung and own.unseen <= own.error:
+            for own in reversed(poor):
+                if spent > _POINT_LIMIT:
+                    sums.append(own)
+                elif own.is_falling and own.rung < own.tile.chunk.top_rung and own.unseen <= own.error:
                     climbing.append(own)
                 else:
-                    parts += self._halves(own)
-                    spent += own.tile.chunk.cost_of_cut
+                    parts += (halves := self._halves(own))
+                    spent += own.tile.chunk.cost_of_cut * len(halves) // 2
             new = self._raised(climbing, formula, lookout) + self._started(parts, formula, lookout)
             sums, spent = sums + new, spent + sum(len(own.sample.owners) + 100 for own in new)
         sample, values = _together(sums)

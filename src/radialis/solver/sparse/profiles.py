@@ -17,17 +17,24 @@ _SHARP = 8.0  # half the range of an exponent, from which its polynomials would 
 
 def find_profiles(formulas: Sequence[Expr], body: Convex) -> list[tuple[Profile, Array]]:
     """Each with the points (axis, 2) where it is least and largest. The first is the distance from the middle."""
-    dimension = len(body.centre)
-    found = [Profile(0.0, np.zeros(dimension), np.eye(dimension))]
     arguments, exponents = _arguments(formulas)
-    for form in _coefficients(arguments + exponents, body):
-        if _axis_count(form, body) > 1 and not any(_are_alike(form, other, body) for other in found):
-            found.append(form)
-    found[1:] = sorted(found[1:], key=lambda form: -_axis_count(form, body))
-    real = _coefficients([own for own in exponents if not own.uses & COMPLEX], body)
-    gaussians = [_fitted(form, body, is_flat=False) for form in real if _axis_count(form, body)]
+    middle = Profile(0.0, np.zeros(len(body.centre)), np.eye(len(body.centre)))
+    flat = _widest([middle, *_coefficients(arguments + exponents, body)], body, 2)
+    real = _widest(_coefficients([own for own in exponents if not own.uses & COMPLEX], body), body, 1, is_scaled=True)
+    gaussians = [_fitted(form, body, is_flat=False) for form in real]
     sharp = [own for own in gaussians if own[0].sharpness > _SHARP]
-    return [_fitted(form, body, is_flat=True) for form in found[:_MOST]] + sharp[: _MOST // 2]
+    return [_fitted(form, body, is_flat=True) for form in flat] + sharp[: _MOST // 2]
+
+
+def _widest(forms: list[Profile], body: Convex, fewest_axes: int, is_scaled: bool = False) -> list[Profile]:
+    """Different ones, those along the most axes first. Multiples of one differ only if it `is_scaled`."""
+    found: dict[bytes, tuple[int, Profile]] = {}
+    for form in forms:
+        entries = body.halves * np.column_stack([form.slope, form.curvature * body.halves.T])
+        if (axes := int(entries.any(axis=1).sum())) >= fewest_axes:
+            unit = 1.0 if is_scaled else entries[entries != 0][0]
+            found.setdefault((np.round(entries / unit, 8) + 0.0).tobytes(), (-axes, form))
+    return [form for _, form in sorted(found.values(), key=lambda own: own[0])[:_MOST]]
 
 
 def _arguments(formulas: Sequence[Expr]) -> tuple[list[Expr], list[Expr]]:
@@ -72,22 +79,6 @@ def _coefficients(polynomials: Sequence[Expr], body: Convex) -> list[Profile]:
             bends, slopes = (own * (np.abs(own) > 1e-13 * np.abs(values).max()) for own in (bends, slopes))
             found.append(Profile(0.0, slopes / halves, (bends + bends.T) / 2 / np.outer(halves, halves)))
     return found
-
-
-def _entries(form: Profile, body: Convex) -> Array:
-    """Shape (axis, 1 + axis): the slopes and the curvature, over the body's half-widths."""
-    return body.halves * np.column_stack([form.slope, form.curvature * body.halves.T])
-
-
-def _axis_count(form: Profile, body: Convex) -> int:
-    return int(_entries(form, body).any(axis=1).sum())
-
-
-def _are_alike(first: Profile, second: Profile, body: Convex) -> bool:
-    strengths = np.linalg.svd(
-        [own.ravel() / np.abs(own).max() for own in (_entries(first, body), _entries(second, body))]
-    )
-    return bool(strengths[1][1] < 1e-10)
 
 
 def _fitted(form: Profile, body: Convex, is_flat: bool) -> tuple[Profile, Array]:
