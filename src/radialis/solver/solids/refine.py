@@ -10,7 +10,8 @@ from radialis.solver.estimate import Estimate
 from radialis.solver.patches import Patch
 from radialis.solver.solids.tiling import SolidTiling
 
-_GRADING = 0.25  # of a patch's width: where to cut toward a singular edge
+import os
+_GRADING = float(os.environ.get("G",.25))  # of a patch's width: where to cut toward a singular edge
 _FOCUS = 0.5  # the share of a part's squared residual that must lie that near to it
 _FAST = 0.22  # the error falls at least this much for two degrees where the solution is smooth
 
@@ -24,22 +25,29 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
     if excess > 2 and rho > 0.15 and _cut_along_edges(tiling, patch):
         return True
     axes = _rough_axes(tiling, estimate, number)
-    is_singular = layout.is_weak and (
-        patch.is_rough or any(_focus(tiling, patch, axis, points, squares) for axis in axes)
-    )
+    focused = sum(bool(_focus(tiling, patch, axis, points, squares)) for axis in axes)
+    is_slow = rho > _FAST and tiling.linear.phase(patch.widths) < 0.5 * patch.degree
+    is_singular = layout.is_weak and (patch.is_rough or (is_slow and focused >= min(len(axes), 2)) or (focused > 0 and tiling.has_edge(patch)))
     rho = max(rho, 0.1 if layout.is_weak else 0, (patch.degree / (patch.degree + 2)) ** 3 * is_singular)
     steps = max(math.ceil(2 * math.log(excess) / -math.log(rho)), 1)
     room = tiling.highest_degree(patch, is_smooth=rho < (_FAST if layout.is_weak else 0.45)) - patch.degree
     is_stuck = not any(tiling.can_cut(patch, axis) for axis in axes)
     is_early = tiling.enriches_first(patch)
-    if room > 0 and (is_early or is_stuck or steps <= (1.3 if is_singular else 2.5) * room):
+    # The join costs about the fifth power of the degree. Graded cuts triple it, and even ones do far worse.
+    worth = min(1.5 * room, patch.degree * (0.25 if is_singular else 0.7)) if layout.is_weak else 2.5 * room
+    if room > 0 and (is_early or is_stuck or steps <= worth):
         patch.enrich(patch.degree + min(steps + steps % 2 * (not layout.is_weak), room, 3 if layout.is_weak else 6))
         return True
     if is_singular:
         levels = 1 + (patch.zooms > 0 and excess > 10)
         _grade(tiling, patch, points, squares, [levels * (axis in axes) for axis in range(3)])
     if len(tiling.patches) == count:
-        tiling.split(patch, axes if not is_stuck else tiling.longest_axes(patch))
+        # Halving gains about a factor of three for every two degrees, and then lets further degrees gain more.
+        shortfall = excess / 3 ** (patch.degree / 2) if len(axes) > 1 and not is_singular else 1
+        degree = patch.degree + math.ceil(2 * math.log(shortfall) / -math.log(rho / 3))
+        for part in tiling.split(patch, axes if not is_stuck else tiling.longest_axes(patch)):
+            if part is not patch and layout.is_weak:
+                part.enrich(min(max(degree, patch.degree - 2, tiling.degree), tiling.degree + 4, patch.degree))
     return len(tiling.patches) > count
 
 
@@ -83,6 +91,9 @@ def _grade(tiling: SolidTiling, patch: Patch, points: Array, squares: Array, lev
                 later = [own - (k == axis) for k, own in enumerate(left)]
                 waiting += [(child, later) for child in tiling.cut(part, axis, position)]
                 break
+        else:
+            smallness = math.log10(math.prod(patch.widths) / math.prod(part.widths))
+            part.enrich(max(part.degree - int(smallness), tiling.degree))
 
 
 def _rough_axes(tiling: SolidTiling, estimate: Estimate, number: int) -> list[int]:

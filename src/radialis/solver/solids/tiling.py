@@ -37,11 +37,11 @@ class SolidTiling(Tiling):
         linear, components = self.linear, len(self.linear.scales)
         if (is_smooth or not linear.is_weak) and is_sampled(linear, patch.piece, 100):
             return int((6 * _MOST_NEURONS / components) ** (1 / 3)) - 2
-        return self.degree + 3 + isinstance(patch.piece, Box) + 2 * (len(self.patches) <= 8) - 2 * (components > 1)
+        return max(10 + 2 * isinstance(patch.piece, Box) - 2 * (components > 1), self.degree + 2)
 
     def holds_waves(self, patch: Patch, phase: float) -> bool:
         """Raise the degree until it follows this many radians, if that is cheaper than a cut."""
-        if patch.degree < (needed := math.ceil(0.7 * phase) + 2) <= self.highest_degree(patch):
+        if patch.degree < (needed := math.ceil(0.7 * phase) + 2) <= self.highest_degree(patch) - 2:
             patch.enrich(needed)
         return patch.degree >= needed
 
@@ -84,6 +84,9 @@ class SolidTiling(Tiling):
         low, high = np.maximum(bounds.min(axis=0), piece.low), np.minimum(bounds.max(axis=0), piece.high)
         is_near = (high - low >= -slack).all(axis=1) & ((high - low).max(axis=1) > slack)
         return low[is_near], high[is_near]
+
+    def has_edge(self, patch: Patch) -> bool:
+        return bool(len(self._clipped(self._edges, patch)[0]))
 
     def has_wall_at(self, patch: Patch, axis: int, side: int, share: float) -> bool:
         """Whether a wall, an interface or a sharp edge keeps within this share of one end of an axis."""
