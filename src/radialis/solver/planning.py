@@ -87,8 +87,12 @@ def simplified(tiling: Tiling, patches: list[Patch]) -> list[Patch]:
     done = []
     while patches:
         patch = patches.pop()
-        axes = _awkward_axes(tiling, patch) if len(tiling.patches) < PATCH_LIMIT else []
-        parts = tiling.split(patch, axes)
+        if len(tiling.patches) >= PATCH_LIMIT:
+            parts = [patch]
+        elif tiling.linear.dimension == 3:
+            parts = tiling.simplify(patch)  # type: ignore[attr-defined]
+        else:
+            parts = tiling.split(patch, _awkward_axes(tiling, patch))
         if len(parts) == 1:
             done.append(patch)
         else:
@@ -98,8 +102,6 @@ def simplified(tiling: Tiling, patches: list[Patch]) -> list[Patch]:
 
 def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
     linear, piece = tiling.linear, patch.piece
-    if linear.dimension == 3:
-        return tiling.awkward_axes(patch)  # type: ignore[attr-defined]
     if linear.wavenumber and linear.phase(patch.widths) > (
         200 if uses_ring(linear, piece, patch.corners) else patch.degree
     ):

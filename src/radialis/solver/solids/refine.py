@@ -22,6 +22,8 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
     layout: Any = patch.layout
     rho = min(max(residual / (residual + gain if layout.is_weak else math.hypot(residual, gain)), 0.02), 0.99)
     count, (points, squares) = len(tiling.patches), estimate.residual_map(number)
+    if layout.is_weak and rho > _FAST and len(tiling.cut_hollow(patch)) > 1:
+        return True
     if excess > 2 and rho > 0.15 and _cut_along_edges(tiling, patch):
         return True
     axes = _rough_axes(tiling, estimate, number)

@@ -11,10 +11,12 @@ from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Patch, Tiling
+from radialis.solver.solids.hollows import SHARP, find_hollow
 from radialis.solver.solids.links import FaceLinker
 from radialis.solver.solids.sampled import is_sampled
 
-_SHARP = np.radians(215)  # from this angle on, an edge is worth a cut of its own
+import os
+_HOLLOW_DOUBT = float(os.environ.get("HD",3.0))
 _SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them
 _MOST_WALLS = 14
 _MOST_NEURONS = 1800  # of a lone patch
@@ -27,9 +29,10 @@ def _bounds(faces: Sequence[Any]) -> Array:
 class SolidTiling(Tiling):
     def __init__(self, linear: LinearProblem, tol: float) -> None:
         digits = min(max(-math.log10(tol), 3), 9)
-        super().__init__(linear, round(0.8 * digits + 1.6) if linear.is_weak else round(digits) + 7, tol)
+        super().__init__(linear, round(0.8 * digits + float(os.environ.get("B",1.6))) if linear.is_weak else round(digits) + 7, tol)
         self._edges = np.concatenate([self._sharp_edges(root.piece) for root in self.roots], axis=1)
         self._walls = _bounds([face for root in self.roots for face in root.piece.faces if face.axis is not None])  # type: ignore[union-attr]
+        self._slight = float(os.environ.get("SL",.3)) * tol * sum(root.piece.volume for root in self.roots)  # type: ignore[union-attr]
         self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
 
     def highest_degree(self, patch: Patch, is_smooth: bool = False) -> int:
@@ -45,17 +48,29 @@ class SolidTiling(Tiling):
             patch.enrich(needed)
         return patch.degree >= needed
 
-    def awkward_axes(self, patch: Patch) -> list[int]:
-        is_fine = not self.is_crowded(patch) and self.holds_waves(patch, self.linear.phase(patch.widths))
-        return [] if is_fine else self.longest_axes(patch)[:1]
+    def simplify(self, patch: Patch) -> list[Patch]:
+        """Its parts, if its shape or the waves on it call for a cut."""
+        hollow = find_hollow(patch.piece)
+        if hollow and hollow.volume > self._slight and not is_sampled(self.linear, patch.piece, patch.degree):
+            if len(parts := self.cut_hollow(patch)) > 1:
+                return parts
+        patch.doubt = _HOLLOW_DOUBT if hollow and not is_sampled(self.linear, patch.piece, patch.degree) else 1.0
+        is_fine = not self._is_crowded(patch) and self.holds_waves(patch, self.linear.phase(patch.widths))
+        return [patch] if is_fine else self.split(patch, self.longest_axes(patch)[:1])
+
+    def cut_hollow(self, patch: Patch) -> list[Patch]:
+        if not (hollow := find_hollow(patch.piece)) or not self.can_cut(patch, hollow.axis):
+            return [patch]
+        share = (hollow.position - patch.piece.low[hollow.axis]) / patch.widths[hollow.axis]
+        return self.cut(patch, hollow.axis, hollow.position if hollow.is_on_edge else self._clear(patch, hollow.axis, share, 0.01))
 
     def enrich_lone_patch(self) -> None:
         """A body with no inward edge may well have a smooth solution."""
         (patch, *others) = self.patches.values()
-        if self.linear.is_weak and not others and not self._edges.size and not self.is_crowded(patch):
-            patch.enrich(patch.degree + (2 if self.linear.rates else 4))
+        if self.linear.is_weak and not others and not self._edges.size and not self._is_crowded(patch):
+            patch.enrich(patch.degree + (2 if self.linear.rates else 4 + (find_hollow(patch.piece) is not None)))
 
-    def is_crowded(self, patch: Patch) -> bool:
+    def _is_crowded(self, patch: Patch) -> bool:
         walls = sum(not isinstance(label, Seam) for label in patch.piece.labels)
         return walls > _MOST_WALLS and max(patch.widths) > 0.1 * self.linear.frame.size
 
@@ -75,7 +90,7 @@ class SolidTiling(Tiling):
             return np.zeros((2, 0, 3))
         creases, conditions = piece.creases, self.linear.problem.conditions
         changes = np.array([conditions[a] is not conditions[b] for a, b in creases.labels.T], dtype=bool)
-        is_sharp = (creases.angles > _SHARP) | (changes & (creases.angles > 0.7 * np.pi))
+        is_sharp = (creases.angles > np.pi + SHARP) | (changes & (creases.angles > 0.7 * np.pi))
         return np.array([creases.starts.T[is_sharp], creases.ends.T[is_sharp]])
 
     def _clipped(self, bounds: Array, patch: Patch) -> tuple[Array, Array]:
@@ -121,9 +136,12 @@ class SolidTiling(Tiling):
         misses = np.abs((places - low) / width - share)
         if (misses < 0.35).any():
             return float(places[(lengths * (0.35 - misses)).argmax()])
-        if isinstance(piece, Box):
-            return low + share * width
-        marks = (np.array([*piece.landmarks(axis), low]) - low) / width
-        options = share + np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]) / 32
-        clearance = np.minimum(np.abs(options[:, None] - marks).min(axis=1), 0.06)
+        return low + share * width if isinstance(piece, Box) else self._clear(patch, axis, share, 0.03)
+
+    def _clear(self, patch: Patch, axis: int, share: float, step: float) -> float:
+        """A place within five steps of a share of the width, which leaves no sliver beside a corner or a wall."""
+        low, width = patch.piece.low[axis], patch.widths[axis]
+        marks = (np.array([*patch.piece.landmarks(axis), low]) - low) / width
+        options = np.clip(share + step * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]), 0.02, 0.98)
+        clearance = np.minimum(np.abs(options[:, None] - marks).min(axis=1), 2 * step)
         return float(low + width * options[(clearance - 0.2 * np.abs(options - share)).argmax()])

@@ -1,0 +1,60 @@
+"""Holes, slots and steps within a patch. A polynomial cannot bend round one, however high its degree."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from radialis.arrays import Array
+
+SHARP = np.radians(35)  # an edge that turns inward by more is singular enough to be worth a cut
+_BEND = np.radians(110)  # a smooth wall that turns by less needs none
+
+
+class Hollow(NamedTuple):
+    volume: float  # about that within which it disturbs a field
+    axis: int  # across which to cut it
+    position: float
+    is_on_edge: bool
+
+
+def find_hollow(piece: Any) -> Hollow | None:
+    if not hasattr(piece, "hull"):
+        return None
+    facets, triangles, widths = piece.hull.facets, piece.hull.triangles, np.subtract(piece.high, piece.low)
+    first, second = facets.normals[facets.owners], facets.normals[facets.owners[facets.twins]]
+    lengths = np.linalg.norm(facets.runs, axis=1)
+    turns = -np.arctan2((np.cross(first, second) * facets.runs).sum(axis=1), (first * second).sum(axis=1) * lengths)
+    if not len(edges := np.flatnonzero(turns > 1e-3)):  # each comes twice, once for each of its polygons
+        return None
+    turns, lengths, runs, owners = turns[edges], lengths[edges], facets.runs[edges], facets.owners[edges]
+    bend = (turns * (np.abs(runs) / widths).max(axis=1)).sum() / 2
+    if bend < _BEND and (lengths * (turns > SHARP)).sum() < 0.2 * np.median(widths):
+        return None
+    # The walls beside an edge reach some way from it. Over the turn, that is the radius of a hole or a slot's depth.
+    areas = np.bincount(triangles.owners, np.abs(triangles.areas), len(facets))
+    reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300)
+    radii = np.minimum(2 * np.minimum(reaches[owners], reaches[facets.owners[facets.twins[edges]]]) / turns, widths.max())
+    weights = lengths * turns * radii**2 / 4
+    places = facets.points[facets.ends[edges]].mean(axis=1)
+    options = [_across(places[:, k], np.abs(runs[:, k]), lengths, turns, weights, piece.low[k], widths[k]) for k in range(3)]
+    axis = max(range(3), key=lambda k: options[k][0])
+    return Hollow(float(weights.sum()), axis, *options[axis][1:])
+
+
+def _across(
+    places: Array, rises: Array, lengths: Array, turns: Array, weights: Array, low: float, width: float
+) -> tuple[float, float, bool]:
+    """The merit and place of a cut across one axis: along the weightiest sharp edge, else through the middle."""
+    shares = (places - low) / width
+    weights = weights * (1 - (rises / lengths) ** 2) * (np.abs(shares - 0.5) < 0.499)
+    if not weights.any():
+        return 0.0, low + width / 2, False
+    is_level = (rises <= 1e-7 * width) & (turns > SHARP)
+    planes, groups = np.unique(places[is_level], return_inverse=True)
+    merits = np.bincount(groups, (weights * (0.7 - np.abs(shares - 0.5)))[is_level], len(planes))
+    order = np.argsort(places)
+    middle = float(np.interp(weights.sum() / 2, np.cumsum(weights[order]) - weights[order] / 2, places[order]))
+    merit = 0.1 * weights.sum() * min(0.5 - abs((middle - low) / width - 0.5), 0.25) * 4
+    if merits.max(initial=0) > merit:
+        return float(merits.max()) * width, float(planes[merits.argmax()]), True
+    return merit * width, middle, False
