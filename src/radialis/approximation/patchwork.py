@@ -54,6 +54,8 @@ class Block(NamedTuple):
 class Patchwork:
     """The patches, numbered group by group. Points are in the domain's frame."""
 
+    reactions: Any = None  # if its weights come from weak rows
+
     def __init__(
         self, domain: Domain, roots: Sequence[Node], groups: Sequence[Group], settled: Collection[Expr] = ()
     ) -> None:
@@ -236,6 +238,8 @@ class Approximation:
     ) -> list[Array]:
         """Each formula, shape (version, point). `known` has the values, shape (version, 1), of measures in them."""
         known = {**self.parameters, **self.patchwork.branches(formulas, points, owners, leaning), **known}
+        if self.patchwork.reactions and normals is not None:
+            known |= self.patchwork.reactions.penalties(self.patchwork.widths, owners, normals)
         values = self._plain(formulas, points, owners, normals, known)
         near, poles = self.poles(formulas, points, owners, known)
         if not poles:

@@ -39,6 +39,8 @@ class Quantity:
     """A scalar report expression, evaluated. `error` is relative, as `tol` is."""
 
     def __init__(self, approximation: Approximation, formula: Expr, accuracy: float) -> None:
+        if (patchwork := approximation.patchwork).reactions and not approximation.given:
+            formula = patchwork.reactions.applied(formula, patchwork.domain)
         self._approximation, self._formula, self._accuracy = approximation, formula, accuracy
         self._readings: dict[Expr, Reading] = {}
         known = self._known(formula)

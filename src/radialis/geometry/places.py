@@ -20,8 +20,10 @@ class Place(NamedTuple):
         return bool(self.part or self.faces)
 
 
-def find_place(domain: Domain, name: str | None, has_side: bool) -> Place:
+def find_place(domain: Domain, name: str | frozenset[int] | None, has_side: bool) -> Place:
     """A name means a boundary part if it can, unless a side is given: only an interface has two."""
+    if isinstance(name, frozenset):  # the faces' own numbers
+        return Place(set(name))
     if name is None:
         if has_side:
             raise ProblemError("side= needs an interface, as in (f, core.boundary, side=core)")

@@ -12,8 +12,7 @@ from radialis.solver.estimate import Estimate
 from radialis.solver.patches import Patch, Tiling
 
 _AIM = 0.35  # of the tolerance, so that one more round is seldom needed
-import os
-_FOREMOST = float(os.environ.get("F",.2))  # of the largest excess. In a solid, patches with less wait, since much of it is their neighbours' doing
+
 _FAST = 0.4  # the residual falls at least this much for two degrees where more neurons are the remedy
 
 
@@ -36,9 +35,9 @@ def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
     is_rounding, changes = estimate.residuals <= 3 * estimate.roundings, 0
     improve: Any = _improve
     if tiling.linear.dimension == 3:
-        from radialis.solver.solids.refine import improve  # plane problems start sooner without it
+        from radialis.solver.solids.refine import improve, rebalanced  # plane problems start sooner without it
 
-        excess = excess * (excess > _FOREMOST * excess.max())
+        excess = rebalanced(excess, _AIM) if estimate.system.batches[0].layout.is_weak else excess
     elif tiling.linear.dimension > 3:
         return bool(excess[0] > 1 and not is_rounding[0]) and tiling.grow(estimate, excess[0])  # type: ignore[attr-defined]
     for number in np.flatnonzero(excess > 1).tolist():

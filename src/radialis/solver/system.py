@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.approximation.patchwork import Patchwork, formula_values
+from radialis.approximation.reactions import Reactions
 from radialis.arrays import Array
 from radialis.language.graph import Expr
 from radialis.solver.batches import Batch, Loads, Sides, stacked_sides
@@ -43,6 +44,10 @@ class System:
         self.patchwork = Patchwork(
             tiling.linear.domain, tiling.roots, [batch.group for batch in self.batches], tiling.linear.switches.settled
         )
+        if all(batch.layout.is_weak for batch in batches):
+            steepness = np.array([patch.fit.steepness for patch in self.patches])  # type: ignore[union-attr]
+            elliptic = [j for j, order in enumerate(tiling.linear.structure.orders) if order == 2]
+            self.patchwork.reactions = Reactions(tiling.linear.problem.conditions, elliptic, steepness)
         self.volume = sum(batch.areas.sum() for batch in self.batches)
         coupled = [patch for batch in self.coupled for patch in batch.patches]
         self.join = Join(tiling, coupled, springs, dtype or tiling.linear.dtype) if coupled else None

@@ -29,7 +29,7 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     residual = np.linalg.norm(misfit, axis=1)
     # Beside a singular edge the residual is far larger than the error. Far larger still, it shows an unseen feature.
     ratio = residual / gain
-    size = residual * (_SAFETY / (1 + 1.5 * ratio) + np.minimum(ratio / 16, 1))
+    size = residual * (_SAFETY / (1 + 7 / layout.degree * ratio) + np.minimum(ratio / 16, 1))
     size *= np.array([patch.doubt for patch in batch.patches])
     finest *= (size / gain)[:, None]
     rounding = _ROUNDING * np.linalg.norm(load * is_measured, axis=1)

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from radialis.arrays import Array, Row
+from radialis.approximation.reactions import NATURAL
+from radialis.arrays import Array, Row, unit_orders
 from radialis.solver.gauge import Gauge
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
 from radialis.solver.solids.layout import JETS, Kind, WeakLayout
 
-_NATURAL = 1e9  # the penalty on a wall with conditions on fluxes alone is as good as infinite
 _CONTRAST = 4.0  # the most by which a coefficient's range within a patch raises the penalty
 _DECISIVE = 1e4  # the weight of a pressure in telling which flux a condition holds
 
@@ -34,7 +34,10 @@ def dense(rows: Sequence[Row], components: int, nodes: int, dtype: type) -> Arra
 
 
 class Faces:
-    """Arrays have a channel first and a node last. `penalties` (t) and `robins` (s) are even on each face."""
+    """Arrays have a channel first and a node last. `penalties` (t) and `robins` (s) are even on each seam.
+
+    A wall's own penalty is a multiple of the flux's coefficients across it, which `Reactions` relies on.
+    """
 
     def __init__(
         self, linear: LinearProblem, layout: WeakLayout, sites: Sites, inside: list[Row], gauge: Gauge
@@ -74,33 +77,38 @@ class Faces:
         layout, structure, traced = self._layout, self._linear.structure, self._traced
         self.penalties, self.robins = (np.zeros(drifts.shape[1:], self._linear.dtype) for _ in range(2))
         self.signs = np.ones(structure.count, self._linear.dtype)  # of each equation's energy
+        bulks = [
+            np.abs(sum(inside[j][j].get(unit_orders(3, k, k), 0.0) for k in range(3))) for j in traced if j in inside[j]
+        ]
+        contrast = max((np.max(own) / max(np.min(own), 1e-300) for own in bulks), default=1.0)
+        self.steepness = layout.steepness * float(np.clip(contrast, 1, _CONTRAST)) ** 0.5
+        self._on_walls = self._across[:, traced] * (self.steepness * layout.nearness)  # shape (flux, jump, node)
         for number, channel in enumerate(structure.channels):
             j = channel.component
             field = next(own for own in structure.fields.values() if j in own)
             kin = [k for k, other in enumerate(traced) if other in field]
             lead: Any = sum(along[axis, number, j, 1 + axis].sum() for axis in range(3))
             strength = self._by_face(np.abs(self._across[kin][:, field]).sum(axis=1).max(axis=0)) * layout.nearness
-            least = strength
+            wind = np.abs(drifts[number, number]) + np.abs(self.fluxes[number, j, 0])
+            floor = 1e-3 * wind.max(initial=0) + 1e-9 * np.mean(gauge.sizes[j]) / layout.amplification / layout.lowest
+            plain = self._by_face(wind) + floor
             if channel.is_mixed:
                 lead = np.mean(gauge.diffusivity(j))
                 lead = lead if self._linear.dtype is complex else np.copysign(abs(lead), lead.real)
-                least = strength = abs(lead) * layout.nearness
-            elif not channel.is_carried:
-                bulk = np.abs(sum(inside[j][j].get(tuple(2 * own), 0.0) for own in np.eye(3, dtype=int)))
-                least = strength * layout.steepness * min(np.max(bulk) / max(np.min(bulk), 1e-300), _CONTRAST) ** 0.5
-            wind = np.abs(drifts[number, number]) + np.abs(self.fluxes[number, j, 0])
-            floor = 1e-3 * wind.max(initial=0) + 1e-9 * np.mean(gauge.sizes[j]) / layout.amplification / layout.lowest
-            wind = self._by_face(wind) + floor
+                plain = plain + 2 * abs(lead) * layout.nearness
             self.signs[j] = -lead / abs(lead) if lead else 1.0
-            self.penalties[number] = -self.signs[j] * (least + wind)
-            self.robins[number] = -self.signs[j] * (2 * strength + wind)
+            self.penalties[number] = -self.signs[j] * (self.steepness * strength + plain)
+            self.robins[number] = -self.signs[j] * (2 * strength + plain)
+            self._on_walls[number, number] -= self.signs[j] * plain
         is_natural = np.array([kind is Kind.NATURAL for kind in layout.kinds])[layout.node_faces]
-        self.penalties[:, is_natural] *= _NATURAL
+        self.penalties[:, is_natural] *= NATURAL
+        self._on_walls[:, :, is_natural] *= NATURAL
 
     def tests(self) -> Array:
         """The dense operator that makes, of each equation's test functions, those of each channel's jump."""
-        found = self._tests.copy()
-        found[range(len(found)), self._traced, 0] -= self.penalties
+        found, walls = self._tests.copy(), self._layout.wall_nodes
+        found[range(len(found)), self._traced, 0, walls:] -= self.penalties[:, walls:]
+        found[:, self._traced, 0, :walls] -= self._on_walls[..., :walls].swapaxes(0, 1)
         return found
 
     def mixing(self, conditions: Array, nodes: Array) -> Array:
@@ -129,7 +137,8 @@ class Faces:
         values = conditions[:, self._traced, 0] - np.einsum("rcn,cjn->rjn", shares, fluxes[:, self._traced, 0])
         scales = self._linear.scales[self._traced, None]
         identity = np.eye(len(scales))[:, :, None] + np.zeros(values.shape[-1])
-        return scales[:, None] * _quotient(identity, (values + shares * self.penalties[:, nodes]) * scales)
+        values += np.einsum("rcn,cjn->rjn", shares, self._on_walls[..., nodes])
+        return scales[:, None] * _quotient(identity, values * scales)
 
     def relief(self, trace: Array, channel: int, nodes: slice) -> Any:
         """The factor on the penalty where the dense operator `trace` is shared in place of the value."""

@@ -16,6 +16,7 @@ class WeakFit(Fit):
     """
 
     layout: WeakLayout
+    steepness: float  # as `Reactions` takes it
 
     def __init__(self, layout: WeakLayout, rows: Array, tests: Array, scales: Array, signs: Array) -> None:
         """`rows` and `tests` have shape (polynomial, row), component after component.

@@ -33,10 +33,14 @@ def find_hollow(piece: Any) -> Hollow | None:
     # The walls beside an edge reach some way from it. Over the turn, that is the radius of a hole or a slot's depth.
     areas = np.bincount(triangles.owners, np.abs(triangles.areas), len(facets))
     reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300)
-    radii = np.minimum(2 * np.minimum(reaches[owners], reaches[facets.owners[facets.twins[edges]]]) / turns, widths.max())
+    radii = np.minimum(
+        2 * np.minimum(reaches[owners], reaches[facets.owners[facets.twins[edges]]]) / turns, widths.max()
+    )
     weights = lengths * turns * radii**2 / 4
     places = facets.points[facets.ends[edges]].mean(axis=1)
-    options = [_across(places[:, k], np.abs(runs[:, k]), lengths, turns, weights, piece.low[k], widths[k]) for k in range(3)]
+    options = [
+        _across(places[:, k], np.abs(runs[:, k]), lengths, turns, weights, piece.low[k], widths[k]) for k in range(3)
+    ]
     axis = max(range(3), key=lambda k: options[k][0])
     return Hollow(float(weights.sum()), axis, *options[axis][1:])
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebder
 from scipy.linalg import eigh, get_lapack_funcs
 
+from radialis.approximation.reactions import is_natural, nearness
 from radialis.arrays import Array, Operator, Orders
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
@@ -34,7 +35,7 @@ def kind_of(wall: Any) -> Kind:
     """For a face's conditions, or None, or the class Seam."""
     if wall is Seam or wall is None:
         return Kind.SEAM if wall else Kind.OPEN
-    return Kind.NATURAL if all(equation.order for equation in wall.equations) else Kind.HELD
+    return Kind.NATURAL if is_natural(wall.equations) else Kind.HELD
 
 
 class WeakLayout(Layout):
@@ -70,6 +71,9 @@ class WeakLayout(Layout):
         ends = np.cumsum([0, *(len(sample.density) for sample in samples.values())]).tolist()
         self.stretches_of = {k: slice(start, end) for k, start, end in zip(samples, ends, ends[1:], strict=False)}
         self.wall_nodes = ends[len(walls)]
+        self.nearness = nearness(self.normals, self.halves[:, None])
+        for span in (self.stretches_of[face] for face in self.traces):
+            self.nearness[span] = self.nearness[span].mean()
         self.port_nodes = sum(map(len, self.traces.values()))
 
     def _orthonormalise(self, gram: Array) -> None:

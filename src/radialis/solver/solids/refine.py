@@ -1,6 +1,7 @@
 """Choosing, for a patch of a solid whose error is too large, between more neurons and cuts."""
 
 import math
+import os
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,21 @@ from radialis.solver.estimate import Estimate
 from radialis.solver.patches import Patch
 from radialis.solver.solids.tiling import SolidTiling
 
-import os
-_GRADING = float(os.environ.get("G",.25))  # of a patch's width: where to cut toward a singular edge
+_GRADING = float(os.environ.get("G", 0.25))  # of a patch's width: where to cut toward a singular edge
+_AIM = 0.65  # of the tolerance
+_FOREMOST = float(os.environ.get("F",.12))  # of the largest excess. Patches with less wait, since much of it is their neighbours' doing
 _FOCUS = 0.5  # the share of a part's squared residual that must lie that near to it
 _FAST = 0.22  # the error falls at least this much for two degrees where the solution is smooth
+
+
+def rebalanced(excess: Array, aim: float) -> Array:
+    """For errors that add up with one sign, as a Galerkin fit's do. `excess` is for errors that add in squares."""
+    ranked = np.sort(excess)
+    if not ranked[-1] > 1:
+        return excess
+    wanted = ranked.sum() * min(np.linalg.norm(np.minimum(ranked, 1)) / np.linalg.norm(ranked) * _AIM / aim, 0.8)
+    levels = (wanted - np.cumsum(ranked) + ranked) / np.arange(len(ranked), 0, -1)
+    return np.where(excess > _FOREMOST * ranked[-1], excess / levels[np.argmax(levels <= ranked)], 0.0)
 
 
 def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float) -> bool:
@@ -22,19 +34,22 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
     layout: Any = patch.layout
     rho = min(max(residual / (residual + gain if layout.is_weak else math.hypot(residual, gain)), 0.02), 0.99)
     count, (points, squares) = len(tiling.patches), estimate.residual_map(number)
-    if layout.is_weak and rho > _FAST and len(tiling.cut_hollow(patch)) > 1:
-        return True
-    if excess > 2 and rho > 0.15 and _cut_along_edges(tiling, patch):
-        return True
+    is_early = tiling.enriches_first(patch)
+    if layout.is_weak and rho > _FAST and excess > (float(os.environ.get("E",8)) if is_early else 1.6):
+        if is_early:
+            patch.enrich(tiling.degree + 2)
+        if len(tiling.cut_hollow(patch)) > 1 or _cut_along_edges(tiling, patch) or is_early:
+            return True
     axes = _rough_axes(tiling, estimate, number)
     focused = sum(bool(_focus(tiling, patch, axis, points, squares)) for axis in axes)
     is_slow = rho > _FAST and tiling.linear.phase(patch.widths) < 0.5 * patch.degree
-    is_singular = layout.is_weak and (patch.is_rough or (is_slow and focused >= min(len(axes), 2)) or (focused > 0 and tiling.has_edge(patch)))
+    is_singular = layout.is_weak and (
+        patch.is_rough or (is_slow and focused >= min(len(axes), 2)) or (focused > 0 and tiling.has_edge(patch))
+    )
     rho = max(rho, 0.1 if layout.is_weak else 0, (patch.degree / (patch.degree + 2)) ** 3 * is_singular)
     steps = max(math.ceil(2 * math.log(excess) / -math.log(rho)), 1)
     room = tiling.highest_degree(patch, is_smooth=rho < (_FAST if layout.is_weak else 0.45)) - patch.degree
     is_stuck = not any(tiling.can_cut(patch, axis) for axis in axes)
-    is_early = tiling.enriches_first(patch)
     # The join costs about the fifth power of the degree. Graded cuts triple it, and even ones do far worse.
     worth = min(1.5 * room, patch.degree * (0.25 if is_singular else 0.7)) if layout.is_weak else 2.5 * room
     if room > 0 and (is_early or is_stuck or steps <= worth):
@@ -53,7 +68,7 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
     return len(tiling.patches) > count
 
 
-def _cut_along_edges(tiling: SolidTiling, patch: Patch, depth: int = 3) -> bool:
+def _cut_along_edges(tiling: SolidTiling, patch: Patch, depth: int = 2) -> bool:
     """Along the longest sharp edges that lie inside it."""
     planes = [
         (length, axis, place)

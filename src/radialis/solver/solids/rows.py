@@ -249,6 +249,7 @@ class _PatchRows:
         ]
         parts = [*self._equations(self._inside, self._conditions), rows * entry]
         fit = WeakFit(layout, np.hstack(parts), np.hstack(tests), linear.scales, faces.signs)
+        fit.steepness = faces.steepness
         if layout.traces:
             conductances = (by_mode(self.totals) * areas).reshape(-1, len(self.units))
             for number, own in enumerate(conductances.T):

@@ -1,6 +1,7 @@
 """The patches of a solid: their degrees, and where to cut them."""
 
 import math
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +16,7 @@ from radialis.solver.solids.hollows import SHARP, find_hollow
 from radialis.solver.solids.links import FaceLinker
 from radialis.solver.solids.sampled import is_sampled
 
-import os
-_HOLLOW_DOUBT = float(os.environ.get("HD",3.0))
+_HOLLOW_DOUBT = float(os.environ.get("HD", 1.4))
 _SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them
 _MOST_WALLS = 14
 _MOST_NEURONS = 1800  # of a lone patch
@@ -29,10 +29,14 @@ def _bounds(faces: Sequence[Any]) -> Array:
 class SolidTiling(Tiling):
     def __init__(self, linear: LinearProblem, tol: float) -> None:
         digits = min(max(-math.log10(tol), 3), 9)
-        super().__init__(linear, round(0.8 * digits + float(os.environ.get("B",1.6))) if linear.is_weak else round(digits) + 7, tol)
+        super().__init__(
+            linear, round(0.8 * digits + float(os.environ.get("B", 1.6))) if linear.is_weak else round(digits) + 7, tol
+        )
+        for patch in self.patches.values() if linear.is_weak and len(linear.scales) == 1 else ():
+            patch.enrich(self.degree + 1)  # it costs little beside a patch's geometry
         self._edges = np.concatenate([self._sharp_edges(root.piece) for root in self.roots], axis=1)
         self._walls = _bounds([face for root in self.roots for face in root.piece.faces if face.axis is not None])  # type: ignore[union-attr]
-        self._slight = float(os.environ.get("SL",.3)) * tol * sum(root.piece.volume for root in self.roots)  # type: ignore[union-attr]
+        self._slight = float(os.environ.get("SL", 0.3)) * tol * sum(root.piece.volume for root in self.roots)  # type: ignore[union-attr]
         self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
 
     def highest_degree(self, patch: Patch, is_smooth: bool = False) -> int:
@@ -62,13 +66,15 @@ class SolidTiling(Tiling):
         if not (hollow := find_hollow(patch.piece)) or not self.can_cut(patch, hollow.axis):
             return [patch]
         share = (hollow.position - patch.piece.low[hollow.axis]) / patch.widths[hollow.axis]
-        return self.cut(patch, hollow.axis, hollow.position if hollow.is_on_edge else self._clear(patch, hollow.axis, share, 0.01))
+        return self.cut(
+            patch, hollow.axis, hollow.position if hollow.is_on_edge else self._clear(patch, hollow.axis, share, 0.01)
+        )
 
     def enrich_lone_patch(self) -> None:
         """A body with no inward edge may well have a smooth solution."""
         (patch, *others) = self.patches.values()
         if self.linear.is_weak and not others and not self._edges.size and not self._is_crowded(patch):
-            patch.enrich(patch.degree + (2 if self.linear.rates else 4 + (find_hollow(patch.piece) is not None)))
+            patch.enrich(patch.degree + (2 if self.linear.rates else 4 + (find_hollow(patch.piece) is not None)) - (patch.degree - self.degree))
 
     def _is_crowded(self, patch: Patch) -> bool:
         walls = sum(not isinstance(label, Seam) for label in patch.piece.labels)
