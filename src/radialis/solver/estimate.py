@@ -178,7 +178,7 @@ class Estimate:
         size = (self.system.average([np.abs(own[None]) ** 2 for own in values])[0] @ units**-2.0) ** 0.5
         factors = units[:, None] ** -2.0 / max(size * self.areas.sum(), 1e-300)
         return [
-            (own.conj() * batch.areas[:, None] * factors).reshape(len(own), -1) @ batch.layout.values.T
+            batch.layout.sample_rows(own.conj() * batch.areas[:, None] * factors)
             for own, batch in zip(values, self.system.batches, strict=True)
         ]
 

@@ -9,7 +9,6 @@ from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from radialis.arrays import Array
 
-_FEW_RUNS = 12
 Runs = list[tuple[int, int]]  # ranges of unknowns; a seam's are consecutive, so a block has few
 Block = tuple[Runs, Array]  # some unknowns, and the matrix among them
 
@@ -36,17 +35,6 @@ def _joined(runs: Iterable[tuple[int, int]]) -> Runs:
 
 def _indices(runs: Runs) -> Any:
     return np.concatenate([np.arange(*run) for run in runs]) if len(runs) > 1 else slice(*(runs or [(0, 0)])[0])
-
-
-def _add_scattered(parts: list[list[Array]], places: list[tuple[bool, slice, slice]], block: Array) -> None:
-    """The block is first spread over the rows of the front, so that it takes one addition for each run."""
-    for side, targets in enumerate(parts):
-        strip = np.zeros((len(targets[0]), block.shape[1]), dtype=block.dtype, order="F")
-        for _, rows, own_rows in (place for place in places if place[0] == side):
-            strip[rows] = block[own_rows]
-        for other_side, columns, own_columns in places:
-            target = targets[other_side][:, columns]
-            target += strip[:, own_columns]
 
 
 class Fronts:
@@ -81,9 +69,6 @@ class Fronts:
                         (start >= limit, slice(start + shift, end + shift), slice(position, position + end - start))
                     )
                     position += end - start
-            if len(places) > _FEW_RUNS:
-                _add_scattered(parts, places, block)
-                continue
             for side, rows, own_rows in places:
                 targets, strip = parts[side], block[own_rows]
                 for other_side, columns, own_columns in places:

@@ -78,9 +78,6 @@ class Layout:
         points, self.areas = piece.interior(count)
         self.points = self.inner = points - self.centre[:, None]
         self.volumes = self.areas
-        values = [network.rows(self.points, {(0,) * len(points): 1.0}, j) for j in range(len(network.parts))]
-        self.values = np.concatenate(values, axis=1) if len(values) > 1 else values[0]  # (neuron, component and point)
-        self.mean_squares = np.array([own**2 @ self.areas for own in values]) / self.areas.sum()
         self.order: Any = slice(None)  # of the neurons in a factorisation, the finest last; `ranks` undoes it
         self.ranks: Any = slice(None)
         if len(network.families) > 1:
@@ -90,6 +87,26 @@ class Layout:
         self._norm_tables: Tables = {}
         self._groups: dict[tuple[int, int], Array] = {}
         self.coarse = len(network) - int(network.finest.sum())
+
+    @cached_property
+    def values(self) -> Array:
+        """At the points of the norms, shape (neuron, component and point)."""
+        network, plain = self.network, {(0,) * len(self.points): 1.0}
+        values = [network.rows(self.points, plain, j) for j in range(len(network.parts))]
+        return np.concatenate(values, axis=1) if len(values) > 1 else values[0]
+
+    @cached_property
+    def mean_squares(self) -> Array:
+        """Shape (component, neuron)."""
+        return (self.values.reshape(len(self.values), -1, len(self.areas)) ** 2 @ self.areas).T / self.areas.sum()
+
+    def sample(self, weights: Array) -> Array:
+        """For weights (..., neuron): the values (..., component, point) at the points of the norms."""
+        return (weights @ self.values).reshape(*weights.shape[:-1], -1, len(self.areas))
+
+    def sample_rows(self, factors: Array) -> Array:
+        """`sample` transposed."""
+        return factors.reshape(*factors.shape[:-2], -1) @ self.values.T
 
     def _place_panels(self, piece: Piece, walls: list[Panel], checks: list[Panel], ports: list[Panel]) -> None:
         self.panels = ports

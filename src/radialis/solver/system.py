@@ -114,8 +114,7 @@ class System:
 
     def sample(self, weights: list[Array]) -> list[Array]:
         """The networks at each patch's own quadrature points, shape (side, patch, component, point)."""
-        pairs = zip(weights, self.batches, strict=True)
-        return [(own @ batch.layout.values).reshape(*own.shape[:2], -1, batch.areas.shape[1]) for own, batch in pairs]
+        return [batch.layout.sample(own) for own, batch in zip(weights, self.batches, strict=True)]
 
     def measured(self, values: list[Array], parameters: Mapping[Expr, Any] | None) -> list[Array]:
         """Samples as the norms see them: zero near infinite points. With `parameters`, side 0 gains the known part."""

@@ -10,7 +10,7 @@ from radialis.solver.solids.fit import WeakFit
 
 _SAFETY = 1.7
 _BLIND = 0.3  # the share of the residual that is put on all the finest polynomials alike
-_ROUNDING = 1e-15
+_ROUNDING = 2e-14
 _ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
 _ROUGH = 1.0
 
@@ -45,4 +45,4 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     wild *= np.where(is_rough, _ROUGH, _ALIASING * (0.1 if layout.is_box else 1))[:, None]
     defects += np.einsum("dpe,pen->dpn", np.sign(noise[..., : sources.shape[1]].real) * wild, sources)
     extent = np.linalg.norm(profile * shares * is_measured, axis=1)  # in units of the field
-    return defects, extent, extent * gain / (residual + 1e-300), 10 * rounding
+    return defects, extent, extent * gain / (residual + 1e-300), rounding / 3

@@ -1,7 +1,6 @@
 """Choosing, for a patch of a solid whose error is too large, between more neurons and cuts."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,9 @@ from radialis.solver.estimate import Estimate
 from radialis.solver.patches import Patch
 from radialis.solver.solids.tiling import SolidTiling
 
-_GRADING = float(os.environ.get("G", 0.25))  # of a patch's width: where to cut toward a singular edge
+_GRADING = 0.25  # of a patch's width: where to cut toward a singular edge
 _AIM = 0.65  # of the tolerance
-_FOREMOST = float(os.environ.get("F",.12))  # of the largest excess. Patches with less wait, since much of it is their neighbours' doing
+_FOREMOST = 0.12  # of the largest excess. Patches with less wait, since much of it is their neighbours' doing
 _FOCUS = 0.5  # the share of a part's squared residual that must lie that near to it
 _FAST = 0.22  # the error falls at least this much for two degrees where the solution is smooth
 
@@ -35,7 +34,7 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
     rho = min(max(residual / (residual + gain if layout.is_weak else math.hypot(residual, gain)), 0.02), 0.99)
     count, (points, squares) = len(tiling.patches), estimate.residual_map(number)
     is_early = tiling.enriches_first(patch)
-    if layout.is_weak and rho > _FAST and excess > (float(os.environ.get("E",8)) if is_early else 1.6):
+    if layout.is_weak and rho > _FAST and excess > (8 if is_early else 1.6):
         if is_early:
             patch.enrich(tiling.degree + 2)
         if len(tiling.cut_hollow(patch)) > 1 or _cut_along_edges(tiling, patch) or is_early:
@@ -46,17 +45,28 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
     is_singular = layout.is_weak and (
         patch.is_rough or (is_slow and focused >= min(len(axes), 2)) or (focused > 0 and tiling.has_edge(patch))
     )
-    rho = max(rho, 0.1 if layout.is_weak else 0, (patch.degree / (patch.degree + 2)) ** 3 * is_singular)
+    is_sharp = patch.is_rough or tiling.has_edge(patch) or rho > 0.5
+    rho = max(
+        rho, 0.1 if layout.is_weak else 0, (patch.degree / (patch.degree + 2)) ** (3 if is_sharp else 5) * is_singular
+    )
+    rho = (
+        min(rho, (patch.degree / (patch.degree + 2)) ** 4.5) if layout.is_weak and is_singular and not is_sharp else rho
+    )
     steps = max(math.ceil(2 * math.log(excess) / -math.log(rho)), 1)
     room = tiling.highest_degree(patch, is_smooth=rho < (_FAST if layout.is_weak else 0.45)) - patch.degree
     is_stuck = not any(tiling.can_cut(patch, axis) for axis in axes)
     # The join costs about the fifth power of the degree. Graded cuts triple it, and even ones do far worse.
-    worth = min(1.5 * room, patch.degree * (0.25 if is_singular else 0.7)) if layout.is_weak else 2.5 * room
+    worth = (
+        min(1.5 * room, patch.degree * (0.25 if is_singular and is_sharp else 0.7)) if layout.is_weak else 2.5 * room
+    )
     if room > 0 and (is_early or is_stuck or steps <= worth):
         patch.enrich(patch.degree + min(steps + steps % 2 * (not layout.is_weak), room, 3 if layout.is_weak else 6))
         return True
     if is_singular:
         levels = 1 + (patch.zooms > 0 and excess > 10)
+        # The more levels there will be, the higher the degree that the outer ones need.
+        rise = min(int(math.log(excess, 4)), 2) * (not patch.zooms)
+        patch.enrich(max(min(patch.degree + rise, tiling.degree + 4, tiling.highest_degree(patch) - 2), patch.degree))
         _grade(tiling, patch, points, squares, [levels * (axis in axes) for axis in range(3)])
     if len(tiling.patches) == count:
         # Halving gains about a factor of three for every two degrees, and then lets further degrees gain more.
@@ -110,7 +120,7 @@ def _grade(tiling: SolidTiling, patch: Patch, points: Array, squares: Array, lev
                 break
         else:
             smallness = math.log10(math.prod(patch.widths) / math.prod(part.widths))
-            part.enrich(max(part.degree - int(smallness), tiling.degree))
+            part.enrich(max(part.degree - round(smallness - 0.1), tiling.degree))
 
 
 def _rough_axes(tiling: SolidTiling, estimate: Estimate, number: int) -> list[int]:

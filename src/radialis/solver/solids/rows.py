@@ -239,9 +239,10 @@ class _PatchRows:
         jump_weights = np.abs(faces.penalties * self._reliefs) * self._flux_weights
         entry = by_mode(jump_weights / self.units) * np.sqrt(areas)
         outer = self._applied(faces.tests() * self._reliefs[:, None, None], jets)
+        inner_tests = layout.inner_tests()
         inner = np.zeros((len(outer), *self.inner_weights.shape))
         for number, span in enumerate(layout.network.slices):
-            inner[span, number] = layout.inner_tests[: span.stop - span.start] / self.inner_weights[number]
+            inner[span, number] = inner_tests[: span.stop - span.start] / self.inner_weights[number]
         tests = [
             inner.reshape(len(inner), -1),
             (outer[walls] * (np.sqrt(layout.lengths) / jump_weights)[walls]).reshape(len(inner), -1),

@@ -1,7 +1,6 @@
 """The patches of a solid: their degrees, and where to cut them."""
 
 import math
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +15,8 @@ from radialis.solver.solids.hollows import SHARP, find_hollow
 from radialis.solver.solids.links import FaceLinker
 from radialis.solver.solids.sampled import is_sampled
 
-_HOLLOW_DOUBT = float(os.environ.get("HD", 1.4))
+_HOLLOW_DOUBT = 1.4  # more neurons gain less round a hollow than the last ones suggest
+_SLIGHT = 0.3  # times the tolerance: the share of the body that a hollow may disturb before it is cut at once
 _SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them
 _MOST_WALLS = 14
 _MOST_NEURONS = 1800  # of a lone patch
@@ -29,14 +29,13 @@ def _bounds(faces: Sequence[Any]) -> Array:
 class SolidTiling(Tiling):
     def __init__(self, linear: LinearProblem, tol: float) -> None:
         digits = min(max(-math.log10(tol), 3), 9)
-        super().__init__(
-            linear, round(0.8 * digits + float(os.environ.get("B", 1.6))) if linear.is_weak else round(digits) + 7, tol
-        )
+        super().__init__(linear, round(0.8 * digits + 1.6) if linear.is_weak else round(digits) + 7, tol)
         for patch in self.patches.values() if linear.is_weak and len(linear.scales) == 1 else ():
             patch.enrich(self.degree + 1)  # it costs little beside a patch's geometry
         self._edges = np.concatenate([self._sharp_edges(root.piece) for root in self.roots], axis=1)
         self._walls = _bounds([face for root in self.roots for face in root.piece.faces if face.axis is not None])  # type: ignore[union-attr]
-        self._slight = float(os.environ.get("SL", 0.3)) * tol * sum(root.piece.volume for root in self.roots)  # type: ignore[union-attr]
+        pieces: list[Any] = [root.piece for root in self.roots]
+        self._slight = _SLIGHT * tol * sum(piece.volume for piece in pieces)
         self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
 
     def highest_degree(self, patch: Patch, is_smooth: bool = False) -> int:
@@ -55,10 +54,10 @@ class SolidTiling(Tiling):
     def simplify(self, patch: Patch) -> list[Patch]:
         """Its parts, if its shape or the waves on it call for a cut."""
         hollow = find_hollow(patch.piece)
-        if hollow and hollow.volume > self._slight and not is_sampled(self.linear, patch.piece, patch.degree):
-            if len(parts := self.cut_hollow(patch)) > 1:
+        if hollow and not is_sampled(self.linear, patch.piece, patch.degree):
+            if hollow.volume > self._slight and len(parts := self.cut_hollow(patch)) > 1:
                 return parts
-        patch.doubt = _HOLLOW_DOUBT if hollow and not is_sampled(self.linear, patch.piece, patch.degree) else 1.0
+            patch.doubt = _HOLLOW_DOUBT
         is_fine = not self._is_crowded(patch) and self.holds_waves(patch, self.linear.phase(patch.widths))
         return [patch] if is_fine else self.split(patch, self.longest_axes(patch)[:1])
 
@@ -74,7 +73,11 @@ class SolidTiling(Tiling):
         """A body with no inward edge may well have a smooth solution."""
         (patch, *others) = self.patches.values()
         if self.linear.is_weak and not others and not self._edges.size and not self._is_crowded(patch):
-            patch.enrich(patch.degree + (2 if self.linear.rates else 4 + (find_hollow(patch.piece) is not None)) - (patch.degree - self.degree))
+            patch.enrich(
+                patch.degree
+                + (2 if self.linear.rates else 4 + (find_hollow(patch.piece) is not None))
+                - (patch.degree - self.degree)
+            )
 
     def _is_crowded(self, patch: Patch) -> bool:
         walls = sum(not isinstance(label, Seam) for label in patch.piece.labels)
@@ -88,7 +91,8 @@ class SolidTiling(Tiling):
         return patch.degree < self.degree + 2
 
     def _child_degree(self, patch: Patch) -> int:
-        return max(self.degree, min(patch.degree, self.degree + 2))
+        is_lone = is_sampled(self.linear, patch.piece, patch.degree) or not isinstance(patch.piece, Box)
+        return max(self.degree, min(patch.degree, self.degree + (2 if is_lone else 5)))
 
     def _sharp_edges(self, piece: Any) -> Array:
         """The ends (2, segment, axis) of the edges at which the field's slope may be infinite."""
@@ -117,17 +121,18 @@ class SolidTiling(Tiling):
         return bool((depths <= share * patch.widths[axis]).any())
 
     def edge_planes(self, patch: Patch, axis: int) -> tuple[Array, Array]:
-        """The places across an axis that hold sharp edges inside the patch, and the length of those."""
+        """The places across an axis that hold sharp edges or their ends inside the patch, and the length of those."""
         starts, ends = self._clipped(self._edges, patch)
         low, high, slack = patch.piece.low[axis], patch.piece.high[axis], self.linear.frame.precision
         margin = max(1e-3 * (high - low), 10 * slack)
-        is_level = (
-            (np.abs(ends - starts)[:, axis] <= slack)
-            & (starts[:, axis] > low + margin)
-            & (starts[:, axis] < high - margin)
-        )
-        places, groups = np.unique(starts[is_level, axis], return_inverse=True)
-        lengths = np.bincount(groups, np.linalg.norm(ends - starts, axis=1)[is_level], len(places))
+        runs = ends - starts
+        lengths, is_level = np.linalg.norm(runs, axis=1), runs[:, axis] <= slack
+        is_along = (runs[:, axis] > 0.999 * lengths) & (lengths > 0.3 * np.median(patch.widths))  # so its ends count
+        marks = np.concatenate([starts[is_level | is_along, axis], ends[is_along, axis]])
+        weights = np.concatenate([(lengths * np.where(is_level, 1, 0.5))[is_level | is_along], lengths[is_along] / 2])
+        is_inside = (marks > low + margin) & (marks < high - margin)
+        places, groups = np.unique(marks[is_inside], return_inverse=True)
+        lengths = np.bincount(groups, weights[is_inside], len(places))
         is_long = lengths > 0.15 * np.median(patch.widths)
         return places[is_long], lengths[is_long]
 
