@@ -90,6 +90,13 @@ def test_periodic_faces_meet_their_images():
         stated(f"{SLAB} - cylinder((0, 0, 0.5), (0, 0, 1), 0.3)", periodic=[["top", "bottom"]])
 
 
+def test_curved_faces_can_be_periodic():
+    shapes = {"a": "disk((0, 0), 1)", "b": "disk((1, 0), 1)"}
+    text = "extrude((rectangle((0, -0.6), (3, 0.6)) & b) - a, 0, 1)"
+    domain = stated(text, shapes=shapes, periodic=[["a", "b"]]).domain
+    check_seams(domain.pieces)
+
+
 def test_regions_part_the_domain():
     shapes = {"base": "cylinder((0, 0, 0), (0, 0, 0.7), 1)", "pin": "cylinder((0, 0, 0.7), (0, 0, 2), 0.4)"}
     shapes["side"] = "box((0.3, -2, -1), (2, 2, 0.7))"
@@ -143,6 +150,11 @@ def test_grazing_faces_are_exact_or_own_up():
 
     broken_through = stated(f"{SLAB} - rotate(cylinder((0.5, 0, -1), (0.5, 0, 2), 0.5005), 0.049, about=(0.5, 0, 0))")
     assert 3e-6 < broken_through.domain.defect < 1e-4  # the hole's part beyond the wall is 4.6e-6 of the volume
+
+
+def test_an_edge_that_nicks_a_wall_is_owned_up_to():
+    wedge = "rotate(extrude(polygon([(0.9995, 0), (2, -1), (2, 1)]), 0.5, 1.5), pi/64)"
+    assert stated(f"{ROD} - {wedge}").domain.flaws[0].volume >= 0.0005**2
 
 
 def test_an_empty_body_is_called_so():

@@ -9,9 +9,9 @@ from radialis.arrays import Array
 from radialis.geometry.booleans import ALONG, INSIDE, KEPT
 from radialis.geometry.faces import precision
 from radialis.geometry.shapes import Shape, Tag
-from radialis.geometry.sheets import Sheet
+from radialis.geometry.sheets import Flaw, Sheet
 from radialis.geometry.solids.arrangement import Arrangement, arranged
-from radialis.geometry.solids.contacts import aligned, contacts, flaws, refuse_slivers
+from radialis.geometry.solids.contacts import Contacts, aligned, contacts, flaws, nicks, refuse_slivers
 from radialis.geometry.solids.faceted import assembled, sheets_of
 from radialis.geometry.solids.facets import CUT, Facets, Unclosed, check_facet_count
 from radialis.geometry.solids.mending import cancelled, checked, levelled, straightened, trimmed
@@ -51,23 +51,28 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
         is_kept = np.where(both.is_second, both.places == kept_of_second, np.isin(both.places, list(kept)))
         is_unnamed = is_on & ~near.is_covered & (op == "name")
         missed = flaws(near.points[is_unnamed], near.areas[is_unnamed], near.depths[is_unnamed])
-        for own, offset in zip(found, offsets, strict=True) if op != "name" else ():
-            is_missed = (own.true_places == 1 - own.places) & ~_near_crossings(both)[offset + own.owners]
-            missed |= flaws(own.points[is_missed], own.areas[is_missed], own.depths[is_missed])
-        facets = facets.but(flaws=missed | (hulls[0].facets if op == "name" else facets).flaws)
+        missed |= hulls[0].facets.flaws if op == "name" else facets.flaws | _missed(both, hulls, found, slack)
+        facets = facets.but(flaws=missed)
         return shape_from(_kept(facets, is_kept, both.is_second & (op == "-"), marks, labels))
 
     return _tried(hulls, slack, finish)
 
 
-def _near_crossings(both: Arrangement) -> Array:
-    """The polygons that the other body crosses at a low angle, and their neighbours. Slivers mend these."""
-    facets = both.facets
-    low, high = extremes(facets.ends[:, 0], both.places, len(facets.points))
+def _missed(both: Arrangement, hulls: tuple[Hull, Hull], found: Sequence[Contacts], slack: float) -> frozenset[Flaw]:
+    """Where the true surfaces cross and the polygons do not. Beside a crossing, the slivers mend that."""
+    facets, tails = both.facets, both.facets.ends[:, 0]
+    is_crossing = np.not_equal(*extremes(tails, both.places, len(facets.points)))
+    is_crossing &= np.bincount(tails, minlength=len(facets.points)) > 0
     is_shallow = (facets.trims != CUT) & (np.abs(dot(facets.trim_normals, facets.normals[facets.owners])) > 0.95)
-    is_near = np.bincount(facets.owners, is_shallow & (low != high)[facets.ends].all(axis=1), len(facets)) > 0
-    is_touched = np.bincount(facets.ends[:, 0], is_near[facets.owners], len(facets.points)) > 0
-    return np.bincount(facets.owners, is_touched[facets.ends[:, 0]], len(facets)) > 0
+    is_crossed = np.bincount(facets.owners, is_shallow & is_crossing[facets.ends].all(axis=1), len(facets)) > 0
+    is_touched = np.bincount(tails, is_crossed[facets.owners], len(facets.points)) > 0
+    is_mended = np.bincount(facets.owners, is_touched[tails], len(facets)) > 0
+    missed: frozenset[Flaw] = frozenset()
+    for k, own in enumerate(found):
+        is_missed = (own.true_places == 1 - own.places) & ~is_mended[k * len(hulls[0].facets) + own.owners]
+        missed |= flaws(own.points[is_missed], own.areas[is_missed], own.depths[is_missed])
+        missed |= nicks(hulls[k], hulls[1 - k], facets.points[is_crossing], slack)
+    return missed
 
 
 def parted(faces: Sequence[Sheet], outline: Sequence[Sheet]) -> tuple[Facets, Facets] | None:

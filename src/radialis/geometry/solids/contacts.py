@@ -14,10 +14,11 @@ from radialis.geometry.solids.facets import CUT
 from radialis.geometry.solids.inside import holds
 from radialis.geometry.solids.snapping import on_edges
 from radialis.geometry.solids.swept import Circle, Swept
-from radialis.geometry.solids.tools import cross, dot, least, norm
+from radialis.geometry.solids.tools import cross, dot, least, meeting, norm, ragged
 from radialis.geometry.solids.truth import Hull
 
 _PROBES = np.array([[34, 33, 33], [48, 48, 4], [4, 48, 48], [48, 4, 48], [90, 5, 5], [5, 90, 5], [5, 5, 90]]) / 100
+_MOST_SAMPLES = 200_000  # along all edges
 _GRAZING = 0.15  # radians between two surfaces
 
 
@@ -65,6 +66,35 @@ def contacts(own: Hull, other: Hull, slack: float) -> Contacts:
         np.where(is_on[kept], ways, holds(other, points, 0.0)),
         is_covered[owners[i]],
     )
+
+
+def nicks(own: Hull, other: Hull, crossings: Array, slack: float) -> frozenset[Flaw]:
+    """Where an edge of one body dips into a curved face of the other, far from any point where their polygons cross."""
+    facets, triangles = own.facets, other.triangles[other.is_curved]
+    if not len(triangles.owners):
+        return frozenset()
+    width = float(
+        np.median(2 * triangles.areas / norm(triangles.corners - triangles.corners[:, [1, 2, 0]]).max(axis=1))
+    )
+    ends, reach = facets.points[facets.ends], 1.2 * (own.gaps.max() + other.gaps[triangles.owners]) + slack
+    low, high = other.facets.bounds
+    is_near = ((ends.min(axis=1) <= high + width) & (ends.max(axis=1) >= low - width)).all(axis=1)
+    edges = np.flatnonzero(is_near & (facets.trims != CUT) & (facets.ends[:, 0] < facets.ends[:, 1]))
+    counts = np.ceil(3 * norm(facets.runs[edges]) / width).clip(1, _MOST_SAMPLES // (len(edges) + 1) + 1).astype(int)
+    runs, places = ragged(counts + 1)
+    edges, fractions = edges[runs], places / counts[runs]
+    bases = ends[edges, 0] + fractions[:, None] * facets.runs[edges]
+    i, j, feet = triangles.near(bases, reach)
+    nearest = least(i, norm(feet - bases[i]))
+    nearest = np.delete(
+        nearest, meeting(bases[i[nearest]], bases[i[nearest]], crossings - 2 * width, crossings + 2 * width)[0]
+    )
+    i, j = i[nearest], j[nearest]
+    points = on_edges(facets, edges[i], fractions[i])[0]
+    depths = norm(other.project(triangles.owners[j], points)[0] - points)
+    is_missed = (depths > 10 * slack) & (holds(other, points, 0.0) != other.triangles.enclose(bases[i]))
+    lengths = norm(facets.runs[edges[i]]) / counts[runs[i]]
+    return flaws(points[is_missed], 2 * (depths * lengths)[is_missed], depths[is_missed])
 
 
 def refuse_slivers(found: Contacts, is_wrong: Array) -> None:

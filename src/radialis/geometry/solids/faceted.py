@@ -117,10 +117,11 @@ class Faceted(Sheet):
 
     def _kept_on(self, points: Array, normals: Array, owners: Array) -> tuple[Array, Array]:
         """Points that the polygons have but the true face lacks are brought just inside its edge."""
-        if self._has_slivers:
-            i, _, overshoots, feet = self.hull.past_edges(points, 0.0)
-            if len(off := i[overshoots > 0]):
-                feet = feet[overshoots > 0]
+        off = np.arange(len(points) * self._has_slivers)
+        for _ in range(3):  # near a corner, a point may be past two edges
+            if len(off):
+                i, _, overshoots, feet = self.hull.past_edges(points[off], 0.0)
+                off, feet = off[i[overshoots > 0]], feet[overshoots > 0]
                 points[off], normals[off] = self.hull.project(owners[off], feet + 0.1 * (feet - points[off]))
         return points, normals
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from radialis.arrays import Array
+from radialis.errors import ProblemError
 from radialis.geometry.faces import Seam
 from radialis.geometry.sheets import Side
 from radialis.geometry.solids.faceted import Faceted, sheet_of
@@ -22,18 +24,25 @@ def periodic_sheets(first: list[Any], second: list[Any], slack: float) -> tuple[
     shift = np.where(np.abs(lows - shift) <= 100 * slack, lows, shift)  # which has no error of a rule
     if not shift.any() or not (_covers(first, second, shift, slack) and _covers(second, first, -shift, slack)):
         return None
+    curved = [[face for face in own if isinstance(face, Faceted) and face.is_curved] for own in (first, second)]
+    for face in curved[0]:
+        centres = face.hull.triangles.centres + shift
+        held = {k for other in curved[1] for k in other.hull.triangles.near(centres, 4 * slack)[0].tolist()}
+        if len(held) < len(centres):
+            raise ProblemError("their curved faces are divided differently; make one part a copy of the other")
     seams = {1: Seam(shift), -1: Seam(-shift)}
     for seam in seams.values():
-        seam.is_divided = any(getattr(face, "is_curved", False) for face in first)
+        seam.is_divided = bool(curved[0])
     return _labelled(first, seams, 1), _labelled(second, seams, -1)
 
 
-def _centre(faces: list[Any]) -> Any:
+def _centre(faces: list[Any]) -> Array:
     samples = [face.exact_rule(1, (1, 1, 1)) for face in faces]
-    return sum(own.points @ own.density for own in samples) / sum(own.density.sum() for own in samples)
+    points, weights = np.hstack([own.points for own in samples]), np.hstack([own.density for own in samples])
+    return points @ weights / weights.sum()
 
 
-def _covers(faces: list[Any], others: list[Any], shift: Any, slack: float) -> bool:
+def _covers(faces: list[Any], others: list[Any], shift: Array, slack: float) -> bool:
     for face in faces:
         points, _, normals = face.locate(_FRACTIONS)
         cosines = [(other.normals_at(points + shift[:, None], 4 * slack) * normals).sum(axis=0) for other in others]
