@@ -93,7 +93,7 @@ class Form:
         jets, changes, program, wanted = self._thawed
         known = self._known(field, wanted, sites) if wanted else {}
         found = np.empty((count, len(self.equations), sites.points.shape[1]), dtype=self.dtype)
-        for row, rest in enumerate(program(*self._in_user_axes(sites), {**known, **parameters})):
+        for row, rest in enumerate(program(*self._in_user_axes(sites), {**known, **parameters, **sites.known})):
             found[:, row] = -rest
         for number in np.flatnonzero(changes).tolist():
             found[:, self.terms[number][0]] += self._frozen(sites)[number] * known[jets[number]]
@@ -167,7 +167,7 @@ class Form:
 
     def residuals_of(self, field: Iterate, sites: Sites) -> Array:
         program, wanted = self._residuals
-        known = {**self._known(field, wanted, sites), **self.moment.parameters}
+        known = {**self._known(field, wanted, sites), **self.moment.parameters, **sites.known}
         return _stacked(program(*self._in_user_axes(sites), known), sites.points.shape[1])
 
     def _in_user_axes(self, sites: Sites) -> tuple[Array, Any]:
@@ -179,7 +179,7 @@ class Form:
     def _run(self, program: Program, sites: Sites) -> list[Any]:
         points, normals = self._in_user_axes(sites)
         jets = self._known(self.iterate, self._jets, sites) if self._jets else {}
-        values = program(points, normals, {**jets, **self.moment.parameters})
+        values = program(points, normals, {**jets, **self.moment.parameters, **sites.known})
         for index, value in enumerate(values):
             if not (math.isfinite(value) if isinstance(value, float) else np.isfinite(value).all()):
                 values[index] = self._mended(program, index, value + np.zeros(points.shape[1]), points, normals, jets)

@@ -1,6 +1,6 @@
 """The field about which a nonlinear problem is linearised, and the points at which it is asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,10 +25,15 @@ class Sites(NamedTuple):
     members: Any = None
     layout: Any = None  # if they are all its inner points, or all those of its norms, in each of the leaves in turn
     is_inner: bool = True
+    regions: Mapping[Expr, Array] = {}  # the value of some regions' leaves in each of the leaves, which spares a search
+
+    @property
+    def known(self) -> dict[Expr, Array]:
+        return {level: values[self.members] for level, values in self.regions.items()}
 
     def taken(self, chosen: Any) -> "Sites":
         normals, members = (own if own is None else own[..., chosen] for own in (self.normals, self.members))
-        return Sites(self.points[:, chosen], normals, self.leaves, members)
+        return Sites(self.points[:, chosen], normals, self.leaves, members, regions=self.regions)
 
 
 Iterate = Callable[[Sequence[Expr], Sites, Frame], Jets]  # the wanted jets of a field

@@ -1,7 +1,7 @@
 """Patches with one layout, put in their places, and operators at their points."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from radialis.approximation.tree import Node
 from radialis.arrays import Array, Row
+from radialis.language.graph import Expr
 from radialis.solver.contacts import STEP
 from radialis.solver.forms import Form
 from radialis.solver.iterates import Sites
@@ -24,7 +25,9 @@ def placements(layout: Layout, leaves: Sequence[Node]) -> tuple[Array, Array]:
 class Placed:
     """A point of a patch is its centre plus its stretch times the layout's point. Arrays have shape (patch, point)."""
 
-    def __init__(self, layout: Layout, leaves: Sequence[Node], rounding: float) -> None:
+    def __init__(self, layout: Layout, leaves: Sequence[Node], rounding: float, regions: Mapping[Expr, Array] = {}) -> None:
+        """`regions` is that of `Sites`."""
+        self._regions = regions
         self.layout, self.leaves, self._rounding = layout, leaves, rounding
         self.centres, self.stretches = (own[:, :, None] for own in placements(layout, leaves))
 
@@ -37,6 +40,7 @@ class Placed:
             self.leaves,
             np.arange(len(self.leaves)).repeat(points.shape[2]),
             self.layout,
+            regions=self._regions,
         )
 
     def sites(self, patches: Array, nodes: Array, *, is_nudged: bool = False) -> Sites:
@@ -45,7 +49,7 @@ class Placed:
         points = self.centres[:, patches, 0] + stretches * self.layout.nodes[:, nodes]
         if is_nudged:
             points -= np.minimum(STEP * self._rounding, 0.01 * self.layout.halves[:, None] * stretches) * normals
-        return Sites(points, normals, self.leaves, patches)
+        return Sites(points, normals, self.leaves, patches, regions=self._regions)
 
     def in_each(self, nodes: Array, *, is_nudged: bool = False) -> Sites:
         """These nodes of each patch in turn."""

@@ -13,6 +13,7 @@ _BLIND = 0.3  # the share of the residual that is put on all the finest polynomi
 _ROUNDING = 2e-14
 _ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
 _ROUGH = 1.0
+_RULES = 5e-3  # the same for any residual, where the rules on the faces are not exact
 
 
 def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tuple[Array, Array, Array, Array]:
@@ -43,6 +44,7 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     wild = np.linalg.norm(layout.unfitted(inner / roots) * roots, axis=2)
     is_rough = np.array([patch.is_rough for patch in batch.patches])
     wild *= np.where(is_rough, _ROUGH, _ALIASING * (0.1 if layout.is_box else 1))[:, None]
+    wild += _RULES * (not layout.is_box) * residual[:, None]
     defects += np.einsum("dpe,pen->dpn", np.sign(noise[..., : sources.shape[1]].real) * wild, sources)
     extent = np.linalg.norm(profile * shares * is_measured, axis=1)  # in units of the field
     return defects, extent, extent * gain / (residual + 1e-300), rounding / 3

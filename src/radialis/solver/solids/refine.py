@@ -35,11 +35,12 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
     count, (points, squares) = len(tiling.patches), estimate.residual_map(number)
     is_early = tiling.enriches_first(patch)
     if layout.is_weak and rho > _FAST and excess > (8 if is_early else 1.6):
-        if is_early:
+        if is_early:  # it needs a cut as well
+            is_early = rho < 0.35 or excess < 25
             patch.enrich(tiling.degree + 2)
-        if len(tiling.cut_hollow(patch)) > 1 or _cut_along_edges(tiling, patch) or is_early:
+        if len(tiling.cut_hollow(patch)) > 1 or _cut_along_edges(tiling, patch):
             return True
-    axes = _rough_axes(tiling, estimate, number)
+    axes = _rough_axes(tiling, estimate, number, layout)
     focused = sum(bool(_focus(tiling, patch, axis, points, squares)) for axis in axes)
     is_slow = rho > _FAST and tiling.linear.phase(patch.widths) < 0.5 * patch.degree
     is_singular = layout.is_weak and (
@@ -53,14 +54,14 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
         min(rho, (patch.degree / (patch.degree + 2)) ** 4.5) if layout.is_weak and is_singular and not is_sharp else rho
     )
     steps = max(math.ceil(2 * math.log(excess) / -math.log(rho)), 1)
-    room = tiling.highest_degree(patch, is_smooth=rho < (_FAST if layout.is_weak else 0.45)) - patch.degree
+    room = tiling.highest_degree(patch, is_smooth=rho < (_FAST if layout.is_weak else 0.45)) - layout.degree
     is_stuck = not any(tiling.can_cut(patch, axis) for axis in axes)
     # The join costs about the fifth power of the degree. Graded cuts triple it, and even ones do far worse.
     worth = (
         min(1.5 * room, patch.degree * (0.25 if is_singular and is_sharp else 0.7)) if layout.is_weak else 2.5 * room
     )
     if room > 0 and (is_early or is_stuck or steps <= worth):
-        patch.enrich(patch.degree + min(steps + steps % 2 * (not layout.is_weak), room, 3 if layout.is_weak else 6))
+        patch.enrich(layout.degree + min(steps + steps % 2 * (not layout.is_weak), room, 3 if layout.is_weak else 6))
         return True
     if is_singular:
         levels = 1 + (patch.zooms > 0 and excess > 10)
@@ -123,10 +124,9 @@ def _grade(tiling: SolidTiling, patch: Patch, points: Array, squares: Array, lev
             part.enrich(max(part.degree - round(smallness - 0.1), tiling.degree))
 
 
-def _rough_axes(tiling: SolidTiling, estimate: Estimate, number: int) -> list[int]:
+def _rough_axes(tiling: SolidTiling, estimate: Estimate, number: int, layout: Any) -> list[int]:
     """The axes along which the finest polynomials vary, the roughest first."""
     patch, (batch, member) = estimate.system.patches[number], estimate.system.patchwork.place(number)
-    layout: Any = patch.layout
     if not layout.is_weak:
         return tiling.longest_axes(patch)
     indices = np.hstack([lattice.indices[:, lattice.finest] for lattice in layout.network.families])

@@ -14,7 +14,7 @@ from radialis.solver.forms import Form
 from radialis.solver.gauge import Gauge
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
-from radialis.solver.placing import Placed
+from radialis.solver.placing import Placed, placements
 from radialis.solver.posedness import absorbs, damps
 from radialis.solver.seams import Source
 from radialis.solver.solids.faces import Faces, dense
@@ -30,7 +30,15 @@ class WeakRows:
 
     def __init__(self, linear: LinearProblem, layout: WeakLayout, leaves: Sequence[Node]) -> None:
         self._linear, self.layout, self._count = linear, layout, len(leaves)
-        placed, labels = Placed(layout, leaves, linear.frame.rounding), leaves[0].piece.labels
+        middles = placements(layout, leaves)[0] + layout.inner[:, layout.areas.argmax(), None]
+        levels = [level for level in linear.switches.settled if level.op == "region"]
+        regions = {level: level.value(linear.frame.to_user(middles)) for level in levels}
+
+        def place(chosen: slice) -> Placed:
+            own = {level: values[chosen] for level, values in regions.items()}
+            return Placed(layout, leaves[chosen], linear.frame.rounding, own)
+
+        placed, labels = place(slice(None)), leaves[0].piece.labels
         walls: dict[Any, list[Array]] = {}
         for face, span in layout.stretches_of.items():
             if face not in layout.traces:
@@ -41,13 +49,8 @@ class WeakRows:
         self._seam_sites = placed.in_each(np.arange(layout.wall_nodes, layout.nodes.shape[1]), is_nudged=True)
         is_even = linear.is_uniform and not any(form.varies_in_space for form in walls)
         self._patches = [
-            _PatchRows(
-                linear,
-                layout,
-                placed if len(leaves) == 1 else Placed(layout, [leaf], linear.frame.rounding),
-                self._walls,
-            )
-            for leaf in leaves[: 1 if is_even else None]
+            _PatchRows(linear, layout, placed if len(leaves) == 1 else place(slice(k, k + 1)), self._walls)
+            for k in range(1 if is_even else len(leaves))
         ]
         self._is_even, self.is_definite = is_even, all(own.is_definite for own in self._patches)
 
@@ -172,7 +175,7 @@ class _PatchRows:
 
     def _add_contact(self, contact: Contact, nodes: slice) -> None:
         sites = self._placed.in_each(np.arange(nodes.start, nodes.stop))
-        if not (sign := np.round(contact.crossings(sites).mean())):
+        if not (sign := np.round(contact.crossings(sites.taken(slice(None, None, (nodes.stop - nodes.start) // 5 + 1))).mean())):
             return
         sites = sites._replace(normals=sites.normals * sign)
         traces, inverse = contact.traces(sites, np.full(nodes.stop - nodes.start, sign))
