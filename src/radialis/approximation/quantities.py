@@ -179,6 +179,7 @@ class Quantity:
         if np.isnan(samples[0]).any():
             where = frame.to_user(sample.points)[:, np.isnan(samples[0]).argmax()]
             raise ProblemError(f"the formula under {kind} is undefined at {format_point(where)}")
+        error += magnitude * (patchwork.domain.defect if sample.normals is None else patchwork.domain.area_defect)
         extent = sample.weights.sum() if kind == "mean" else 1.0
         sample = sample._replace(weights=sample.weights / extent)
         natural = self._natural(integrand, sample.thinned(), site)

@@ -65,7 +65,7 @@ def cover(patchwork: Patchwork, held: list[Held], integrand: Expr) -> Cover:
     return Chunks(patchwork, [(chunk_of(holder), owner, 1.0) for holder, owner in held], integrand)
 
 
-def _directions(dimension: int) -> Array:
+def directions_round(dimension: int) -> Array:
     """Unit vectors all round, none of them along an axis."""
     if dimension == 1:
         return np.array([[-1.0, 1.0]])
@@ -85,7 +85,7 @@ def _around_point(patchwork: Patchwork, measure: Measure, side: Expr | None) -> 
     if side is None and not patchwork.settled:
         return [Site(own)]
 
-    directions = _directions(frame.dimension)
+    directions = directions_round(frame.dimension)
     probes = point + STEP * frame.precision * directions
     is_kept = domain.contains(probes, frame.rounding) if side is None else side.value.holds(probes, frame.rounding)
     directions = directions[:, is_kept]

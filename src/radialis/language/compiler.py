@@ -65,7 +65,7 @@ class Program:
             if leaf.op == "parameter":
                 values[index] = (known or {}).get(leaf, leaf.value.default)
             elif source is None:
-                values[index] = leaf.value(points) if leaf.op == "region" and leaf not in known else known[leaf]
+                values[index] = leaf.value(points) if leaf.op == "region" and leaf not in (known or ()) else known[leaf]
             else:
                 values[index] = source[leaf.value]
         return values

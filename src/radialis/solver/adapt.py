@@ -19,7 +19,7 @@ from radialis.solver.failure import Progress, explain
 from radialis.solver.junctions import add_junctions
 from radialis.solver.linear import LinearProblem
 from radialis.solver.newton import Newton, harmless
-from radialis.solver.patches import Tiling
+from radialis.solver.patches import Tiling, TooLargeError
 from radialis.solver.planning import cut_at_layers, cut_at_switches, enrich_lone_patch
 from radialis.solver.posedness import check_type
 from radialis.solver.refine import deepen, excesses, refine
@@ -135,6 +135,11 @@ class Refinement:
         reason = self._progress.record(
             tiling, max([estimate.error / tol, *(own.shortfall for own in failing.values())])
         )
+
+        def failure(reason: str) -> ConvergenceError:
+            attempt = self._solution(estimate, quantities or self._quantities(estimate, min(estimate.error, 1.0)))
+            return ConvergenceError(explain(tiling, estimate, excess, failing, reason, tol), attempt)
+
         if probe and estimate.error <= tol and not reason:
             field = int(probe.errors.argmax())
             if not refine(tiling, probe, excesses(probe.field_shares(field), probe.error, 1e-3)):
@@ -142,9 +147,11 @@ class Refinement:
         elif unsettled is not None and not reason:
             deepen(tiling, estimate, unsettled)
         elif reason or not refine(tiling, estimate, excess):
-            attempt = self._solution(estimate, quantities or self._quantities(estimate, min(estimate.error, 1.0)))
-            raise ConvergenceError(explain(tiling, estimate, excess, failing, reason, tol), attempt)
-        survey(tiling, tol, estimate.size)
+            raise failure(reason)
+        try:
+            survey(tiling, tol, estimate.size)
+        except TooLargeError as error:
+            raise failure(str(error)) from None
         return None
 
     def _excesses(self, estimate: Estimate, failing: dict[str, Quantity], tol: float) -> Array:

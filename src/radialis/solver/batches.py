@@ -137,6 +137,10 @@ class Fitter:
         for (layout, _), members in fresh.items():
             for start in range(0, len(members), _MOST):
                 self._prepare(layout, members[start : start + _MOST], levels)
+        if self._linear.dimension == 3:  # these are too large to keep on the chance that they recur
+            live = {layout for layout, _ in every}
+            self._layouts = {key: layout for key, layout in self._layouts.items() if layout in live}
+            self._fits = {key: fit for key, fit in self._fits.items() if fit.layout in live}
         return [Batch(layout, members) for (layout, _), members in every.items()]
 
     def regroup(self, batches: list[Batch]) -> None:
@@ -165,10 +169,6 @@ class Fitter:
 
     def _built(self, layout: Any, patches: list[Patch]) -> Any:
         leaves = [patch.node for patch in patches]
-        if layout.is_weak:
-            from radialis.solver.solids.rows import WeakRows
-
-            return WeakRows(self._linear, layout, leaves)
         return (layout.rows_kind or PointwiseRows)(self._linear, layout, leaves)
 
     def _prepare(self, layout: Layout, patches: list[Patch], levels: Array) -> None:

@@ -139,7 +139,7 @@ class Estimate:
         spreads, heights = by_field(spreads), by_field(self.means + levels)
         deviations = by_field(system.average([np.abs(values[1:]) ** 2 for values in self.values]) ** 0.5)
         self._worst, self._magnitudes = 1 + deviations.argmax(axis=0), heights + spreads
-        errors = deviations.max(axis=0) + 1e-16 * self._magnitudes
+        errors = deviations.max(axis=0) + 1e-16 * self._magnitudes + system.linear.domain.defect * spreads
         self.absolute_errors, self.spreads = errors, spreads
         self.sizes = np.maximum(spreads, heights * min(_LEVEL_ROUNDING / tol, 1))
         self.true_sizes = self.sizes

@@ -21,7 +21,7 @@ class Progress:
 
     def __init__(self) -> None:
         self._shortfalls: list[float] = []  # each round's least error so far, over the tolerance
-        self._counts: list[int] = []
+        self._counts: list[float] = []  # of patches; in a solid, of as many as take that share of their limit
         self._shifts = self._hopeless_rounds = 0
 
     def may_shift_level(self) -> bool:
@@ -30,7 +30,7 @@ class Progress:
 
     def record(self, tiling: Tiling, shortfall: float) -> str:
         """Returns the reason to stop, if there is one."""
-        shortfalls, count = self._shortfalls, len(tiling.patches)
+        shortfalls, count = self._shortfalls, PATCH_LIMIT * tiling.bulk
         shortfalls.append(min([max(shortfall, 1.0), *(shortfalls[-1:] or [1e300])]))
         self._counts.append(count)
         self._hopeless_rounds = self._hopeless_rounds + 1 if self._is_hopeless() else 0  # one setback proves little
@@ -56,7 +56,7 @@ def explain(
     tiling: Tiling, estimate: Estimate, excess: Array, failing: dict[str, Quantity], reason: str, tol: float
 ) -> str:
     """Which error is too large, where it comes from, and the likely cause."""
-    problem, frame = tiling.linear.problem, tiling.linear.frame
+    problem, frame, domain = tiling.linear.problem, tiling.linear.frame, tiling.linear.domain
     worst = int(np.nan_to_num(excess).argmax())
     patch = estimate.system.patches[worst]
     name, error = list(problem.fields)[estimate.errors.argmax()], estimate.error
@@ -68,7 +68,12 @@ def explain(
     touches_wall = not all(isinstance(label, Seam) for label in patch.piece.labels)
     if error <= tol:
         return "a resonance could not be ruled out: the problem is at one, or very near it"
-    if name in failing and failing[name].taking_error > 0.5 * error * failing[name].scale:
+    if domain.dimension == 3 and max(domain.defect, domain.area_defect * (name in failing)) > 0.3 * tol:
+        flaw = format_point(frame.to_user(np.array(domain.flaws[0].place)))
+        cause = (
+            f"Curved faces graze each other near {flaw}, where the shape is known only that well; overlap or part them"
+        )
+    elif name in failing and failing[name].taking_error > 0.5 * error * failing[name].scale:
         cause = "The formula is singular where it is taken, so the number may have no limit"
     elif name in failing and error > 0.3:
         cause = "It cannot be told from zero, so it has no relative error; report a number that is not zero"

@@ -8,6 +8,7 @@ import numpy as np
 
 from radialis.approximation.tree import Node
 from radialis.arrays import Array
+from radialis.errors import ConvergenceError
 from radialis.geometry.curves import Ellipse, Line, component
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box, Piece
@@ -24,6 +25,10 @@ PATCH_LIMIT = 12_000
 _NEAR = 0.3  # a corner within this share of a patch's size gives it neurons
 _LEFT_OUT = 1e-3  # of the domain's size
 _OFF_CENTRE = 0.4817  # halves of a box are too likely to resonate at a wavenumber that someone typed
+
+
+class TooLargeError(ConvergenceError):
+    """The message is a reason to stop."""
 
 
 class Patch:
@@ -97,6 +102,14 @@ class Tiling:
             found += [(component, tuple(frame.to_user(corner.point).tolist())) for component in corner.unbounded]
         return [(component, point, _LEFT_OUT * frame.size) for component, point in found]
 
+    @property
+    def bulk(self) -> float:
+        """The share of its limit that it takes."""
+        return len(self.patches) / PATCH_LIMIT
+
+    def check_bulk(self) -> None:
+        """Raises ConvergenceError if it is too large to fit."""
+
     def nodes(self, roots: Sequence[Node] = ()) -> Iterator[Node]:
         waiting = list(roots or self.roots)
         while waiting:
@@ -143,6 +156,8 @@ class Tiling:
         for child in children:
             self.patches[child.node], child.may_ring = child, patch.may_ring
         return children
+
+    cut_exactly = cut  # a solid's cut may otherwise shift a little
 
     def _child_degree(self, patch: Patch) -> int:
         return max(self.degree, patch.degree - 4 - (patch.degree - self.degree) // 4 * 2)

@@ -25,7 +25,9 @@ def placements(layout: Layout, leaves: Sequence[Node]) -> tuple[Array, Array]:
 class Placed:
     """A point of a patch is its centre plus its stretch times the layout's point. Arrays have shape (patch, point)."""
 
-    def __init__(self, layout: Layout, leaves: Sequence[Node], rounding: float, regions: Mapping[Expr, Array] = {}) -> None:
+    def __init__(
+        self, layout: Layout, leaves: Sequence[Node], rounding: float, regions: Mapping[Expr, Array] = {}
+    ) -> None:
         """`regions` is that of `Sites`."""
         self._regions = regions
         self.layout, self.leaves, self._rounding = layout, leaves, rounding

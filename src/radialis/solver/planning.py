@@ -26,7 +26,7 @@ def cut_at_switches(tiling: Tiling) -> None:
             nearest = min(patch.piece.landmarks(axis), key=lambda mark: abs(mark - plane))
             position = nearest if abs(nearest - plane) <= tiling.linear.frame.precision else plane
             if patch.piece.low[axis] < position < patch.piece.high[axis]:
-                tiling.cut(patch, axis, position)
+                tiling.cut_exactly(patch, axis, position)
 
 
 def enrich_lone_patch(tiling: Tiling) -> None:

@@ -1,4 +1,4 @@
-"""Point sources in the plane and at a centre. The networks fit the fields less each source's own singular field."""
+"""Point sources, but for those along an interval. The networks fit the fields less each one's singular field."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from radialis.approximation.sites import directions_round
 from radialis.arrays import Array, Row, unit_orders
 from radialis.errors import ProblemError, format_point, located
 from radialis.geometry.hyper import unsupported
@@ -20,6 +21,7 @@ from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
 from radialis.solver.jumps import find_jump
 from radialis.solver.potentials import potential_of, root_weights
+from radialis.solver.solids.fundamental import isotropic_fields, scalar_field, spherical_wave
 from radialis.solver.structure import Structure, is_axis
 
 
@@ -87,6 +89,8 @@ class PointSources:
         load = -_at(strength, point) / stiffening
         if is_centre:
             fields = self._about_centre(row, point, load, frozen, terms)
+        elif domain.dimension > 2:
+            fields = [load * own for own in self._in_space(row, block, point, frozen, terms)]
         else:
             fields = self._in_plane(row, block, point, load / (math.tau * point[0]) ** domain.hoops, frozen, terms)
             self._off_axis = [whole + own for whole, own in zip(self._off_axis, fields, strict=True)]
@@ -104,10 +108,8 @@ class PointSources:
         )
 
     def _check_place(self, point: tuple[float, ...], is_centre: bool, coefficients: list[Expr]) -> None:
-        frame, turns = self._domain.frame, np.linspace(0, math.tau, 16, endpoint=False) + 0.1
-        around = (
-            np.array(point)[:, None] + 10 * frame.precision * np.array([np.cos(turns), np.sin(turns)])[: len(point)]
-        )
+        frame = self._domain.frame
+        around = np.array(point)[:, None] + 10 * frame.precision * directions_round(len(point))
         around[0] = np.abs(around[0]) if is_centre else around[0]
         if not self._domain.contains(frame.to_local(around)).all():
             raise ProblemError(
@@ -118,13 +120,26 @@ class PointSources:
         if find_jump(coefficients, self._domain) and any(np.abs(v - v[0]).max() > 1e-6 * abs(v[0]) for v in values):
             raise ProblemError(f"the point source at {format_point(point)} is where the material changes; move it off")
 
+    def _rows(self, frozen: dict) -> list[Row]:
+        rows: list[Row] = [{} for _ in range(self._structure.count)]
+        for (i, (component, orders, _)), coefficient in frozen.items():
+            rows[i].setdefault(component, {})[orders] = coefficient.value
+        return rows
+
+    def _in_space(self, row: int, block: list[int], point: tuple[float, ...], frozen: dict, terms: dict) -> list[Expr]:
+        if not block or len(point) > 3:
+            raise ProblemError("a point source needs an elliptic equation in three dimensions or fewer")
+        rows, offsets = self._rows(frozen), [axis - centre for axis, centre in zip(self._axes, point, strict=True)]
+        if len(block) == 1 and self._structure.orders[row] == 2:
+            found = [scalar_field(rows[row], row, offsets, self._reaction(row, point, frozen, terms))]
+        else:
+            found = isotropic_fields(rows, block, row, offsets)
+        return [found[block.index(j)] if j in block else ZERO for j in range(self._structure.count)]
+
     def _in_plane(
         self, row: int, block: list[int], point: tuple[float, ...], load: Expr, frozen: dict, terms: dict
     ) -> list[Expr]:
-        fields = [ZERO] * self._structure.count
-        rows: list[Row] = [{} for _ in fields]
-        for (i, (component, orders, _)), coefficient in frozen.items():
-            rows[i].setdefault(component, {})[orders] = coefficient.value
+        fields, rows = [ZERO] * self._structure.count, self._rows(frozen)
         if (potential := potential_of(self._structure, rows, block) if block else None) is None:
             raise ProblemError("a point source needs an elliptic equation, or a pair, of second or fourth order")
         x, y = (axis - centre for axis, centre in zip(self._axes, point, strict=True))
@@ -197,10 +212,8 @@ class PointSources:
             shape = square * plain / 4 if order > 2 else self._with_reaction(row, point, square, 1.0, frozen, terms)
             fields[row] = load / tops[0] * (shape or plain)
             return fields
-        rate, radius = self._reaction(row, point, frozen, terms) / ratio, apply("sqrt", square)
-        is_wave = isinstance(rate, float) and rate >= 0
-        wave = apply("cos", rate**0.5 * radius) if is_wave else apply("exp", -((-rate) ** 0.5) * radius)
-        fields[row] = load * (-(ratio**0.5) / (4 * math.pi * tops[0])) * wave / radius
+        rate = self._reaction(row, point, frozen, terms) / ratio
+        fields[row] = load * (ratio**0.5 / tops[0]) * spherical_wave(square, rate)
         return fields
 
 

@@ -55,8 +55,9 @@ def deepen(tiling: Tiling, estimate: Estimate, shares: Array) -> None:
     if tiling.linear.dimension > 3:
         return tiling.deepen()  # type: ignore[attr-defined]
     for patch in compress(estimate.system.patches, shares > 0.1 * shares.max()):
-        if patch.degree <= tiling.degree + 12 and not patch.corners:
-            patch.enrich(patch.degree + 6)
+        step, most = (2, 6) if tiling.linear.dimension == 3 else (6, 18)
+        if patch.degree + step <= tiling.degree + most and not patch.corners:
+            patch.enrich(patch.degree + step)
         else:
             tiling.split(patch, tiling.longest_axes(patch))
 

@@ -58,6 +58,7 @@ def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = 
         _examine_sources(
             tiling, form, simplified(tiling, [patch for patch in tiling.patches.values() if patch.tail is None])
         )
+        tiling.check_bulk()
         rough = [patch for patch in tiling.patches.values() if patch.fit is None and patch.tail is not _SMOOTH]
         if len(tiling.patches) >= PATCH_LIMIT:
             return True

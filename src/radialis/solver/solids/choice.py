@@ -8,6 +8,7 @@ from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Patch
 from radialis.solver.solids.layout import WeakLayout, kind_of
+from radialis.solver.solids.rows import WeakRows
 from radialis.solver.solids.sampled import SampledLayout, is_sampled
 
 
@@ -21,4 +22,5 @@ def layout_of(linear: LinearProblem, patch: Patch, known: dict[Any, Layout]) -> 
     if isinstance(piece, Box) and key in known:
         return known[key]
     layout = WeakLayout(piece, patch.degree, linear.drops, linear.stretch, [kind_of(wall) for wall in walls])
+    layout.rows_kind = WeakRows
     return known.setdefault(key, layout) if isinstance(piece, Box) else layout

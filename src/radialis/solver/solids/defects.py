@@ -13,7 +13,7 @@ _BLIND = 0.3  # the share of the residual that is put on all the finest polynomi
 _ROUNDING = 2e-14
 _ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
 _ROUGH = 1.0
-_RULES = 5e-3  # the same for any residual, where the rules on the faces are not exact
+_RULES = 3e-4  # the same for any residual, where the rules on the faces are not exact
 
 
 def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tuple[Array, Array, Array, Array]:

@@ -90,9 +90,10 @@ def _cut_along_edges(tiling: SolidTiling, patch: Patch, depth: int = 2) -> bool:
     if not planes or not depth:
         return False
     _, axis, place = max(planes)
-    for part in tiling.cut(patch, axis, float(place)):
+    parts = tiling.cut(patch, axis, float(place))
+    for part in parts if len(parts) > 1 else ():
         _cut_along_edges(tiling, part, depth - 1)
-    return True
+    return len(parts) > 1
 
 
 def _focus(tiling: SolidTiling, patch: Patch, axis: int, points: Array, squares: Array) -> int:

@@ -175,7 +175,11 @@ class _PatchRows:
 
     def _add_contact(self, contact: Contact, nodes: slice) -> None:
         sites = self._placed.in_each(np.arange(nodes.start, nodes.stop))
-        if not (sign := np.round(contact.crossings(sites.taken(slice(None, None, (nodes.stop - nodes.start) // 5 + 1))).mean())):
+        if not (
+            sign := np.round(
+                contact.crossings(sites.taken(slice(None, None, (nodes.stop - nodes.start) // 5 + 1))).mean()
+            )
+        ):
             return
         sites = sites._replace(normals=sites.normals * sign)
         traces, inverse = contact.traces(sites, np.full(nodes.stop - nodes.start, sign))

@@ -10,9 +10,10 @@ from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
 from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Patch, Tiling
+from radialis.solver.patches import Patch, Tiling, TooLargeError
 from radialis.solver.solids.hollows import SHARP, find_hollow
 from radialis.solver.solids.links import FaceLinker
+from radialis.solver.solids.memory import MEMORY_LIMIT, bytes_needed
 from radialis.solver.solids.sampled import is_sampled
 
 _HOLLOW_DOUBT = 1.4  # more neurons gain less round a hollow than the last ones suggest
@@ -26,6 +27,12 @@ def _bounds(faces: Sequence[Any]) -> Array:
     return np.array([(face.low, face.high) for face in faces]).reshape(-1, 2, 3).swapaxes(0, 1)
 
 
+def _is_crumb(patch: Patch) -> bool:
+    """Whether it is hardly thicker than the gap between its polygons and its true walls."""
+    piece: Any = patch.piece
+    return bool(piece.sag) and piece.volume < 0.5 * piece.sag * np.abs(piece.hull.triangles.areas).sum()
+
+
 class SolidTiling(Tiling):
     def __init__(self, linear: LinearProblem, tol: float) -> None:
         digits = min(max(-math.log10(tol), 3), 9)
@@ -37,6 +44,14 @@ class SolidTiling(Tiling):
         pieces: list[Any] = [root.piece for root in self.roots]
         self._slight = _SLIGHT * tol * sum(piece.volume for piece in pieces)
         self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
+
+    @property
+    def bulk(self) -> float:
+        return bytes_needed(self.linear, self.patches.values()) / MEMORY_LIMIT
+
+    def check_bulk(self) -> None:
+        if self.bulk > 1:
+            raise TooLargeError(f"going on would take more than {MEMORY_LIMIT / 1e9:.2g} GB, half of the memory")
 
     def highest_degree(self, patch: Patch, is_smooth: bool = False) -> int:
         """Beyond this, a patch costs more than its parts would."""
@@ -86,6 +101,20 @@ class SolidTiling(Tiling):
     def can_cut(self, patch: Patch, axis: int) -> bool:
         is_wide = patch.widths[axis] > _SAGS * getattr(patch.piece, "sag", 0.0) + 1e3 * self.linear.frame.precision
         return self.linear.is_weak and is_wide
+
+    def cut(self, patch: Patch, axis: int, position: float) -> list[Patch]:
+        """Where a cut would leave a crumb beside a curved wall, it is made a little to one side, or not at all."""
+        low, width = patch.piece.low[axis], patch.widths[axis]
+        for place in (position + width * np.array([0, 0.03, -0.03, 0.08, -0.08])).tolist():
+            if not low < place < low + width:
+                continue
+            parts = self.cut_exactly(patch, axis, place)
+            if len(parts) > 1 and not any(_is_crumb(part) for part in parts):
+                return parts
+            for part in parts:
+                del self.patches[part.node]
+            self.patches[patch.node], patch.node.cut = patch, None
+        return [patch]
 
     def enriches_first(self, patch: Patch) -> bool:
         return patch.degree < self.degree + 2
