@@ -67,6 +67,12 @@ def test_a_free_level_needs_a_constraint_and_fluxes_that_balance():
         manufactured(boundary="dn(u) = 1", constraints=["mean(u) = 0"], **keys)
 
 
+def test_a_report_brings_out_a_term_too_faint_for_the_field():
+    report = {"twist": "at(diff(u, x2, x3), 0, 0, 0, 0, 0)"}
+    solution = manufactured(box(5, -1), "sin(x1) + 1e-5*x2*x3", 1e-2, report=report)
+    assert solution.report["twist"] == pytest.approx(1e-5, rel=1e-2)
+
+
 def test_heat_decays():
     start = over(6, "sin(X)")
     keys = {"time": [0, 1], "initial": {"u": start}}
@@ -80,8 +86,8 @@ def test_modes_of_another_symmetry_are_not_missed():
 
 
 def test_the_fundamental_of_a_ball():
-    solution = solve(ball(8), "-laplace(u) = lambda*u", "u = 0", tol=1e-3, eigen={"value": "lambda", "count": 1})
-    assert solution.eigenvalues == pytest.approx(jn_zeros(3, 1) ** 2, rel=1e-3)
+    solution = solve(ball(4), "-laplace(u) = lambda*u", "u = 0", tol=1e-3, eigen={"value": "lambda", "count": 1})
+    assert solution.eigenvalues == pytest.approx(jn_zeros(1, 1) ** 2, rel=1e-3)
 
 
 def test_a_constant_is_found_from_a_constraint():

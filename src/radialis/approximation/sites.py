@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.chunks import chunk_of
 from radialis.approximation.integration import Cells, Cover, Held, Points, held_by
 from radialis.approximation.patchwork import STEP, Patchwork
-from radialis.approximation.spatial import Chunks
 from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
@@ -62,7 +60,13 @@ def cover(patchwork: Patchwork, held: list[Held], integrand: Expr) -> Cover:
         from radialis.approximation.scatter import Scatter  # other problems start sooner without it
 
         return Scatter(patchwork, held, integrand)
-    return Chunks(patchwork, [(chunk_of(holder), owner, 1.0) for holder, owner in held], integrand)
+    return _in_space(patchwork, [(holder, owner, 1.0) for holder, owner in held], integrand)
+
+
+def _in_space(patchwork: Patchwork, held: list[tuple[Any, int, float]], integrand: Expr) -> Cover:
+    from radialis.approximation.spatial import Chunks  # plane problems start sooner without it
+
+    return Chunks(patchwork, held, integrand)
 
 
 def directions_round(dimension: int) -> Array:
@@ -182,7 +186,7 @@ def _along_sheets(
         kept = list(compress(found, (inner | outer) & (is_outer == takes_outer)))
         sign_of = np.zeros(len(patchwork.leaves))
         sign_of[[own.owner for own in kept]] = [2.0 * own.is_outer - 1 for own in kept]
-        chunks = Chunks(patchwork, [(chunk_of(own.sheet), own.owner, own.sense) for own in kept], integrand)
+        chunks = _in_space(patchwork, [(own.sheet, own.owner, own.sense) for own in kept], integrand)
         return Site(chunks, lambda at: sign_of[at.owners] * at.normals)
 
     return [site(~inner), site(outer)] if (inner & outer).any() else [site(outer)] if (inner | outer).any() else []

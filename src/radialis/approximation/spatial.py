@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.chunks import Chunk
+from radialis.approximation.chunks import Chunk, chunk_of
 from radialis.approximation.integration import (
     Floor,
     Formula,
@@ -83,13 +83,13 @@ class Sum(NamedTuple):
 
 
 class Chunks:
-    """A Cover in space. `held` has each chunk with its patch and the factor on its normals."""
+    """A Cover in space. `held` has each piece or face with its patch and the factor on its normals."""
 
-    def __init__(self, patchwork: Patchwork, held: Sequence[tuple[Chunk, int, float]], integrand: Expr) -> None:
+    def __init__(self, patchwork: Patchwork, held: Sequence[tuple[Any, int, float]], integrand: Expr) -> None:
         self._frame, self._has_kinks = patchwork.domain.frame, integrand.has_switch
         degrees = [max(getattr(own, "degree", 0) for own in group.network.families) for group in patchwork.groups]
         by_patch = np.repeat(degrees, np.diff(patchwork.starts)).tolist()
-        self._tiles = [Tile(chunk, owner, sense, max(by_patch[owner], 4)) for chunk, owner, sense in held]
+        self._tiles = [Tile(chunk_of(own), owner, sense, max(by_patch[owner], 4)) for own, owner, sense in held]
         for axis, position in _planes(integrand, self._frame):
             self._tiles = _cut_all(self._tiles, axis, position, self._frame.precision)
 

@@ -156,7 +156,8 @@ class Refinement:
 
     def _excesses(self, estimate: Estimate, failing: dict[str, Quantity], tol: float) -> Array:
         """By what factor each patch's error must fall for every goal to be met."""
-        found = [excesses(estimate.shares(own.row()), own.shortfall * tol, tol) for own in failing.values()]
+        is_lone = self._problem.domain.dimension > 3  # a number may then depend only on neurons that are still absent
+        found = [excesses(np.ones(1) if is_lone else estimate.shares(own.row()), own.shortfall * tol, tol) for own in failing.values()]
         found += [
             excesses(estimate.field_shares(k), error, tol) for k, error in enumerate(estimate.errors) if error > tol
         ]

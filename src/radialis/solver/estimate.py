@@ -23,6 +23,7 @@ _BOX_SAFETY = 1.7  # a box's samples are an exact quadrature, so its residual is
 _ROUGH = 3.0  # the net source of data with a jump or a pole may be wrong by this many residuals
 _UNSEEN = 0.45  # the share of an unsampled flux that the corner neurons may get wrong
 _ALIASING = 0.15
+_ABSENT = 0.04
 _ROUNDING = 3e-16
 _LEAKING = 0.2  # rounding also makes a net source, which a good conductor beside a poor one amplifies
 _LEVEL_ROUNDING = 1e-14  # of the field's magnitude: an error below this always passes
@@ -128,6 +129,8 @@ class Estimate:
         self._measure(scaling, levels, tol)
         sizes = (self.sizes + 1e-4 * self._magnitudes)[self._field_of]
         self.approximation = Approximation(system.patchwork, weights, levels, sizes, system.linear.known)
+        if system.linear.dimension > 3:  # the deviations say nothing of a term whose neurons are all absent
+            self.approximation.unseen = _ABSENT * self.error
 
     def _measure(self, scaling: Scaling, levels: Array, tol: float) -> None:
         system, firsts = self.system, [own[0] for own in scaling.fields]

@@ -162,7 +162,7 @@ class SparseTiling(Tiling):
         every = [(j, index) for j, own in enumerate(self._members) for index in own]
         numbers = {candidate: number for number, candidate in enumerate(every)}
         parents = [[numbers[j, own] for own in self._space.parents(index)] for j, index in every]
-        is_kept = np.array([own in self._kept or not any(own[1]) for own in every])
+        is_kept = np.array([own in self._kept or sum(own[1]) <= 1 for own in every])
         chance = float(np.vdot(misfit, misfit).real) / (len(misfit) - len(load))
         losses = backward_elimination(fit.weights(np.eye(len(load))).T, load, chance, parents, is_kept)
         ranked = [every[k] for k in np.argsort(-losses, kind="stable") if not np.isnan(losses[k])]

@@ -163,7 +163,8 @@ class March:
             if in_space.max() > 1 and (is_short or in_time < 1.5 or blur < 3) and not (settings.is_pilot and cuts > 2):
                 cuts += 1
                 if not progress.record(tiling, in_space.max()) and self._refine(step.estimate, allowed, sizes):
-                    if in_space.max() > 100 and cuts == 1 and not settings.is_pilot:
+                    # A rehearsal's own error in time makes layers at the walls, which only cuts resolve cheaply.
+                    if in_space.max() > 100 and cuts == 1 and not settings.is_pilot and self._linear.dimension <= 3:
                         self._rehearse(allowed, sizes)
                     continue
             if tiling.obstacle and (in_space * allowed / sizes).max() > settings.tol:
