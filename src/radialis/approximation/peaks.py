@@ -15,6 +15,7 @@ from radialis.language.intervals import Bounds
 
 _SAMPLES = 128
 _SEEN = 0.1  # a feature is broad if two samples reach this share of its height
+_FAINT = 1e-17  # of a feature's full height: its tail beyond is below rounding
 _BEAM = 4  # boxes that are followed at a time
 _HALVINGS, _POLE_HALVINGS = 36, 10  # of each axis; nearer to a pole, a formula's terms cancel to noise
 
@@ -42,7 +43,7 @@ def hidden_peaks(formulas: Sequence[Expr], places: Sequence[Convex]) -> list[Pea
     # Each search has a suspect and a place, and boxes of shape (axis, search, box).
     which, where = np.indices((len(suspects), len(places))).reshape(2, -1)
     centres, halves = (np.stack([getattr(places[k], name) for k in where], axis=1) for name in ("centre", "halves"))
-    peaks: list[Peak] = []
+    found: list[tuple[float, int, Peak]] = []  # with the height and the suspect
     for step in range(_HALVINGS * dimension):
         ranges = bounds(centres.reshape(dimension, -1), np.broadcast_to(halves, centres.shape).reshape(dimension, -1))
         tops, points = _own([high for _, high in ranges], which, centres.shape[1:], np.inf), centres.copy()
@@ -58,7 +59,7 @@ def hidden_peaks(formulas: Sequence[Expr], places: Sequence[Convex]) -> list[Pea
         for search in np.flatnonzero(is_done & (_SEEN * value > seen)):
             point = points[:, search, values[search].argmax(), None]
             peak = Peak(point, _width(suspects[which[search]], point, samples[:, where[search], :8], top[search]))
-            peaks += [] if any(own.covers(peak, places[0]) for own in peaks) else [peak]
+            found.append((value[search], which[search], peak))
         if not (is_live := ~is_done & (_SEEN * top > seen)).any():
             break
         best = np.lexsort((-values, -tops))[None, :, :_BEAM]
@@ -67,6 +68,10 @@ def hidden_peaks(formulas: Sequence[Expr], places: Sequence[Convex]) -> list[Pea
         halves[step % dimension] /= 2
         shift = halves * (np.arange(dimension) == step % dimension)[:, None, None]
         centres = np.concatenate([centres - shift, centres + shift], axis=2)
+    peaks: list[Peak] = []
+    for height, suspect, peak in found:  # on a far face, the tail of a peak is highest somewhere too
+        is_tail = height < _FAINT * max(own[0] for own in found if own[1] == suspect)
+        peaks += [] if is_tail or any(own.covers(peak, places[0]) for own in peaks) else [peak]
     return peaks
 
 

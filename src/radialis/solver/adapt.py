@@ -125,7 +125,7 @@ class Refinement:
         quantities = self._quantities(estimate, tol) if estimate.error <= 30 * tol and not anchors.is_short else {}
         failing = {name: own for name, own in quantities.items() if own.has_limit and own.error > tol}
         if estimate.error <= tol and not failing and unsettled is None and probe is None:
-            if survey(tiling, tol, estimate.size):
+            if survey(tiling, tol, estimate.size) or not tiling.confirms(estimate, tol):
                 return None
             anchors.check(estimate, tol, is_final=True)
             check_solution(self._problem, estimate.approximation, tol)
@@ -157,7 +157,10 @@ class Refinement:
     def _excesses(self, estimate: Estimate, failing: dict[str, Quantity], tol: float) -> Array:
         """By what factor each patch's error must fall for every goal to be met."""
         is_lone = self._problem.domain.dimension > 3  # a number may then depend only on neurons that are still absent
-        found = [excesses(np.ones(1) if is_lone else estimate.shares(own.row()), own.shortfall * tol, tol) for own in failing.values()]
+        found = [
+            excesses(np.ones(1) if is_lone else estimate.shares(own.row()), own.shortfall * tol, tol)
+            for own in failing.values()
+        ]
         found += [
             excesses(estimate.field_shares(k), error, tol) for k, error in enumerate(estimate.errors) if error > tol
         ]

@@ -166,6 +166,10 @@ class Tiling:
         """Whether more neurons come before a cut, whatever the data."""
         return False
 
+    def confirms(self, estimate: Any, tol: float) -> bool:
+        """Whether the residual is as small between the points as at them. If not, the patches get new points."""
+        return True
+
     def admits_more(self, modes: Sequence[Sequence[Array]]) -> bool:
         """Add the neurons without which a mode next to these could be missed. Returns whether any were lacking."""
         return False

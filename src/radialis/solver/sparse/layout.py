@@ -19,6 +19,7 @@ from radialis.solver.pointwise import PointwiseRows
 
 _INSIDE, _ON_WALLS = 2.0, 2.5  # points for each neuron
 _FEWEST_ON_WALL = 64
+_FEWEST_AT_PEAK = 100
 _WAVENUMBER = 2.0  # over the half-width: that of the smoothest errors, which a residual feeds most
 _WALL_WEIGHT = 2.0  # of the mean square on the boundary, beside that inside
 _PER_DEGREE = 3  # points on the way to each end of a profile
@@ -85,8 +86,10 @@ def _scattered(place: Convex, count: int, ends: Array, peaks: Sequence[Peak], se
     drawn = max(count - even - crowded, int(per_end * ends.shape[1]))
     targets = [ends[:, np.resize(random.permutation(ends.shape[1]), drawn)]]
     shares = [np.sin(np.pi / 2 * (0.01 + 0.99 * random.random(drawn))) ** 2]
-    for peak in (own for own in peaks if np.abs(place.nearest(own.point) - own.point).max() < place.halves.max() / 2):
-        each = max(count // (4 * len(peaks)), 8)
+    for peak in (
+        own for own in peaks if np.abs(place.nearest(own.point) - own.point).max() <= 6 * own.width * place.halves.max()
+    ):
+        each = max(count // (4 * len(peaks)), _FEWEST_AT_PEAK)
         targets.append(peak.point.repeat(each, axis=1))
         shares.append((0.2 * peak.width) ** np.linspace(0, 1, each))
     goals = place.nearest(np.hstack(targets))

@@ -28,11 +28,11 @@ from radialis.solver.sparse.selection import backward_elimination, forward_selec
 
 _log = logging.getLogger("radialis")
 NEURON_LIMIT = 2500
-_TOO_MANY = f"it needs more than {NEURON_LIMIT:,} neurons, which is the limit beyond three dimensions"
 _MAIN = 30.0  # a mode's main neurons leave one part in so many of it
 _FINE = 0.3  # the share of the neurons, the last chosen, that a poorer network goes without
 _FEWEST = 500  # points inside, and on the walls
 _STALLS = 3  # rounds in which no candidate helps; each doubles those points, so that fainter gains show
+_MOST_PEAKS = 100
 _SKETCH = 32
 _SCREENED = 1e7  # entries of the candidates' rows at a time
 Candidate = tuple[int, Index]  # a component, and an index of its lattice
@@ -46,6 +46,9 @@ class SparseTiling(Tiling):
         (self._patch,) = self.patches.values()
         assert isinstance(self._patch.piece, Hyperbody)
         self._body = self._patch.piece
+        is_heavy = linear.dtype is complex or linear.rates  # complex factors, or further ones for the rates
+        self._limit = NEURON_LIMIT * 3 // 5 if is_heavy else NEURON_LIMIT
+        self._too_many = f"it needs more than {self._limit:,} neurons, which is the limit beyond three dimensions"
         formulas = [own for form in linear.forms for own in (*form.source_formulas, *form.coefficients)]
         found = find_profiles(self._frozen([*formulas, *linear.problem.initial.values()]), self._body.inside)
         self._profiles, self._ends = zip(*found, strict=True)
@@ -113,6 +116,10 @@ class SparseTiling(Tiling):
             if (key := (own in linear.walls and own, *formulas)) not in self._surveyed:
                 self._surveyed.add(key)
                 self._peaks += [peak for peak in hidden_peaks(formulas, where) if not self._is_known(peak)]
+        if len(self._peaks) > _MOST_PEAKS:
+            raise ConvergenceError(
+                f"the data have more than {_MOST_PEAKS} narrow features, which is the limit beyond three dimensions"
+            )
         if len(self._peaks) > count:
             self._renew()
         return len(self._peaks) > count
@@ -142,7 +149,7 @@ class SparseTiling(Tiling):
             (j, own) for j, members in known for own in space.neighbours(useful[j], members) + space.orphans(members)
         ]
         chosen, left = self._chosen(rows, fit, misfit, lines, near, excess)
-        if left > max(0.75, 1 / excess) and self.count < NEURON_LIMIT / 4:
+        if left > max(0.75, 1 / excess) and self.count < self._limit / 4:
             far = [(j, own) for j, members in known for own in space.strangers(members)]
             chosen, left = self._chosen(rows, fit, misfit, chosen, far, excess)
             self._stalls += left > max(0.8, 1 / excess)
@@ -168,6 +175,23 @@ class SparseTiling(Tiling):
         ranked = [every[k] for k in np.argsort(-losses, kind="stable") if not np.isnan(losses[k])]
         return [[index for j, index in ranked if j == own] for own in range(len(self._members))]
 
+    def confirms(self, estimate: Estimate, tol: float) -> bool:
+        """On fresh points. A few narrow neurons can pass through all the points that see a narrow feature."""
+        fitted, fit, found = self._patch.layout, self._patch.fit, estimate.approximation
+        self._renew()
+        assert self._patch.layout is not None
+        rows = SparseRows(self.linear, self._patch.layout, [self._patch.node])
+        sides = rows.right_sides(Form.sources, found.levels)[0][0]
+        miss = np.linalg.norm(sides - found.weights[0][0, 0] @ rows.of(rows.layout.network))
+        if miss <= 3 * (estimate.residuals[0] + estimate.roundings[0]) + tol * estimate.size:
+            self._patch.layout, self._patch.fit = fitted, fit
+            return True
+        self._stalls += 1
+        if self._stalls > _STALLS:
+            raise ConvergenceError(f"tol = {tol:g} was not met: neurons that fit some points miss those between them")
+        self._renew()
+        return False
+
     def admits_more(self, modes: Sequence[Sequence[Array]]) -> bool:
         """The neurons of one mode are blind to another symmetry. The next modes are about these times a coordinate."""
         if len(modes) == 1 and self.linear.is_single:  # the fundamental has every symmetry, as the constant has
@@ -186,8 +210,8 @@ class SparseTiling(Tiling):
         if not lacking or parities <= self._parities:  # equal modes mix anew in each solve, which is no news
             return False
         self._parities |= parities
-        if self.count + len(lacking) > 0.9 * NEURON_LIMIT:
-            raise ConvergenceError(f"to be sure that no mode is missing, {_TOO_MANY}; ask for fewer modes")
+        if self.count + len(lacking) > 0.9 * self._limit:
+            raise ConvergenceError(f"to be sure that no mode is missing, {self._too_many}; ask for fewer modes")
         _log.debug("%d neurons are added for the next modes", len(lacking))
         self._add(lacking)
         return True
@@ -202,7 +226,7 @@ class SparseTiling(Tiling):
     def _add(self, chosen: Sequence[Candidate]) -> None:
         for component, index in chosen:
             new = self._space.closed([index], self._members[component])
-            if self.count + len(new) <= NEURON_LIMIT:
+            if self.count + len(new) <= self._limit:
                 self._members[component] |= dict.fromkeys(new)
         self._renew()
 
@@ -215,10 +239,10 @@ class SparseTiling(Tiling):
         rates = [
             math.log(old / excess) / math.log(count / fewer) for fewer, old in self._history if 1.8 < count / fewer < 8
         ]
-        is_hopeless = count > 600 and rates and excess > 3 * (NEURON_LIMIT / count) ** (1.5 * max(*rates, 0) + 1)
-        is_spent = sum((own / NEURON_LIMIT) ** 2 for own, _ in self._history) > 2
-        if is_hopeless or is_spent or count > 0.97 * NEURON_LIMIT:
-            self.obstacle = _TOO_MANY
+        is_hopeless = count > 600 and rates and excess > 3 * (self._limit / count) ** (2 * max(*rates, 0) + 2)
+        is_spent = sum((own / self._limit) ** 2 for own, _ in self._history) > 2
+        if is_hopeless or is_spent or count > 0.97 * self._limit:
+            self.obstacle = self._too_many
         elif self._stalls > _STALLS:
             self.obstacle = "no neuron was found that lowers it"
         return not self.obstacle
@@ -241,7 +265,7 @@ class SparseTiling(Tiling):
         matrix = fit.rotate(matrix / _lengths(matrix)[:, None])[1]
         matrix[_lengths(matrix) < 1e-9] = 0  # the present neurons span it
         costs = np.array([len(self._space.closed([index], self._members[j])) for j, index in pool])
-        most = min(max(self.count * 3 // 4, 120), NEURON_LIMIT - self.count)
+        most = min(max(self.count * 3 // 4, 120), self._limit - self.count)
         numbers, left = forward_selection(matrix, misfit, len(misfit) - self.count, excess, most, costs)
         return [pool[k] for k in numbers], left
 
