@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from radialis.errors import ConvergenceError, ProblemError
+from radialis.errors import ConvergenceError, ProblemError, StoppedError
 
 if TYPE_CHECKING:
     from radialis import optimize
@@ -13,12 +13,15 @@ if TYPE_CHECKING:
     from radialis.results.solution import Solution
     from radialis.training.fitting import fit
     from radialis.training.problems import train
+    from radialis.watch import Progress
 
 __all__ = [
     "ConvergenceError",
     "Problem",
     "ProblemError",
+    "Progress",
     "Solution",
+    "StoppedError",
     "fit",
     "load_problem",
     "optimize",
@@ -29,6 +32,7 @@ __all__ = [
 # Loaded on first use, so that the command line starts without NumPy and SciPy.
 _HOMES = {
     "Problem": "problem.statement",
+    "Progress": "watch",
     "Solution": "results.solution",
     "fit": "training.fitting",
     "load_problem": "problem.file",

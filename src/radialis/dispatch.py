@@ -1,29 +1,48 @@
 """`solve`: a forward problem goes to the solver, and one with unknowns to the search for them."""
 
-from radialis.errors import ConvergenceError, ProblemError, located
+from radialis.errors import ConvergenceError, ProblemError, StoppedError, located
 from radialis.problem.keys import checked_tol
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 from radialis.solver.posedness import check_scope
 from radialis.solver.solve import solve_forward
 from radialis.threads import one_blas_thread
+from radialis.watch import Callback, Watch
 
 
-def solve(problem: Problem, tol: float | None = None, guess: Solution | None = None) -> Solution:
+def solve(
+    problem: Problem,
+    tol: float | None = None,
+    guess: Solution | None = None,
+    *,
+    time_limit: float | None = None,
+    callback: Callback | None = None,
+) -> Solution:
     """Solve to a relative error of `tol`, by default the problem's own. Raises ConvergenceError if that fails.
 
     A nonlinear problem starts from the earlier solution `guess`, if one is given, and so do unknown constants.
+    `callback` gets a Progress after each round or step. Ctrl-C, or `time_limit` in seconds, ends the solve with a
+    StoppedError that holds the best result so far.
     """
+    if not isinstance(problem, Problem):
+        raise ProblemError(f"solve needs a Problem, as load_problem gives, not {type(problem).__name__}")
     with located(problem.origin), one_blas_thread():
-        tol = problem.tol if tol is None else checked_tol(tol)
+        goal = problem.tol if tol is None else checked_tol(tol)
         if not isinstance(guess, Solution | None):
             raise ProblemError("guess: this must be an earlier solution; a formula goes in [guess]")
-        check_scope(problem)
         try:
-            if not problem.unknowns:
-                return solve_forward(problem, tol, guess)
-            from radialis.inverse.recover import recover  # forward problems start sooner without it
-
-            return recover(problem, tol, guess)
+            return Watch(problem, callback, time_limit).run(lambda: _solved(problem, goal, guess))
         except ConvergenceError as error:
-            raise ConvergenceError(f"{problem.origin}: {error}".removeprefix(": "), error.solution) from None
+            if error.solution is not None:
+                error.solution.converged = False
+            kind = StoppedError if isinstance(error, StoppedError) else ConvergenceError
+            raise kind(f"{problem.origin}: {error}".removeprefix(": "), error.solution) from None
+
+
+def _solved(problem: Problem, tol: float, guess: Solution | None) -> Solution:
+    check_scope(problem)
+    if not problem.unknowns:
+        return solve_forward(problem, tol, guess)
+    from radialis.inverse.recover import recover  # forward problems start sooner without it
+
+    return recover(problem, tol, guess)

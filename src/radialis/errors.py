@@ -1,4 +1,4 @@
-"""The two errors that Radialis raises, and helpers that word them."""
+"""The errors that Radialis raises, and helpers that word them."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -18,6 +18,10 @@ class ConvergenceError(RuntimeError):
     def __init__(self, message: str, solution: Any = None) -> None:
         super().__init__(message)
         self.solution = solution
+
+
+class StoppedError(ConvergenceError):
+    """Ctrl-C, the time limit or the callback ended a solve."""
 
 
 @contextmanager

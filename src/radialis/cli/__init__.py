@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from radialis.cli import check, fit, reproduce, solve, train
 from radialis.errors import ConvergenceError, ProblemError
@@ -12,18 +13,27 @@ from radialis.errors import ConvergenceError, ProblemError
 _COMMANDS = (solve, check, train, fit, reproduce)
 
 
+class _Parser(argparse.ArgumentParser):
+    """A mistake in the options is reported as any other is, also in JSON."""
+
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        raise ProblemError(message)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="radialis", description="Solve differential equations with RBF networks and no mesh."
-    )
+    parser = _Parser(prog="radialis", description="Solve differential equations with RBF networks and no mesh.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in _COMMANDS:
         command.register(commands)
-    options = parser.parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    wants_json = "--json" in arguments
     try:
+        options = parser.parse_args(arguments)
+        wants_json = getattr(options, "json", False)
         return options.run(options) or 0
     except (ProblemError, ConvergenceError) as error:
-        if getattr(options, "json", False):
+        if wants_json:
             print(json.dumps({"message": str(error)}))
         print(f"radialis: {error}", file=sys.stderr)
         return 2 if isinstance(error, ProblemError) else 3

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from radialis.cli.options import check_picture_path
+from radialis.cli.terminal import showing
 from radialis.cli.training_options import add_training_options, training_options
 from radialis.errors import ProblemError, located, printable
 
@@ -41,7 +42,7 @@ def run(options: argparse.Namespace) -> None:
     data = np.array([table.column(name) for name in names]).T
     is_full = ~np.isnan(data).any(axis=1)
     points, values = data[is_full, :-1], data[is_full, -1]
-    with located(options.table):
+    with located(options.table), showing("fitting"):
         fitted = fit(points, values, **training_options(options))
     if options.plot:
         from radialis.output.plots import save_figure

@@ -21,6 +21,13 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plot", type=Path, metavar="FILE", help=f"save a picture ({', '.join(PICTURE_TYPES)})")
 
 
+def read_number(option: str, text: str | None, example: str) -> float | None:
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        raise ProblemError(f"{option} {text}: write a number, as in {option} {example}") from None
+
+
 def read_problem(options: argparse.Namespace) -> "Problem":
     from radialis.problem.statement import Problem
 

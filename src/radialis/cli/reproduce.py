@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from radialis.cli.options import check_picture_path
+from radialis.cli.terminal import showing
 
 _PICTURE = Path("reproduction.png")
 _MOST_CYCLES = 10  # times the cycles asked for, where a method needs them to reach the published error
@@ -32,7 +33,8 @@ def run(options: argparse.Namespace) -> None:
     from radialis.training import paper
 
     seeds, cycles = whole("--seeds", options.seeds), whole("--cycles", options.cycles)
-    trials = paper.reproduce(seeds, cycles, _MOST_CYCLES * cycles)
+    with showing("training"):
+        trials = paper.reproduce(seeds, cycles, _MOST_CYCLES * cycles)
     outcomes = paper.outcomes(trials)
     if options.plot:
         from radialis.output.plots import save_figure

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from radialis.cli.options import add_problem_options, read_problem
+from radialis.cli.terminal import showing
 from radialis.cli.training_options import add_training_options, training_options
 from radialis.errors import ConvergenceError, ProblemError, printable
 
@@ -29,10 +30,12 @@ def run(options: argparse.Namespace) -> None:
     from radialis.output import summary
     from radialis.training.problems import train
 
-    trained = train(problem, **training_options(options))
-    report, note = trained.report, ""
+    with showing("training"):
+        trained = train(problem, **training_options(options))
+        report, note = trained.report, ""
     try:
-        errors = trained.errors
+        with showing("measuring the error"):
+            errors = trained.errors
     except (ProblemError, ConvergenceError) as error:  # the network is still worth reporting
         errors, note = dict.fromkeys([*problem.fields, *report], math.nan), f"No error is known: {error}"
     if options.plot:

@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 
+from radialis import watch
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError
 from radialis.inverse import refusals
@@ -47,8 +48,8 @@ class Recovery:
 
     def run(self) -> Solution:
         problem, variables, data = self._problem, self._variables, self._data
-        search = Search(self._model, variables, data, _ROUGH)
-        trial = search.first()
+        search = Search(self._model, variables, data, _ROUGH, self._announce)
+        self._announce(trial := search.first())
         refusals.check_counts(problem, len(problem.constraints) - self._model.used_up, len(trial.misses))
         self._was_open = bool(Linearised(trial.slopes, trial.blurs, trial.scales, self._count).weak.size)
         trial = search.best(trial)
@@ -74,7 +75,7 @@ class Recovery:
                 care = care._replace(tol=min(care.tol, model.finest), sharpness=_SHARPEST)
                 continue
             if not variables.modes and self._reach(trial, answer.step) > 0.3 and (searches := searches + 1) < 3:
-                trial = Search(model, variables, self._data, care).descend(trial)
+                trial = Search(model, variables, self._data, care, self._announce).descend(trial)
                 answer, before = self._answer(trial, is_lenient=True), None
             if not (self._was_open and answer.linearised.weak.size):  # or the fault is not the fit's
                 self._check_fit(trial, answer)
@@ -86,6 +87,7 @@ class Recovery:
             _log.debug(
                 "unknowns at tol %.1e: errors %.2g times too large, %.2g after a step", care.tol, shortfall, floor
             )
+            self._announce(trial, solution)
             if shortfall <= 1:
                 self._check_met(trial, answer, solution)
                 return solution
@@ -102,6 +104,20 @@ class Recovery:
             "accurate solves no longer lower it. It may be zero, or the unknowns amplify the errors of the fields.",
             solution,
         )
+
+    def _announce(self, trial: Trial, solution: Solution | None = None) -> None:
+        """A trial with a `solution` is one of the last, accurate ones. The others count by what they miss."""
+        badness = -1.0 if solution else float(trial.misses @ trial.misses)
+        watch.keep(self._problem, lambda: solution or self._unfinished(trial), badness)
+        values = {name: float(trial.values[entry]) for name, entry in self._variables.constants.items()}
+        watch.tell("unknowns", trial.forward.patch_count, unknowns=values)
+
+    def _unfinished(self, trial: Trial) -> Solution:
+        """During the search, the step that the slopes suggest does not bound how far the values are off."""
+        solution = Answer(self._problem, self._variables, trial, None, _ROUGH.tol, is_lenient=True).solution()
+        solution.tol, solution.approximation.unseen = self._tol, 1.0
+        solution.errors = {name: max(error, 1.0) for name, error in solution.errors.items()}
+        return solution
 
     def _answer(self, trial: Trial, is_lenient: bool) -> Answer:
         return Answer(self._problem, self._variables, trial, self._penalties, self._tol, is_lenient)

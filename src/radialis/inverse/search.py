@@ -4,7 +4,7 @@ Loads are fitted anew at every trial, since they are linear or nearly so. The ot
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -25,7 +25,10 @@ _SCANS = (((0.5, 1, 2, 3, 4, 6), 0.1), (tuple(np.linspace(0.07, 1.05, 15)), 0.5)
 
 
 class Search:
-    def __init__(self, model: Model, variables: Variables, data: Data | None, care: Care) -> None:
+    def __init__(
+        self, model: Model, variables: Variables, data: Data | None, care: Care, announce: Callable[[Trial], None]
+    ) -> None:
+        self._announce = announce
         self._model, self._variables, self._data, self._care = model, variables, data, care
         self._count = data.count if data else 0
         self._loads, self._factors = (own & ~variables.is_mode for own in (variables.is_load, ~variables.is_load))
@@ -70,6 +73,7 @@ class Search:
         """Gauss-Newton steps within a trust region (Levenberg and Marquardt)."""
         radius, boost, before, idle = 10.0, 1.0, None, 0
         for _ in range(_STEPS):
+            self._announce(trial)
             weights = self._weights(trial)
             cost, full = _cost(trial, weights), self._step(trial, weights, self._loads | self._factors)
             _log.debug("unknowns %s: misfit %.3g", trial.values[~self._variables.is_mode], cost**0.5)

@@ -8,6 +8,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.language.graph import Expr, ordered
 from radialis.language.primitives import PRIMITIVES
+from radialis.watch import check_time
 
 _FIXED = ("constant", "lookup")
 _WORDS = {"/": "a division", "**": "a power", "*": "a product", "+": "a sum", "-": "a difference"}
@@ -35,6 +36,7 @@ class Program:
 
     def __call__(self, points: Any, normals: Any = None, known: Mapping[Expr, Any] | None = None) -> list[Any]:
         """`points` and `normals` have the axis first; `known` gives the other leaves. Constants stay scalars."""
+        check_time()
         values = self._load(points, normals, known)
         with np.errstate(all="ignore"):
             for function, target, arguments, last_uses in self._steps:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 def picture(solution: "Solution") -> Figure:
     problem = solution.problem
     shared = problem.fields, problem.title, solution.left_out
-    if problem.span:
-        return time_figure(solution.taken, problem.span, solution.left_out_times, *shared)
+    if solution.span:
+        return time_figure(solution.taken, solution.span, solution.left_out_times, *shared)
     if problem.eigen:
         series = Series(solution.eigenvalues.tolist(), solution.eigenvalue_errors.tolist())
         return mode_figure(lambda k: solution.taken(mode=k), problem.eigen, series, *shared)

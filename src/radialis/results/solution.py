@@ -14,6 +14,7 @@ from radialis.errors import ProblemError, located
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
 from radialis.language.tabulated import check_tables
+from radialis.problem.evolution import Span
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_measured_tables
 
@@ -35,6 +36,8 @@ def left_out_fields(problem: Problem, components: Sequence[tuple[int, tuple[floa
 
 class Solution:
     """`report` has the reported numbers; `errors` has the estimated relative error of those and of each field."""
+
+    converged = True  # whether it meets `tol`; the one that a ConvergenceError holds does not
 
     # What a problem with [unknowns] adds: the constants, and for a fit to [data], its statistics.
     unknowns: Mapping[str, float] = {}
@@ -70,6 +73,11 @@ class Solution:
     def eigenvalue_errors(self) -> Array:
         """The estimated relative error of each."""
         return np.array([self.compute(f"eigenvalue({k + 1})")[1] for k in range(len(self.eigenvalues))])
+
+    @property
+    def span(self) -> Span | None:
+        """The times that it holds: the problem's, unless the run was stopped."""
+        return self.problem.span and self.problem.span._replace(end=self.approximation.series.ends[-1])
 
     @property
     def step_count(self) -> int:
@@ -147,7 +155,8 @@ class Solution:
         save(self, path, **options)
 
     def __repr__(self) -> str:
-        return f"<Solution of {', '.join(self.problem.fields)}: error {self.error:.1e}, {self.neuron_count} neurons>"
+        state = f"{'not converged, ' * (not self.converged)}error {self.error:.1e}, {self.neuron_count} neurons"
+        return f"<Solution of {', '.join(self.problem.fields)}: {state}>"
 
 
 def _as_times(t: ArrayLike | None) -> Array:

@@ -2,12 +2,18 @@
 
 import logging
 import math
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from radialis import watch
+from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
-from radialis.errors import ConvergenceError
+from radialis.errors import ConvergenceError, ProblemError
+from radialis.problem.statement import Problem
 from radialis.results.checks import check_solution
 from radialis.results.solution import Solution, left_out_fields
 from radialis.solver import reports
@@ -57,6 +63,7 @@ class Refinement:
         self._problem, self._tol = linear.problem, tol
         self._tiling = tiling = first_tiling(linear, tol)
         self._fitter, self._progress = Fitter(linear), Progress()
+        self._rounds = 0
         self.newton = None if linear.is_linear else Newton(linear, self._fitter)
         self._levels = np.zeros(linear.structure.count, dtype=linear.dtype)  # the patches fit the fields less these
         self._scaling = Scaling(linear)
@@ -92,6 +99,7 @@ class Refinement:
             )
             if self.newton:
                 self.newton.step(estimate, tol)
+            self._announce(estimate)
             if self._scaling.update(estimate.true_sizes):
                 tiling.drop_fits()
                 self._fitter.forget()
@@ -103,6 +111,19 @@ class Refinement:
             is_useless = estimate.error > 0.3 and len(system.patches) < _FEW_PATCHES
             if is_poor or is_useless or self.newton.error <= harmless(estimate, tol):
                 return estimate
+
+    def _announce(self, estimate: Estimate) -> None:
+        """Short of a root, the estimate covers only the linearised problem."""
+        stage, doubt = "refining", 0.0
+        if self._tiling.linear.interior.relief:
+            stage, doubt = "continuation", 1.0
+        elif self.newton:
+            stage, doubt = "newton", min(2 * self.newton.error / (estimate.size or 1.0), 1.0)
+        errors, self._rounds = estimate.errors + doubt, self._rounds + 1
+        found = self._problem, estimate.approximation, self._tol, errors, doubt, estimate.system.left_out
+        # A later round has seen more of the data, so it wins unless it is much worse.
+        watch.keep(self._problem, partial(_unfinished, *found), math.log(errors.max() + 1e-16) - self._rounds)
+        watch.tell(stage, len(estimate.system.patches), error=float(errors.max()))
 
     def _judge(self, estimate: Estimate) -> Solution | None:
         """The solution, if it meets every goal. If not, refine."""
@@ -175,3 +196,15 @@ class Refinement:
         errors |= {name: own.error for name, own in quantities.items()}
         left_out = left_out_fields(self._problem, estimate.system.left_out)
         return Solution(self._problem, estimate.approximation, self._tol, report, errors, left_out)
+
+
+def _unfinished(
+    problem: Problem, approximation: Approximation, tol: float, errors: Array, doubt: float, left_out: Any
+) -> Solution:
+    approximation.unseen = doubt
+    named = dict(zip(problem.fields, errors.tolist(), strict=True))
+    solution = Solution(problem, approximation, tol, {}, named, left_out_fields(problem, left_out))
+    with suppress(ProblemError):  # poor fields may leave a report undefined
+        for name, own in reports.quantities(problem, approximation, min(max(solution.error, tol), 0.1), False).items():
+            solution.report[name], solution.errors[name] = own.value, own.error
+    return solution

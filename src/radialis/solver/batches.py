@@ -20,6 +20,7 @@ from radialis.solver.patches import Patch
 from radialis.solver.placing import placements
 from radialis.solver.pointwise import PointwiseRows
 from radialis.solver.seams import Source
+from radialis.watch import check_time
 
 _MOST = 400  # patches whose rows are built at a time
 Loads = list[Array]  # for each batch, shape (side, patch, neuron)
@@ -129,6 +130,7 @@ class Fitter:
         fresh, every = defaultdict(list), defaultdict(list)
         self._rows = {patch: self._rows[patch] for patch in patches if patch.fit is not None}
         for patch in patches:
+            check_time()
             patch.layout = patch.layout or self._layout(patch)
             key = patch.layout, any(isinstance(label, Seam) for label in patch.piece.labels)
             every[key].append(patch)

@@ -8,6 +8,7 @@ from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
 from radialis.solver.layout import Layout
+from radialis.watch import check_time
 
 _MEAN_WEIGHT = 10.0  # a residual's mean is a net source, whose effect spreads far
 
@@ -33,6 +34,7 @@ class Fit:
 
         The first means are those of the equations. `scales` are the components' sizes.
         """
+        check_time()
         self.layout, self.count = layout, len(rows)
         sizes = np.sqrt(np.einsum("nr,nr->n", rows, rows.conj()).real + scales**-2.0 @ layout.mean_squares)
         for family, span in zip(layout.network.families, layout.network.slices, strict=True):

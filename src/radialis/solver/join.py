@@ -13,6 +13,7 @@ from radialis.geometry.pieces import Piece
 from radialis.solver.fronts import Block, Fronts, Runs
 from radialis.solver.links import Link, Overlap, Port, stretch
 from radialis.solver.patches import Patch, Tiling
+from radialis.watch import check_time
 
 _FRONT = 36  # unknowns worth a front of their own
 _KEPT = 1  # times its own matrix, which a solid's fit keeps of those for earlier neighbours
@@ -174,6 +175,7 @@ class Join:
             blocks, pending = blocks + own, pending + waiting
         if pending < _FRONT:
             return blocks, pending
+        check_time()
         return [self._fronts.merge(blocks, limit)], 0
 
 

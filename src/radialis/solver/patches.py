@@ -20,6 +20,7 @@ from radialis.solver.linear import LinearProblem
 from radialis.solver.links import EdgeLinker
 from radialis.solver.neurons import round_holes
 from radialis.solver.wedges import wedges
+from radialis.watch import check_time
 
 PATCH_LIMIT = 12_000
 _NEAR = 0.3  # a corner within this share of a patch's size gives it neurons
@@ -150,6 +151,7 @@ class Tiling:
         return parts
 
     def cut(self, patch: Patch, axis: int, position: float) -> list[Patch]:
+        check_time()
         del self.patches[patch.node]
         degree = self._child_degree(patch)
         children = [Patch(node, degree, patch.nearby, patch.holes) for node in patch.node.split(axis, position)]

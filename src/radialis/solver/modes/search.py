@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from radialis import watch
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError, at_place, format_point
 from radialis.language.graph import ZERO
@@ -125,6 +126,8 @@ class _Search:
         excess, shortfall = verdict.excesses(self._goal), verdict.errors.max() / self._tol
         if not excess.max() > 1 and self._tiling.admits_more([mode.weights for mode in verdict.modes[: self._count]]):
             return None
+        watch.keep(self._problem, lambda: verdict.solution(self._tol)[0])
+        watch.tell("modes", len(self._tiling.patches), error=float(verdict.errors.max()))
         if not excess.max() > 1:
             solution, shortfall = verdict.solution(self._tol)
             if shortfall <= 1:

@@ -6,6 +6,7 @@ from scipy.linalg import block_diag, get_lapack_funcs
 from radialis.arrays import Array
 from radialis.solver.fit import Fit
 from radialis.solver.solids.layout import WeakLayout
+from radialis.watch import check_time
 
 
 class WeakFit(Fit):
@@ -23,6 +24,7 @@ class WeakFit(Fit):
 
         `signs` has, for each equation, that of its energy.
         """
+        check_time()
         self.layout, self.count, self.sizes = layout, len(rows), np.ones(len(rows))
         self._rows, self._tests, spans = rows, tests, layout.network.slices
         self._trtrs = get_lapack_funcs("trtrs", (rows,))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from radialis import watch
 from radialis.arrays import Array
 from radialis.language import graph
 from radialis.language.graph import Expr
@@ -189,6 +190,7 @@ class March:
         self._accept(step, is_rough)
         if not is_rough:
             self._plan(step, in_time, in_space, sizes)
+        watch.tell("stepping", len(tiling.patches), time=float(self.time))
 
     def _check_rough(self, step: Step, in_time: float, sizes: Array, room: float) -> None:
         """The start of an unchecked step may be too sharp for it, but nothing else. `room` is how far it can shrink."""

@@ -3,9 +3,12 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
+from functools import partial
 
 import numpy as np
 
+from radialis import watch
 from radialis.errors import ConvergenceError, at_place
 from radialis.language import graph
 from radialis.language.graph import Expr
@@ -48,22 +51,27 @@ def run_in_time(
     in_space, stages = (0.01 if is_wave else 0.05) * tol, 6 if is_wave or tol < 5e-4 else 4
     in_time = (0.05 if is_wave and problem.reports else 0.4) * tol
     settings = Settings(tol, in_time, in_space, stages, _excused(problem), longest=longest_step, most_work=most_work)
+    marches: list[March] = []
+    watch.keep(problem, partial(_reached, problem, marches, tol))
     if not all(formula.uses & graph.POSITION for jet, formula in problem.initial.items() if not jet.rate):
         # A field that starts at rest has no size yet to judge its errors by.
         pilot = March(
             problem, schedule, Settings(0.1, 0.05, 0.05, 4, is_pilot=True, most_work=most_work), versions, count
         )
+        marches.append(pilot)
         with suppress(Stopped, NoRootError):
             pilot.run()
             settings = settings._replace(ahead=pilot.record.ahead())
     best, runs = np.inf, 0
     while True:
-        march = March(problem, schedule, settings, versions, count)
+        marches.append(march := March(problem, schedule, settings, versions, count))
         try:
             march.run()
         except (Stopped, NoRootError) as stop:
             raise _stopped(problem, march, tol, str(stop)) from None
         solution, shortfall = _solution(problem, march, tol)
+        marches.clear()
+        watch.keep(problem, partial(copy, solution), -1 / (1 + shortfall))  # a whole run beats a part
         _log.debug("%d steps: the errors are %.2g times tol", len(march.record), shortfall)
         if shortfall <= 1:
             check_solution(problem, solution.approximation, tol)
@@ -114,6 +122,16 @@ def _solution(problem: Problem, march: March, tol: float) -> tuple[Solution, flo
     )
     solution.left_out_times = left_out_times
     return solution, float(np.nan_to_num(max(errors.max() / tol, shortfall), nan=np.inf))
+
+
+def _reached(problem: Problem, marches: Sequence[March], tol: float) -> Solution | None:
+    """The last run that has a step, after a stop that may have come halfway through recording one."""
+    for march in reversed(marches):
+        if count := min(len(march.record), len(march.history.ends)):
+            del march.record[count:], march.history.slabs[count:], march.history.ends[count:]
+            march.time = march.history.ends[-1]
+            return _solution(problem, march, tol)[0]
+    return None
 
 
 def _stopped(problem: Problem, march: March, tol: float, reason: str) -> ConvergenceError:
