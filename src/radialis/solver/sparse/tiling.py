@@ -32,6 +32,7 @@ _MAIN = 30.0  # a mode's main neurons leave one part in so many of it
 _FINE = 0.3  # the share of the neurons, the last chosen, that a poorer network goes without
 _FEWEST = 500  # points inside, and on the walls
 _STALLS = 3  # rounds in which no candidate helps; each doubles those points, so that fainter gains show
+_WORK = 9.0  # entries of all the rounds' rows, over the square of the limit
 _MOST_PEAKS = 100
 _SKETCH = 32
 _SCREENED = 1e7  # entries of the candidates' rows at a time
@@ -54,12 +55,13 @@ class SparseTiling(Tiling):
         self._profiles, self._ends = zip(*found, strict=True)
         self._space = space = IndexSpace(linear.dimension, len(found))
         first = [own for degree in range(5) for own in space.of_degree(degree) if max(own) == degree]
-        self._members = [dict.fromkeys(first) for _ in range(linear.structure.count)]  # in the order of their choice
+        self._members = [dict.fromkeys(first) for _ in range(linear.structure.count)]  # the most needed first
         self._peaks: list[Peak] = []
         self._surveyed: set[tuple[Any, ...]] = set()
         self._kept: set[Candidate] = set()  # other right sides need them
         self._stalls = self._rounds = 0
         self._parities: set[Candidate] = set()  # those in which modes were sought
+        self._work = 0.0
         self._held: list[int] = []
         self._history: list[tuple[int, float]] = []  # the neurons and the excess of each round
         self._renew()
@@ -132,7 +134,7 @@ class SparseTiling(Tiling):
         (batch,) = estimate.system.batches
         if batch.layout is not self._patch.layout:
             return True
-        if not self._has_room(excess):
+        if not self._has_room(excess, estimate.misfits[0].size):
             return False
         rows, fit, (misfit,) = (
             SparseRows(self.linear, batch.layout, [self._patch.node]),
@@ -230,18 +232,19 @@ class SparseTiling(Tiling):
                 self._members[component] |= dict.fromkeys(new)
         self._renew()
 
-    def _has_room(self, excess: float) -> bool:
+    def _has_room(self, excess: float, rows: int) -> bool:
         """Not if well over the best recent rate would still fall short at the limit."""
         count = self.count
         if self._history and excess > 3 * self._history[-1][1]:  # the goal is a new one
             self._history.clear()
+            self._work *= not self.linear.rates  # each step or mode has its own allowance
         self._history.append((count, excess))
         rates = [
             math.log(old / excess) / math.log(count / fewer) for fewer, old in self._history if 1.8 < count / fewer < 8
         ]
         is_hopeless = count > 600 and rates and excess > 3 * (self._limit / count) ** (2 * max(*rates, 0) + 2)
-        is_spent = sum((own / self._limit) ** 2 for own, _ in self._history) > 2
-        if is_hopeless or is_spent or count > 0.97 * self._limit:
+        self._work += (count + 200) * rows / self._limit**2
+        if is_hopeless or self._work > _WORK or count > 0.97 * self._limit:
             self.obstacle = self._too_many
         elif self._stalls > _STALLS:
             self.obstacle = "no neuron was found that lowers it"
