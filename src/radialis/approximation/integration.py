@@ -56,7 +56,7 @@ class Cover(Protocol):
     """Pieces or faces, on which a measure is taken."""
 
     def scattered(self) -> Points:
-        """Points all over it, with positive weights. They keep off the corners, where a field may have no value."""
+        """A fixed rule. Its points keep off the corners, where a field may have no value."""
 
     def integral(self, formula: Formula, lookout: Lookout, accuracy: float, floor: Floor) -> Integral:
         """To `accuracy` of itself, or to the floor."""

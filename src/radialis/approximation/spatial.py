@@ -94,8 +94,8 @@ class Chunks:
             self._tiles = _cut_all(self._tiles, axis, position, self._frame.precision)
 
     def scattered(self) -> Points:
-        at = _gathered(self._tiles, [tile.chunk.rule(tile.chunk.rung_for(tile.degree)) for tile in self._tiles])[0]
-        return at._replace(weights=np.abs(at.weights))
+        degree = 24 if len(self._tiles) < 20 else 8
+        return _gathered(self._tiles, [tile.chunk.rule(tile.chunk.rung_for(degree)) for tile in self._tiles])[0]
 
     def integral(self, formula: Formula, lookout: Lookout, accuracy: float, floor: Floor) -> Integral:
         """Each tile climbs its ladder of rules while that pays, and is then cut."""

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.integration import Cells, Points
+from radialis.approximation.integration import Cells, Points, held_by
 from radialis.approximation.patchwork import Patchwork
 from radialis.approximation.quantities import boundary_normals
+from radialis.approximation.sites import cover
 from radialis.arrays import Array, unit_orders
 from radialis.errors import ProblemError, located
 from radialis.geometry.faces import Sample
@@ -142,13 +143,16 @@ def _quadrature(measure: graph.Measure, patchwork: Patchwork) -> Sample:
             point, np.ones(1), frame.vectors_to_user(boundary_normals(patchwork.domain, frame.to_local(point)))
         )
     part = measure.place and patchwork.domain.part(measure.place.removesuffix(".boundary"))
-    points, _, normals, weights = gauss_points(Cells(patchwork, part), _QUADRATURE_POINTS)
+    points, _, normals, weights = gauss_points(patchwork, part, _QUADRATURE_POINTS)
     weights = weights / weights.sum() if measure.kind == "mean" else weights
     return Sample(frame.to_user(points), weights, frame.vectors_to_user(normals))
 
 
-def gauss_points(cells: Cells, count: int) -> Points:
-    """A fixed Gauss rule on every cell, of about `count` points in all."""
+def gauss_points(patchwork: Patchwork, part: Any, count: int, is_revolved: bool = True) -> Points:
+    """A fixed rule on the patches or a boundary part. On a line or in the plane it has about `count` points."""
+    if patchwork.domain.dimension > 2:
+        return cover(patchwork, held_by(patchwork, part), graph.ZERO).scattered()
+    cells = Cells(patchwork, part, is_revolved)
     along = int(np.clip((count / len(cells.owners)) ** (1 / max(cells.dimension, 1)), 8, 120))
     return cells.sample(*cells.whole(), *tensor_gauss((along,) * cells.dimension))
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from radialis.approximation.integration import Cells
 from radialis.approximation.patchwork import Approximation, Group, Patchwork
 from radialis.approximation.tree import Node
 from radialis.dispatch import solve
@@ -93,7 +92,7 @@ class Trained(Solution):
             tol = max(min(tol, max(errors.values())) / (3 * _MARGIN), _LAST_TOL)
 
     def _field_error(self, reference: Solution, name: str) -> float:
-        sample = gauss_points(Cells(reference.approximation.patchwork, None, is_revolved=False), _ERROR_POINTS)
+        sample = gauss_points(reference.approximation.patchwork, None, _ERROR_POINTS, is_revolved=False)
         points = self.approximation.frame.to_user(sample.points).T
         own, truth = (solution.evaluate(name, points).reshape(len(points), -1) for solution in (self, reference))
         is_known = np.isfinite(truth).all(axis=1)
