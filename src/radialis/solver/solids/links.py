@@ -89,8 +89,8 @@ def _shared(one: Trace, other: Trace, shift: Any) -> tuple[Trace, Cover, Cover] 
     small, large, step = (one, other, shift) if one.area <= other.area else (other, one, -shift)
     if (face := overlap(small.face, large.face)) is None:
         return None
-    degree = max(one.degree, other.degree)
-    link = small if face is small.face and degree == small.degree else Trace(face, degree)
+    degree, highest = sorted((one.degree, other.degree))  # the penalties hold the richer side to the poorer anyway
+    link = small if face is small.face and degree == small.degree == highest else Trace(face, degree, highest)
     if not link.area > _SPECK * small.area:
         return None
     covers = cover(small, link, 0 * step), cover(large, link, step)

@@ -61,7 +61,10 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
         min(1.5 * room, patch.degree * (0.25 if is_singular and is_sharp else 0.7)) if layout.is_weak else 2.5 * room
     )
     if room > 0 and (is_early or is_stuck or steps <= worth):
-        patch.enrich(layout.degree + min(steps + steps % 2 * (not layout.is_weak), room, 3 if layout.is_weak else 6))
+        patch.enrich(
+            layout.degree
+            + min(steps + steps % 2 * (not layout.is_weak), room, 3 - (layout.degree > 7) if layout.is_weak else 6)
+        )
         return True
     if is_singular:
         levels = 1 + (patch.zooms > 0 and excess > 10)

@@ -17,16 +17,18 @@ _FAINTEST = 1e-9  # a polynomial that is this small on a face, beside its size o
 class Trace:
     """The polynomials of one degree on a face, with mean squares of 1 and at right angles under its `rule`."""
 
-    def __init__(self, face: Sheet, degree: int) -> None:
+    def __init__(self, face: Sheet, degree: int, highest: int = 0) -> None:
+        """The rule serves for polynomials of the degree `highest` too."""
+        highest = max(highest, degree)
         self.face, self.degree = face, degree
         self._axes = [axis for axis in range(3) if axis != face.axis]
         widths = np.subtract(face.high, face.low)
         self._low, self._widths = np.array(face.low)[self._axes, None], widths[self._axes, None]
-        self.rule = face.rule(2 * degree, np.maximum(widths, 1e-6 * widths.max()).tolist())
+        self.rule = face.rule(2 * highest, np.maximum(widths, 1e-6 * widths.max()).tolist())
         self.area = float(self.rule.density.sum())
         self._mixing: Array | None = None
         if isinstance(face, Side):
-            self.values = _side_values(degree)  # shape (mode, point)
+            self.values = _side_values(degree, highest)  # shape (mode, point)
             return
         values = self.at(self.rule.points)
         triangle = np.linalg.qr((values * np.sqrt(self.rule.density / self.area)).T, mode="r")
@@ -62,8 +64,8 @@ def _products(fractions: Array, degree: int) -> Array:
 
 
 @cache
-def _side_values(degree: int) -> Array:
-    return _products(_SQUARE.rule(2 * degree, ()).points[:2], degree)
+def _side_values(degree: int, highest: int) -> Array:
+    return _products(_SQUARE.rule(2 * highest, ()).points[:2], degree)
 
 
 _SQUARE = Side((0.0, 0.0, 0.0), (1.0, 1.0, 1.0), 4, None)
@@ -103,6 +105,6 @@ def _whole(count: int) -> Cover:
 @lru_cache(maxsize=1024)
 def _rectangle(degree: int, link_degree: int, x0: float, x1: float, y0: float, y1: float) -> Cover:
     if (degree, x0, x1, y0, y1) == (link_degree, 0, 1, 0, 1):
-        return _whole(len(_side_values(degree)))
-    link = Trace(Side((x0, y0, 0.0), (x1, y1, 1.0), 4, None), link_degree)
+        return _whole(len(_side_values(degree, degree)))
+    link = Trace(Side((x0, y0, 0.0), (x1, y1, 1.0), 4, None), link_degree, degree)
     return replace(_covered(_products(link.rule.points[:2], degree), link, 1.0), recurs=True)
