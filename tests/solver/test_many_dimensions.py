@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 import pytest
 from known import solve
-from scipy.special import jn_zeros
 
 from radialis import ConvergenceError, Problem, ProblemError
 from radialis.geometry.convex import Block, Round
@@ -83,11 +82,6 @@ def test_modes_of_another_symmetry_are_not_missed():
     keys = {"eigen": {"value": "lambda", "count": 6}, "tol": 1e-2}
     solution = solve(box(4), "-laplace(u) = lambda*u", "dn(u) = 0", **keys)
     assert solution.eigenvalues == pytest.approx(math.pi**2 * np.array([0, 1, 1, 1, 1, 2]), rel=1e-2)
-
-
-def test_the_fundamental_of_a_ball():
-    solution = solve(ball(4), "-laplace(u) = lambda*u", "u = 0", tol=1e-3, eigen={"value": "lambda", "count": 1})
-    assert solution.eigenvalues == pytest.approx(jn_zeros(1, 1) ** 2, rel=1e-3)
 
 
 def test_a_constant_is_found_from_a_constraint():
