@@ -8,6 +8,7 @@ from radialis.errors import ConvergenceError, ProblemError, StoppedError
 if TYPE_CHECKING:
     from radialis import optimize
     from radialis.dispatch import solve
+    from radialis.output.notebook import Shape
     from radialis.problem.file import load_problem
     from radialis.problem.statement import Problem
     from radialis.results.solution import Solution
@@ -20,6 +21,7 @@ __all__ = [
     "Problem",
     "ProblemError",
     "Progress",
+    "Shape",
     "Solution",
     "StoppedError",
     "fit",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "Problem": "problem.statement",
     "Progress": "watch",
+    "Shape": "output.notebook",
     "Solution": "results.solution",
     "fit": "training.fitting",
     "load_problem": "problem.file",

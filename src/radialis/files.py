@@ -8,6 +8,8 @@ from pathlib import Path
 
 from radialis.errors import ProblemError
 
+PICTURE_TYPES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+
 
 class Inputs:
     """The files that a problem reads. Each is read once, and kept in `contents` under the name that the problem uses.
@@ -24,6 +26,11 @@ class Inputs:
                 raise ProblemError("the file cannot be read: it was not saved with the problem")
             self.contents[name] = _read_bytes(self.folder / name, limit)
         return _within(self.contents[name], limit)
+
+    def refuse_to_replace(self, path: str | Path) -> None:
+        """A drawing or a table of readings is easily given the name of the picture or the table of results."""
+        if self.folder and os.path.realpath(path) in (os.path.realpath(self.folder / name) for name in self.contents):
+            raise ProblemError(f"{path}: the problem reads this file; choose another name")
 
     def copy(self) -> "Inputs":
         return Inputs(self.folder, self.contents)

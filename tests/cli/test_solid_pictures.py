@@ -4,11 +4,8 @@ import numpy as np
 import pytest
 
 import radialis
-from radialis.output import solid_fields
-from radialis.output.figures import picture
 from radialis.output.inventory import Continuity, take_inventory
 from radialis.output.part_plots import part_figure
-from radialis.output.plots import panels_of, solid_sketches
 from radialis.output.views import rendered
 
 
@@ -29,20 +26,3 @@ def test_a_cavity_and_an_interface_are_named_though_hidden():
     assert inventory.parts[-1].place.size == pytest.approx(0.64 * np.pi)
     named = {text.get_text() for axes in part_figure(inventory).axes for text in axes.texts if text.get_bbox_patch()}
     assert named == {"left", "right", "front", "back", "bottom", "top", "void", "core (interface)"}
-
-
-def test_a_body_is_cut_open_only_where_the_inside_says_more(monkeypatch):
-    monkeypatch.setattr(solid_fields, "_PIXELS", 150)
-    solution = radialis.solve(
-        radialis.Problem(
-            domain="cylinder((0, 0, -1), (0, 0, 1), 1)",
-            fields={"u": "scalar", "v": "scalar"},
-            equations=["laplace(u) = 0", "laplace(v) = -6"],
-            boundary={"all": ["u = x + 1", "v = 2 - x^2 - y^2 - z^2"]},
-        )
-    )
-    panels = panels_of(solution.problem.fields, [solution.approximation])
-    sketches = [sketch for panel in panels for sketch in solid_sketches(solution.approximation, panel, [])]
-    ranges = [(sketch.values.min(), sketch.values.max()) for sketch in sketches]
-    assert np.array(ranges) == pytest.approx(np.array([(0, 2), (0, 2), (0, 1), (0, 1), (0, 2)]), abs=0.1)
-    assert sum(len(axes.images) for axes in picture(solution).axes) == 5

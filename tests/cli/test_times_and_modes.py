@@ -79,7 +79,7 @@ def test_the_ends_of_a_late_span_are_told_apart():
 
 def test_curves_are_those_of_the_times_in_the_legend(saved):
     figure = drawn(radialis.load_problem(saved(COOLING)))
-    labels = [text.get_text() for text in figure.legends[0].texts]
+    labels = [text.get_text() for text in figure.axes[0].get_legend().texts]
     assert labels == ["t = 0", "t = 0.2", "t = 0.4", "t = 0.6", "t = 0.8", "t = 1"]
     for label, line in zip(labels, figure.axes[0].lines, strict=True):
         x, u = curve(line)

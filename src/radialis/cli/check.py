@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from radialis.cli.options import add_problem_options, check_drawable, read_settings
+from radialis.cli.options import add_problem_options, read_settings
 from radialis.errors import ProblemError, located
 
 
@@ -34,11 +34,11 @@ def run(options: argparse.Namespace) -> int:
         mistake = error
     with located(options.problem):
         inventory = take_inventory(problem, continuity)
-    check_drawable(options.plot, inventory.frame.dimension)
     if options.plot:
+        from radialis.output.figures import save_figure
         from radialis.output.part_plots import part_figure
-        from radialis.output.plots import save_figure
 
+        problem.inputs.refuse_to_replace(options.plot)
         save_figure(part_figure(inventory), options.plot)
     print(listing.as_json(inventory, mistake) if options.json else listing.as_text(inventory), flush=True)
     if mistake:

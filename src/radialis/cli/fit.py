@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
     with located(options.table), showing("fitting"):
         fitted = fit(points, values, **training_options(options))
     if options.plot:
-        from radialis.output.plots import save_figure
+        from radialis.output.figures import save_figure
         from radialis.output.training_plots import fit_figure
 
         save_figure(fit_figure(fitted, points, values, names), options.plot)

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from radialis.errors import ProblemError, located
-from radialis.files import check_output
-from radialis.output.saving import PICTURE_TYPES
+from radialis.files import PICTURE_TYPES, check_output
 
 if TYPE_CHECKING:
     from radialis.problem.statement import Problem
@@ -55,8 +54,3 @@ def check_picture_path(path: Path | None) -> None:
     """Refuse before the work is done, not after."""
     if path is not None:
         check_output(path, PICTURE_TYPES)
-
-
-def check_drawable(path: Path | None, dimension: int) -> None:
-    if path and dimension > 3:
-        raise ProblemError("--plot: there is no picture in more than three dimensions")

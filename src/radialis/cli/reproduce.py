@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> None:
         trials = paper.reproduce(seeds, cycles, _MOST_CYCLES * cycles)
     outcomes = paper.outcomes(trials)
     if options.plot:
-        from radialis.output.plots import save_figure
+        from radialis.output.figures import save_figure
         from radialis.output.training_plots import reproduction_figure
 
         shown = trials["cg"][0]

@@ -26,6 +26,8 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     problem = read_problem(options)
+    if options.plot:
+        problem.inputs.refuse_to_replace(options.plot)
 
     from radialis.output import summary
     from radialis.training.problems import train
@@ -39,9 +41,7 @@ def run(options: argparse.Namespace) -> None:
     except (ProblemError, ConvergenceError) as error:  # the network is still worth reporting
         errors, note = dict.fromkeys([*problem.fields, *report], math.nan), f"No error is known: {error}"
     if options.plot:
-        from radialis.output.plots import field_figure, save_figure
-
-        save_figure(field_figure(trained.approximation, problem.fields, problem.title), options.plot)
+        trained.save(options.plot)
     if options.json:
         found = json.loads(summary.as_json(max(errors[name] for name in problem.fields), errors, report))
         course = {"status": trained.status, "cycles": len(trained.history), "note": f"{trained.message} {note}".strip()}

@@ -42,6 +42,11 @@ def parse_equation(text: str) -> tuple[ast.expr, ast.expr]:
     return _tree(sides[0]), _tree(sides[1])
 
 
+def parse_sides(text: str) -> list[ast.expr]:
+    """Of a formula or an equation."""
+    return [_tree(side) for side in _split(text)]
+
+
 def quote(node: ast.AST) -> str:
     return ast.unparse(node).replace(_ESCAPE, "")
 

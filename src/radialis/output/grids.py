@@ -1,97 +1,134 @@
-"""Grids of small pictures, one for each time, mode or side."""
+"""Laying pictures out on a page, and giving them their axes and colour bars."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from radialis.approximation.patchwork import Approximation
-from radialis.language.tensors import Value
-from radialis.output.plots import LEVELS, Panel, Sketch, panels_of, solid_sketches
-from radialis.output.summary import Neighbourhoods
+from radialis.arrays import Array
+from radialis.errors import printable
+from radialis.output.panels import Panel
+from radialis.output.plots import Sketch, true_aspect
+from radialis.output.scales import Scale, with_powers
 
-_WIDTH = 6.9  # inches, of a grid without its labels
-_TALLEST = 3.2  # inches, of one picture
-
-
-def grid_figure(
-    views: Sequence[Approximation],
-    captions: Sequence[str],
-    fields: Mapping[str, Value],
-    title: str,
-    left_out: Neighbourhoods,
-    is_signed: bool = False,
-) -> Figure:
-    """A grid for each field, on one scale. Fields that are signed have zero in the middle of it."""
-    panels = panels_of(fields, views)
-    sketches: list[list[Any]] = [[_sketch(view, panel, left_out, len(views)) for view in views] for panel in panels]
-    aspect = sketches[0][0].aspect
-    most = 1 if aspect < 0.2 else 2 if aspect < 0.55 else 3 if aspect < 1.2 else 4 if aspect < 2.4 else 6
-    rows = math.ceil(len(views) / most)
-    columns = math.ceil(len(views) / rows)
-    width = min(_WIDTH / most, _TALLEST / aspect)
-    size = columns * max(width, 1.5) + 1.9, len(panels) * (rows * (width * aspect + 0.4) + 0.5) + 0.3
-    figure = Figure(figsize=size, layout="compressed")
-    figure.suptitle(title, parse_math=False)
-    grids = figure.subplots(len(panels) * rows, columns, squeeze=False).reshape(len(panels), -1)
-    for slots, panel, own in zip(grids, panels, sketches, strict=True):
-        for axes in slots[len(views) :]:
-            axes.remove()
-        grid = list(slots[: len(views)])
-        is_curve = views[0].frame.dimension == 1
-        if is_curve:
-            _draw_curves(grid, own)
-        else:
-            _draw_contours(figure, grid, own, panel, is_signed and not panel.is_vector)
-        for k, (axes, caption) in enumerate(zip(grid, captions, strict=True)):
-            is_left, is_bottom = k % columns == 0, k + columns >= len(views)
-            axes.set_title(caption, fontsize="medium", parse_math=False)
-            axes.set_xlabel(own[k].axis_names[0] * is_bottom)
-            axes.set_ylabel((panel.label if is_curve else own[k].axis_names[1]) * is_left, parse_math=False)
-            axes.tick_params(labelleft=is_left, labelbottom=is_bottom, labelsize="small")
-            axes.locator_params(nbins=4, steps=[1, 2, 5, 10])
-    return figure
+NewFigure = Callable[..., Figure]  # Figure itself, or pyplot's where the user is to see it
+_ALONE = 5.6, 3.9  # inches: the widest and the tallest that one picture is drawn
+_WIDTH = 7.2  # of a grid without its labels
+_TALLEST = 3.0  # of one picture in a grid
 
 
-def solid_figure(
-    approximation: Approximation, fields: Mapping[str, Value], title: str, left_out: Neighbourhoods = ()
-) -> Figure:
-    """A row of views for each field."""
-    panels = panels_of(fields, [approximation])
-    sketches = [solid_sketches(approximation, panel, left_out) for panel in panels]
-    columns, height = max(map(len, sketches)), 4 * np.clip(sketches[0][0].aspect, 0.6, 1.3)
-    figure = Figure(figsize=(4.2 * columns + 1, height * len(panels) + 0.5), layout="constrained")
-    figure.suptitle(title, parse_math=False)
-    for row, panel, own in zip(figure.subplots(len(panels), columns, squeeze=False), panels, sketches, strict=True):
-        for axes in row[len(own) :]:
-            axes.remove()
-        _draw_contours(figure, list(row[: len(own)]), own, panel, is_signed=False)
-    return figure
+class Block(NamedTuple):
+    """The pictures of one panel, which share its colours. In a series they are times or modes, and share axes."""
+
+    sketches: Sequence[Sketch]
+    scale: Scale
+    boxes: Sequence[Array]
+    moments: Sequence[str]  # the time or the mode of each
+    notes: Sequence[str]
+    is_series: bool
+
+    @property
+    def aspect(self) -> float:
+        return max(map(_aspect, self.sketches, self.boxes))
+
+    def still(self, number: int) -> "Block":
+        """One picture of a series alone, on the scale of them all."""
+        return Block([self.sketches[number]], self.scale, self.boxes[:1], [""], self.notes[:1], False)
 
 
-def _sketch(view: Approximation, panel: Panel, left_out: Neighbourhoods, count: int) -> Any:
-    if view.frame.dimension == 3:
-        return solid_sketches(view, panel, left_out, count)[-1]
-    return Sketch(view, panel, left_out, count)
+def block_of(
+    panel: Panel, sketches: Sequence[Sketch], moments: Sequence[str], notes: Sequence[str], is_series: bool
+) -> Block:
+    boxes = [sketch.box for sketch in sketches]
+    if is_series:
+        boxes = [np.array([np.min(boxes, axis=0)[0], np.max(boxes, axis=0)[1]])] * len(boxes)
+    return Block(sketches, Scale(panel, [sketch.reading for sketch in sketches]), boxes, moments, notes, is_series)
 
 
-def _draw_curves(grid: Sequence[Any], sketches: Sequence[Sketch]) -> None:
-    for axes in grid[1:]:
-        axes.sharey(grid[0])
-    for axes, sketch in zip(grid, sketches, strict=True):
-        axes.axhline(0, color="0.8", linewidth=0.8)
-        sketch.draw_curve(axes)
+def _aspect(sketch: Sketch, box: Array) -> float:
+    width, height = box[1] - box[0]
+    return (true_aspect(box) or (0.4 if width > height else 1.6)) if sketch.axis_names else height / width
 
 
-def _draw_contours(figure: Figure, grid: list[Any], sketches: Sequence[Any], panel: Panel, is_signed: bool) -> None:
-    values = np.concatenate([sketch.values for sketch in sketches])
-    locator = MaxNLocator(LEVELS, symmetric=is_signed)
-    levels = np.array(locator.tick_values(*locator.nonsingular(values.min(), values.max())))
-    for axes, sketch in zip(grid, sketches, strict=True):
-        sketch.values = np.clip(sketch.values, levels[0], levels[-1])  # a rounding's excess would stay blank
-        contours = sketch.draw_contours(axes, levels, "RdBu_r" if is_signed else "inferno")
-    bar = figure.colorbar(contours, ax=grid, aspect=30, ticks=MaxNLocator(8, steps=[1, 2, 5, 10]))
-    bar.set_label(panel.label, parse_math=False)
+def page(new: NewFigure, title: str, rows: int, columns: int, size: tuple[float, float], layout: str) -> Array:
+    """Axes of shape (row, column), each with `size` inches for itself and its labels."""
+    figure = new(figsize=(columns * size[0] + 0.2, rows * size[1] + 0.35 * bool(title)), layout=layout)
+    figure.get_layout_engine().set(w_pad=0.1, h_pad=0.06)  # type: ignore[union-attr, call-arg]
+    if title:
+        figure.suptitle(printable(title), parse_math=False)
+    return figure.subplots(rows, columns, squeeze=False)
+
+
+def shape_of_grid(count: int, most_columns: int) -> tuple[int, int]:
+    rows = math.ceil(count / most_columns)
+    return rows, math.ceil(count / rows)
+
+
+def taken(slots: Array, count: int) -> list[Any]:
+    """The first of these axes. The others are removed."""
+    for axes in slots.ravel()[count:]:
+        axes.remove()
+    return list(slots.ravel()[:count])
+
+
+def draw_blocks(blocks: Sequence[Block], title: str, new: NewFigure) -> list[Any]:
+    """Single pictures stand side by side. Otherwise each block has rows of its own."""
+    aspect, count = max(block.aspect for block in blocks), max(len(block.sketches) for block in blocks)
+    if count == 1:
+        width = min(_ALONE[0], _ALONE[1] / aspect) * (1 if len(blocks) == 1 or aspect < 0.5 else 0.9)
+        rows, columns = shape_of_grid(len(blocks), 1 if aspect < 0.5 else 2 if len(blocks) == 4 else 3)
+        room = (0.9, 1.6) if aspect < 0.36 else (2.0, 0.9)
+        slots = page(new, title, rows, columns, (width + room[0], width * aspect + room[1]), "compressed")
+        grids = [[axes] for axes in taken(slots, len(blocks))]
+        rows = columns = 1
+    else:
+        most = 1 if aspect < 0.2 else 2 if aspect < 0.55 else 3 if aspect < 1.2 else 4 if aspect < 2.4 else 6
+        rows, columns = shape_of_grid(count, most if blocks[0].is_series else count)
+        width = min(_WIDTH / min(most, columns), _TALLEST / aspect) if blocks[0].is_series else min(3.6, 3.6 / aspect)
+        is_flat = rows * aspect < 0.36 * columns
+        size = (
+            max(width, 1.3) + (1.0 if is_flat else 1.9) / columns,
+            width * aspect + 0.4 + (0.5 + 0.8 * is_flat) / rows,
+        )
+        slots = page(new, title, len(blocks) * rows, columns, size, "compressed").reshape(len(blocks), -1)
+        grids = [taken(own, len(block.sketches)) for own, block in zip(slots, blocks, strict=True)]
+    for grid, block in zip(grids, blocks, strict=True):
+        draw_block(block, grid, (columns * width, rows * width * aspect), columns)
+    return [axes for grid in grids for axes in grid]
+
+
+def draw_block(block: Block, grid: Sequence[Any], size: tuple[float, float], columns: int = 1) -> None:
+    """`size` is about that of the whole grid, in inches."""
+    for axes, sketch, box, *words in zip(grid, block.sketches, block.boxes, block.moments, block.notes, strict=True):
+        draw_sketch(axes, sketch, block.scale, box, ", ".join(filter(None, words)))
+    if block.is_series:
+        keep_outer_labels(grid, columns)
+    block.scale.draw_bar(grid, *size)
+
+
+def draw_sketch(axes: Any, sketch: Sketch, scale: Scale, box: Array, caption: str) -> None:
+    sketch.draw(axes, scale)
+    is_true = not sketch.axis_names or true_aspect(box) is not None
+    margins = 0.02 * (np.ptp(box, axis=0).max() if is_true else np.ptp(box, axis=0))
+    (left, bottom), (right, top) = box[0] - margins, box[1] + margins
+    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal" if is_true else "auto")
+    if caption:
+        axes.set_title(printable(caption), fontsize="medium", parse_math=False)
+    if not sketch.axis_names:
+        axes.set_axis_off()
+    for axis, name in zip((axes.xaxis, axes.yaxis), sketch.axis_names, strict=False):
+        axis.set_label_text(name)
+        axis.set_major_formatter(with_powers())
+        axis.get_major_locator().set_params(steps=[1, 2, 5, 10])
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def keep_outer_labels(grid: Sequence[Any], columns: int) -> None:
+    for k, axes in enumerate(grid):
+        is_left, is_bottom = k % columns == 0, k + columns >= len(grid)
+        axes.xaxis.label.set_visible(is_bottom)
+        axes.yaxis.label.set_visible(is_left)
+        axes.yaxis.offsetText.set_visible(is_left)
+        axes.tick_params(labelleft=is_left, labelbottom=is_bottom, labelsize="small")

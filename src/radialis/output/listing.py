@@ -18,16 +18,11 @@ _ROLES = {"missing": "NO CONDITION", "axis": "the axis, which needs none"}
 
 def as_text(inventory: Inventory) -> str:
     dimension, parts = inventory.frame.dimension, inventory.parts
-    content, side = (_MEASURES[own] if own < len(_MEASURES) else "size" for own in (dimension, dimension - 1))
+    content, side = _measure(dimension), _measure(dimension - 1)
     low, high = (_point(corner, inventory) for corner in inventory.bounds)
     lines = [inventory.title] * bool(inventory.title)
     lines += [f"The domain has {content} {inventory.size:.7g}, and reaches from {low} to {high}.", ""]
-    rows = [["part", side, "through", "normal there", "also called", "condition"]]
-    for part in parts:
-        rows.append(
-            [part.label, *_cells(part.place, inventory), ", ".join(_aliases(part, inventory)), _condition(part)]
-        )
-    lines += _table(rows)
+    lines += _table(part_rows(inventory))
     rows = [["name", side, "holds"]]
     for name, held in inventory.gatherings.items():
         own = [part.label for part in held if part.label in part.names]
@@ -45,6 +40,20 @@ def as_text(inventory: Inventory) -> str:
     missing = sum(part.role == "missing" for part in parts)
     lines.append(counted(len(parts), "part") + f", {missing:,} with no condition" * bool(missing) + ".")
     return for_terminal(lines)
+
+
+def part_rows(inventory: Inventory) -> list[list[str]]:
+    """Under their heading."""
+    rows = [["part", _measure(inventory.frame.dimension - 1), "through", "normal there", "also called", "condition"]]
+    for part in inventory.parts:
+        rows.append(
+            [part.label, *_cells(part.place, inventory), ", ".join(_aliases(part, inventory)), _condition(part)]
+        )
+    return rows
+
+
+def _measure(dimension: int) -> str:
+    return _MEASURES[dimension] if dimension < len(_MEASURES) else "size"
 
 
 def _table(rows: list[list[str]]) -> list[str]:

@@ -1,6 +1,7 @@
 """Pictures of a problem's parts, with their names and their outward normals."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from radialis.arrays import Array
+from radialis.errors import ProblemError
 from radialis.geometry.faces import Face
 from radialis.output.inventory import Inventory
 from radialis.output.labels import Label, draw_labels, paler
@@ -19,13 +21,15 @@ _MARGIN = 62  # points round the domain, for labels
 _TRUE_SHAPE = 25  # a domain up to this many times as long as wide is drawn to scale
 
 
-def part_figure(inventory: Inventory) -> Figure:
+def part_figure(inventory: Inventory, new: Callable[..., Figure] = Figure) -> Figure:
+    if inventory.frame.dimension > 3:
+        raise ProblemError("there is no picture of the parts in more than three dimensions")
     marks = marks_of(inventory)
     if inventory.frame.dimension < 3:
-        return _flat_figure(inventory, marks)
+        return _flat_figure(inventory, marks, new)
     from radialis.output.solid_parts import views_figure
 
-    return views_figure(inventory, marks)
+    return views_figure(inventory, marks, new)
 
 
 class _Page:
@@ -57,9 +61,9 @@ class _Page:
                 axes.secondary_yaxis(side, functions=maps).set_ylabel(name)
 
 
-def _flat_figure(inventory: Inventory, marks: list[Mark]) -> Figure:
+def _flat_figure(inventory: Inventory, marks: list[Mark], new: Callable[..., Figure]) -> Figure:
     page = _Page(inventory, float(np.clip(85 * math.sqrt(min(len(marks), MOST_LABELS)), 380, 1500)))
-    figure = Figure(figsize=(page.corner.real / 72, page.corner.imag / 72))
+    figure = new(figsize=(page.corner.real / 72, page.corner.imag / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, page.corner.real), ylim=(0, page.corner.imag), xticks=[], yticks=[])
     axes.set_title("\n".join(filter(None, [inventory.title, caption(marks)])), fontsize="medium", parse_math=False)
     page.draw_scales(axes, inventory.axes)

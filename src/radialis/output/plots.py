@@ -1,176 +1,175 @@
-"""Pictures of fields."""
+"""One panel at one time or mode: a curve on a line, or filled contours in the plane."""
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.collections import LineCollection
 from matplotlib.tri import Triangulation
 
-from radialis.approximation.integration import Cells
-from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
-from radialis.files import written_whole
-from radialis.language import tensors
-from radialis.language.graph import Expr
-from radialis.language.tensors import Value
-from radialis.output.summary import Neighbourhoods
+from radialis.errors import printable
+from radialis.output.meshes import flat_mesh
+from radialis.output.panels import Panel, Reading
+from radialis.output.probes import Probe
+from radialis.output.scales import Scale, with_powers
 
-if TYPE_CHECKING:
-    from radialis.output.solid_fields import SolidSketch
-
-LEVELS = 24  # about as many colours fill the contours
-_POINTS = 60_000  # about as many are drawn
+INK = "0.12"
+_STEPS = 170  # across a picture that stands alone
 _TRUE_SHAPE = 12  # a domain up to this many times as long as wide is drawn to scale
-_ARROWS = 20  # along the domain's longer side
+_ARROWS = 20  # along the longer side
+_PIXELS = 260  # along the longer side of the grid on which streamlines are traced
+_LINES = 26  # streamlines across that side
 
 
-class Panel(NamedTuple):
-    """A field, or the real or the imaginary part of one."""
+class Sketch(Protocol):
+    """`views` sketches share the room, and the points, that one would have alone."""
 
-    field: str
-    label: str
-    components: list[Expr]
-    part: Callable[[Array], Array]
+    reading: Reading
+    box: Array  # shape (2, 2): the lower left and the upper right of what is drawn
+    axis_names: Sequence[str]  # empty if it has no axes
 
-    @property
-    def is_vector(self) -> bool:
-        return len(self.components) > 1
+    def draw(self, axes: Any, scale: Scale) -> None: ...
 
 
-def panels_of(fields: Mapping[str, Value], approximations: Sequence[Approximation]) -> list[Panel]:
-    """The weights say what is complex, since a real problem may have complex modes."""
-    is_complex = any(np.iscomplexobj(own.weights[0]) for own in approximations)
-    panels = []
-    for name, field in fields.items():
-        components = tensors.components(field)
-        for part in (np.real, np.imag)[: 1 + is_complex]:
-            label = f"{part.__name__}({name})" if is_complex else name
-            panels.append(Panel(name, f"|{label}|" if len(components) > 1 else label, components, part))
-    return panels
+def true_aspect(box: Array) -> float | None:
+    """Height over width, unless that is too extreme to draw."""
+    width, height = box[1] - box[0]
+    return height / width if max(width, height) < _TRUE_SHAPE * min(width, height) else None
 
 
-class Sketch:
-    """One panel's values on the cells' own grids, which follow holes and curved edges exactly.
+def draw_arrows(axes: Any, tails: Array, vectors: Array, step: float, most: float) -> None:
+    """Vectors of the length `most` span `step`, and none spans more."""
+    arrows = 0.9 * step * vectors / np.maximum(np.hypot(*vectors), most or 1)
+    style = {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "inches", "width": 0.011, "minlength": 0}
+    axes.quiver(*tails, *arrows, color=INK, pivot="middle", headwidth=4, zorder=3, **style)
 
-    A vector has its length. `views` sketches share the points that one would have alone.
-    """
 
-    def __init__(self, approximation: Approximation, panel: Panel, left_out: Neighbourhoods, views: int = 1) -> None:
-        self._plain, self._panel, self._views = approximation.without_deviations(), panel, views
-        self._frame, self._domain = approximation.frame, approximation.patchwork.domain
-        cells, dimension = Cells(approximation.patchwork, None), self._frame.dimension
-        self._count = count = int(np.clip((_POINTS / views / len(cells.owners)) ** 0.5, 5, 150))
-        sample = cells.sample(*cells.whole(), np.indices((count,) * dimension).reshape(dimension, -1) / (count - 1))
-        self._points, parts = self._frame.to_user(sample.points), self._evaluate(sample.points, sample.owners)
-        places = [place for place in left_out if place[0] == panel.field]
-        self.values = _bounded(np.hypot(*parts) if panel.is_vector else parts[0], self._points, places)
-        self.axis_names = "rz" if self._domain.hoops else "xy"
+def _readings(probe: Probe, panel: Panel) -> list[tuple[Array, Array, float | None]]:
+    """The points, values and noise of the steady [data] that measured what the panel shows."""
+    data = probe.problem.data
+    if not data or data.times is not None or panel.kind:
+        return []
+    columns = [own for own in data.columns if [own.formula] == list(panel.components)]
+    return [(probe.frame.to_user(data.points[:, own.rows]), own.values, own.noise) for own in columns]
 
-    @property
-    def aspect(self) -> float:
-        """Height over width, as it is drawn."""
-        return self._true_aspect or 0.6
 
-    @property
-    def _true_aspect(self) -> float | None:
-        spans = np.ptp(self._points, axis=1)
-        return spans[1] / spans[0] if len(spans) > 1 and spans.max() < _TRUE_SHAPE * spans.min() else None
+class Curve:
+    def __init__(self, probe: Probe, panel: Panel) -> None:
+        self._probe, self._panel, mesh = probe, panel, flat_mesh(probe.patchwork, 3 * _STEPS)
+        self.reading = panel.read(probe, mesh.points, mesh.owners)
+        places = probe.frame.to_user(mesh.points)[0]
+        order = np.lexsort([places, probe.patchwork.middles[0, mesh.owners]])
+        breaks = np.flatnonzero(np.diff(mesh.owners[order])) + 1  # so that jumps and gaps stay open
+        self._seams = places[order][breaks]
+        self._line = np.insert([places[order], self.reading.values[order]], breaks, np.nan, axis=1)
 
-    def _evaluate(self, points: Array, owners: Array) -> Array:
-        return self._panel.part(np.concatenate(self._plain.evaluate(self._panel.components, points, owners)))
+    def draw(self, axes: Any, **style: Any) -> Any:
+        (line,) = axes.plot(*self._line, solid_capstyle="round", **style)
+        axes.margins(x=0)
+        axes.grid(True, color="0.92", linewidth=0.7)
+        axes.set_axisbelow(True)
+        axes.set_xlabel(self._probe.problem.scope.axes[0])
+        axes.set_ylabel(printable(self._panel.label), parse_math=False)
+        if self._panel.kind == "error" and self.reading.span[1] > 0:
+            axes.set_yscale("log", nonpositive="mask")
+        elif self._panel.kind == "patches":
+            axes.vlines(self._seams, 0, 1, transform=axes.get_xaxis_transform(), color="0.6", linewidth=0.6)
+            axes.update_datalim([(self._line[0, 0], 0)])
+        else:
+            axes.yaxis.set_major_formatter(with_powers())
+        for points, values, noise in _readings(self._probe, self._panel):
+            style = {"color": INK, "markersize": 4, "markerfacecolor": "white", "clip_on": False}
+            dots = axes.errorbar(points[0], values, noise, fmt="o", linewidth=0.8, zorder=3, **style)
+            axes.legend([line, dots], ["fitted", "readings"], frameon=False)
+        return line
 
-    def draw_curve(self, axes: Any, **style: Any) -> Any:
-        """Each cell has its own line, so that jumps and gaps stay open."""
-        rows = np.reshape([self._points[0], self.values], (2, -1, self._count))
-        return axes.plot(*np.pad(rows, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan).reshape(2, -1), **style)[0]
 
-    def draw_contours(self, axes: Any, levels: Any = LEVELS, cmap: str = "inferno") -> Any:
-        """A vector gets arrows too, the longest for the top of `levels` if those are given."""
-        index = np.arange(len(self.values)).reshape(-1, self._count, self._count)
-        a, b, c, d = (
-            corner.ravel() for corner in (index[:, :-1, :-1], index[:, 1:, :-1], index[:, 1:, 1:], index[:, :-1, 1:])
-        )
-        triangles = np.concatenate([np.stack([a, b, c], axis=1), np.stack([a, c, d], axis=1)])
-        mesh = Triangulation(self._points[0], self._points[1], triangles)
-        contours = axes.tricontourf(mesh, self.values, levels=levels, cmap=cmap)
-        for face in self._domain.faces:
-            outline = self._frame.to_user(face.locate(np.linspace(0, 1, 40)[None]).points)
-            axes.plot(*outline, color="black", linewidth=0.8)
-        axes.set_aspect("equal" if self._true_aspect else "auto")
-        if self._panel.is_vector and self.values.any():
-            self._draw_arrows(axes, levels[-1] if np.ndim(levels) else self.values.max())
-        return contours
+class PlaneSketch:
+    def __init__(self, probe: Probe, panel: Panel, views: int = 1) -> None:
+        self._probe, self._panel, self._views = probe, panel, views
+        self._mesh = mesh = flat_mesh(probe.patchwork, _STEPS / views**0.35)
+        self.reading = panel.read(probe, mesh.points, mesh.owners)
+        self.axis_names: Sequence[str] = probe.problem.scope.axes
+        self._points = self._drawn(mesh.points, mesh.owners)
+        both = np.hstack([self._points, probe.frame.to_user(mesh.points)])
+        self.box = np.array([both.min(axis=1), both.max(axis=1)])
+
+    def _drawn(self, points: Array, owners: Array) -> Array:
+        places = self._probe.frame.to_user(points)
+        return places + self._panel.shifts(self._probe, points, owners) if self._panel.motion else places
+
+    def draw(self, axes: Any, scale: Scale) -> None:
+        values, cells, kind = scale.within(self.reading.values), self._mesh.cells, self._panel.kind
+        if len(cells := cells[~np.isnan(values[cells]).any(axis=1)]):
+            triangles = Triangulation(self._points[0], self._points[1], cells)
+            colours = scale.to_rgba((scale.levels[1:] + scale.levels[:-1]) / 2)
+            contours = axes.tricontourf(triangles, np.nan_to_num(values), levels=scale.levels, colors=colours)
+            contours.set_rasterized(True)  # a PDF viewer would show a hairline round each cell
+        self._draw_edges(axes)
+        if kind == "arrows":
+            self._draw_arrows(axes, scale.levels[-1])
+        elif kind == "streamlines":
+            self._draw_streamlines(axes)
+        elif kind == "patches":
+            from radialis.output.neurons import draw_neurons
+
+            draw_neurons(axes, self._probe.patchwork)
+        for points, measured, _ in _readings(self._probe, self._panel):
+            axes.scatter(*points, s=14, c=scale.to_rgba(scale.within(measured)), edgecolors="white", linewidths=0.5)
+
+    def _draw_edges(self, axes: Any) -> None:
+        probe = self._probe
+        outer = {face.label for face in probe.domain.faces}  # periodic sides are seams too
+        held = [(face, owner) for owner, leaf in enumerate(probe.patchwork.leaves) for face in leaf.piece.faces]
+        walls, seams = ([own for own in held if (own[0].label in outer) == is_wall] for is_wall in (True, False))
+        inner = [(face, -1) for level in probe.problem.outlines for face in level.value.inner_faces]
+        is_moved = bool(self._panel.motion)
+        for faces, moves, style in (
+            (seams * (self._panel.kind == "patches"), False, {"colors": "0.3", "linewidths": 0.4}),
+            (inner * (not is_moved), False, {"colors": "0.55", "linewidths": 0.6}),
+            (walls * is_moved, False, {"colors": "0.55", "linewidths": 0.8, "linestyles": [(0, (4, 2))]}),
+            (walls, is_moved, {"colors": INK, "linewidths": 0.9, "capstyle": "round"}),
+        ):
+            if faces:
+                along = np.linspace(0, 1, 65)[None]
+                points = np.hstack([face.locate(along).points for face, _ in faces])
+                owners = np.repeat([owner for _, owner in faces], along.size)
+                points = self._drawn(points, owners) if moves else probe.frame.to_user(points)
+                axes.add_collection(LineCollection(list(points.T.reshape(len(faces), -1, 2)), **style))  # type: ignore[arg-type]
+
+    def _vectors(self, places: Array) -> Array:
+        """At places (2, ...) in the user's coordinates; NaN outside the domain."""
+        points = self._probe.frame.to_local(places.reshape(2, -1))
+        owners, found = self._probe.patchwork.owners(points), np.full(points.shape, np.nan)
+        found[:, owners >= 0] = self._panel.read(self._probe, points[:, owners >= 0], owners[owners >= 0]).components
+        return found.reshape(places.shape)
+
+    def _grid(self, count: float) -> tuple[Array, Array]:
+        """The middles of squares on the page, `count` along the longer side; and their sides."""
+        aspect = true_aspect(self.box) or 0.4
+        counts = np.ceil(count * np.array([1, aspect]) / max(aspect, 1)).astype(int).clip(3)
+        sides = (self.box[1] - self.box[0]) / counts
+        return (self.box[0] + sides * (np.indices(counts).T + 0.5)).T, sides
 
     def _draw_arrows(self, axes: Any, most: float) -> None:
-        points = self._points
-        step = np.ptp(points, axis=1).max() / _ARROWS * self._views**0.25
-        lines = [np.linspace(own.min(), own.max(), 2 * max(round(np.ptp(own) / step), 3) + 1)[1::2] for own in points]
-        tails = np.reshape(np.meshgrid(*lines), (2, -1))
-        local = self._frame.to_local(tails)
-        owners = self._plain.patchwork.owners(local)
-        arrows = np.nan_to_num(self._evaluate(local[:, owners >= 0], owners[owners >= 0]), posinf=0, neginf=0)
-        arrows *= step / np.maximum(np.hypot(*arrows), most)
-        style = {"color": "turquoise", "angles": "xy", "scale_units": "xy", "scale": 1}
-        axes.quiver(*tails[:, owners >= 0], *arrows, width=0.004 * self._views**0.25, **style)
+        tails, sides = self._grid(_ARROWS / self._views**0.25)
+        vectors = self._vectors(tails)
+        is_inside = ~np.isnan(vectors[0])
+        draw_arrows(axes, tails[:, is_inside], vectors[:, is_inside], sides.max(), most)
 
+    def _draw_streamlines(self, axes: Any) -> None:
+        from radialis.output.streamlines import streamlines
 
-def solid_sketches(
-    approximation: Approximation, panel: Panel, left_out: Neighbourhoods, views: int = 1
-) -> list["SolidSketch"]:
-    """From above, from below if it stands alone, and last cut open if that says more."""
-    from radialis.output.solid_fields import SolidSketch, cut_open
-    from radialis.output.views import VIEWS
-
-    plain, places = approximation.without_deviations(), [place for place in left_out if place[0] == panel.field]
-
-    def field(points: Array) -> tuple[Array, Array]:
-        owners, parts = plain.patchwork.owners(points), np.full((len(panel.components), points.shape[1]), np.nan)
-        values, is_inside = np.full(len(owners), np.nan), owners >= 0
-        inner = panel.part(np.concatenate(plain.evaluate(panel.components, points[:, is_inside], owners[is_inside])))
-        sizes = np.linalg.norm(inner, axis=0) if panel.is_vector else inner[0]
-        values[is_inside], parts[:, is_inside] = _bounded(sizes, points[:, is_inside], places), inner
-        return values, parts
-
-    pieces, sides = plain.patchwork.domain.pieces, [VIEWS[0], VIEWS[-1]][: 1 + (views == 1)]
-    sketches = [SolidSketch(pieces, field, view, views) for view in sides]
-    opened = cut_open(approximation, field, np.concatenate([sketch.values for sketch in sketches]), views)
-    return [*sketches, opened] if opened else sketches
-
-
-def field_figure(
-    approximation: Approximation, fields: Mapping[str, Value], title: str, left_out: Neighbourhoods = ()
-) -> Figure:
-    """One panel for each field: a curve in 1D, filled contours in 2D. A vector shows its length, with arrows."""
-    panels = panels_of(fields, [approximation])
-    figure, row = row_of_axes(len(panels), title)
-    for axes, panel in zip(row, panels, strict=True):
-        sketch = Sketch(approximation, panel, left_out)
-        if approximation.frame.dimension == 1:
-            sketch.draw_curve(axes)
-            axes.set_ylabel(panel.label, parse_math=False)
-        else:
-            figure.colorbar(sketch.draw_contours(axes), ax=axes).set_label(panel.label, parse_math=False)
-            axes.set_ylabel(sketch.axis_names[1])
-        axes.set_xlabel(sketch.axis_names[0])
-    return figure
-
-
-def row_of_axes(count: int, title: str) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(6.4 * count, 4.8), layout="constrained")
-    figure.suptitle(title, parse_math=False)
-    return figure, figure.subplots(1, count, squeeze=False)[0]
-
-
-def _bounded(values: Array, points: Array, left_out: Neighbourhoods) -> Array:
-    """Cut to the range outside the neighbourhoods of infinite values, which would otherwise take all the colours."""
-    is_plain = np.isfinite(values)
-    for _, point, radius in left_out:
-        is_plain &= np.linalg.norm(points.T - point, axis=1) > radius
-    return np.clip(np.nan_to_num(values), values[is_plain].min(), values[is_plain].max())
-
-
-def save_figure(figure: Figure, path: Path) -> None:
-    with written_whole(path) as draft:
-        figure.savefig(draft, dpi=130, bbox_inches="tight")
+        places, sides = self._grid(_PIXELS / self._views**0.25)
+        slenderness = max(places.shape[1:]) / min(places.shape[1:])
+        traced = streamlines(self._vectors(places) / sides[:, None, None], _PIXELS / _LINES / slenderness**0.4)
+        lines = [places[:, 0, 0] + sides * line for line in traced]
+        axes.add_collection(LineCollection(lines, colors=INK, linewidths=0.55))
+        if lines:
+            ends = np.array([line[len(line) // 2 :][:2] for line in lines])
+            style = {"angles": "xy", "units": "inches", "scale_units": "inches", "width": 0.01, "pivot": "middle"}
+            head = {"headwidth": 5, "headlength": 7, "headaxislength": 6}
+            ways = np.diff(ends, axis=1)[:, 0]
+            ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+            axes.quiver(*ends[:, 0].T, *ways.T, color=INK, scale=1 / 0.07, **style, **head)

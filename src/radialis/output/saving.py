@@ -1,45 +1,74 @@
-"""Which writer a file's name calls for. This loads no library, so that a path is checked at once."""
+"""Which writer a file's name calls for. Each is loaded only when it is needed."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from radialis.errors import ProblemError, located, unknown
-from radialis.files import check_output, written_whole
+from radialis.errors import located, unknown
+from radialis.files import PICTURE_TYPES, check_output, written_whole
 
 if TYPE_CHECKING:
     from radialis.problem.statement import Problem
     from radialis.results.solution import Solution
 
-PICTURE_TYPES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-
 
 class Format(NamedTuple):
-    """`writer` names a function of (solution, path, **options). The path is a draft: see `written_whole`."""
+    """`writer` names a function of (solution, path, **options). The path is a draft: see `written_whole`.
+
+    `checker` names one of (problem, **options), which raises what can be known before the solve.
+    """
 
     writer: str
     options: tuple[str, ...] = ()
-    is_spatial: bool = False  # whether it is limited to three dimensions
+    checker: str = ""
 
 
+_DRAWN = ("expression", "t", "mode", "kind", "slice")
+_PICTURE = Format("radialis.output.figures.write_picture", _DRAWN, "radialis.output.choices.check_picture")
 FORMATS = {
-    **dict.fromkeys(PICTURE_TYPES, Format("radialis.output.figures.write_picture", is_spatial=True)),
+    **dict.fromkeys(PICTURE_TYPES, _PICTURE),
+    ".gif": Format("radialis.output.animation.write_animation", _DRAWN, "radialis.output.animation.check"),
+    ".html": _PICTURE._replace(writer="radialis.output.page.write_page"),
+    ".vtu": Format(
+        "radialis.output.paraview.write_mesh",
+        ("expression", "t", "mode", "count"),
+        "radialis.output.paraview.check_mesh",
+    ),
+    ".pvd": Format(
+        "radialis.output.paraview.write_series", ("expression", "t", "count"), "radialis.output.paraview.check_series"
+    ),
+    ".csv": Format(
+        "radialis.output.spreadsheets.write_table",
+        ("expression", "t", "mode", "line", "points", "count"),
+        "radialis.output.spreadsheets.check",
+    ),
 }
 
 
-def format_of(path: str | Path, problem: "Problem") -> Format:
-    """Raises all that can be known against saving this problem's solution there."""
+def format_of(path: str | Path) -> Format:
     check_output(path, FORMATS)
-    found = FORMATS[suffix := Path(path).suffix.lower()]
-    if found.is_spatial and problem.domain.dimension > 3:
-        raise ProblemError(f"{path}: there is no {suffix} file in more than three dimensions")
+    return FORMATS[Path(path).suffix.lower()]
+
+
+def check_saving(path: str | Path, problem: "Problem", options: Mapping[str, Any]) -> Format:
+    """Raises all that can be known against saving this problem's solution there."""
+    found = format_of(path)
+    problem.inputs.refuse_to_replace(path)
+    with located(str(path)):
+        for option in options.keys() - found.options:
+            raise unknown("option", option, found.options)
+        if found.checker:
+            _function(found.checker)(problem, **options)
     return found
 
 
 def save(solution: "Solution", path: str | Path, **options: Any) -> None:
-    found = format_of(path, solution.problem)
-    module, _, name = found.writer.rpartition(".")
+    found = check_saving(path, solution.problem, options)
     with written_whole(path) as draft, located(str(path)):
-        for option in options.keys() - found.options:
-            raise unknown("option", option, found.options)
-        getattr(import_module(module), name)(solution, draft, **options)
+        _function(found.writer)(solution, draft, **options)
+
+
+def _function(name: str) -> Any:
+    module, _, function = name.rpartition(".")
+    return getattr(import_module(module), function)

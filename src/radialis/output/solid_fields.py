@@ -1,106 +1,155 @@
-"""A field on the surface of a solid, whole or cut open."""
+"""A panel on the surface of a solid, whole or cut open."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
-from scipy import ndimage
 
-from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
-from radialis.geometry.faces import Seam
-from radialis.output.views import VIEWS, View, contours, rendered, triangles_of, unit_normals
+from radialis.output.panels import Panel
+from radialis.output.pixels import Pixels
+from radialis.output.plots import draw_arrows
+from radialis.output.probes import Probe
+from radialis.output.scales import Scale
+from radialis.output.skins import Skin
+from radialis.output.views import VIEWS, Image, View, contours, rendered, unit_normals
 
-_PIXELS = 600  # along the longer side of one picture that stands alone
-_STRIDE = 3  # pixels from one evaluation to the next
-_ARROWS = 16  # along the longer side
+PIXELS = 760  # along the longer side of one picture that stands alone
+ARROWS = 16  # along the longer side
 _MORE = 0.05  # of the range of values: what the inside must add to be worth a cut
+_ROUGH = 100  # views: a sketch this small serves only to tell the range of values
 
-Field = Callable[[Array], tuple[Array, Array]]  # points to what is coloured, and the components; NaN outside
+Plane = tuple[int, float]  # the axis that it is normal to, and its position there
 
 
 class SolidSketch:
-    """Has the parts of a Sketch that grids of pictures use."""
+    """`cut` takes away what lies in front of a plane."""
 
-    axis_names = ("", "")
+    axis_names: Sequence[str] = ()
 
-    def __init__(self, pieces: list[Any], field: Field, view: View, views: int = 1, note: str = "") -> None:
-        self.view, self._note = view, note
-        self._faces = [face for piece in pieces for face in piece.faces]
-        triangles = list(map(triangles_of, self._faces))
-        self._firsts = np.cumsum([0, *map(len, triangles)])
-        corners = np.concatenate(triangles)
-        self._normals, seen = unit_normals(corners), corners @ view.axes.T
-        low, spans = seen.min(axis=(0, 1)), np.ptp(seen, axis=(0, 1))
-        pitch = spans[:2].max() / (_PIXELS / views**0.3)
-        low[:2] -= 2 * pitch
-        columns, rows = (spans[:2] / pitch + 5).astype(int).tolist()
-        self._image = rendered((seen - low) / pitch, (rows, columns))
-        self.aspect = rows / columns
-        numbers = np.repeat(np.arange(len(triangles)), np.diff(self._firsts))
-        self._lines = contours(self._image, numbers, self._normals @ view.axes.T)
+    def __init__(
+        self, probe: Probe, panel: Panel, skin: Skin, view: View, views: int = 1, cut: Plane | None = None
+    ) -> None:
+        self._skin, self._view, self._cut, self._panel, self._views = skin, view, cut, panel, views
+        self._frame, self._seen = probe.frame, skin.drawn @ view.axes.T
+        both = np.concatenate([self._seen, skin.rest @ view.axes.T])
+        self._low, spans = both.min(axis=(0, 1)), np.ptp(both, axis=(0, 1))
+        self._pitch = spans[:2].max() / (PIXELS / views**0.3)
+        self._low[:2] -= 2 * self._pitch
+        self._shape = tuple((spans[1::-1] / self._pitch + 5).astype(int).tolist())
+        self._normals, self._faces = unit_normals(skin.drawn), skin.faces
+        self._image = self._cut_image(*cut) if cut else self._rendered(self._seen)
+        faces = np.append(self._faces, -1)[self._image.shown]
+        self._pixels = Pixels(probe, panel, faces, self._locate)
+        self.reading = self._pixels.reading
+        rows, columns = np.nonzero((faces >= 0) | bool(panel.motion))
+        self.box = self._placed(np.array([[columns.min(), rows.min()], [columns.max(), rows.max()]]))
 
-        pixels = np.argwhere(self._image.shown >= 0)
-        is_sampled = ~(pixels % _STRIDE).any(axis=1)
-        pixels = pixels[is_sampled] if is_sampled.sum() > 500 else pixels
-        points = (low + pitch * np.column_stack([pixels[:, ::-1], self._image.depths[*pixels.T]])) @ view.axes
-        values, components = field(self._on_true_faces(points, self._image.shown[*pixels.T]).T)
-        is_known = ~np.isnan(values)
-        self.values, self._components, self._pixels = values[is_known], components[:, is_known], pixels[is_known]
+    def _placed(self, pixels: Array) -> Array:
+        """From columns and rows (..., 2) to the page."""
+        return self._low[:2] + self._pitch * pixels
 
-    def _on_true_faces(self, points: Array, triangles: Array) -> Array:
-        """The triangles of a hole's wall lie outside the body."""
-        numbers = np.searchsorted(self._firsts, triangles, side="right") - 1
-        for number in np.unique(numbers):
-            if (face := self._faces[number]).sag:
-                own = numbers == number
-                owners = face.hull.triangles.owners[triangles[own] - self._firsts[number]]
-                points[own] = face.hull.project(owners, points[own])[0]
+    def _rendered(self, seen: Array, nearest: Array | None = None) -> Image:
+        return rendered((seen - self._low) / self._pitch, self._shape, nearest)
+
+    def _cut_image(self, axis: int, position: float) -> Image:
+        """Where the nearest triangle that is left turns its back, the cut is seen. It counts as one more triangle."""
+        slopes, (rows, columns) = self._view.axes[:, axis], np.indices(self._shape)
+        depths = ((position - slopes @ self._low) / self._pitch - slopes[0] * columns - slopes[1] * rows) / slopes[2]
+        image = self._rendered(self._seen, depths)
+        is_cut = np.append(self._normals @ self._view.axes[2] < 0, False)[image.shown]
+        self._normals = np.vstack([self._normals, np.sign(slopes[2]) * np.eye(3)[axis]])
+        self._faces = np.append(self._faces, self._faces.max() + 1)
+        return Image(np.where(is_cut, len(self._seen), image.shown), np.where(is_cut, depths, image.depths))
+
+    def _locate(self, pixels: Array) -> Array:
+        triangles = self._image.shown[*pixels.T]
+        seen = self._low + self._pitch * np.column_stack([pixels[:, ::-1], self._image.depths[*pixels.T]])
+        places, is_wall = seen @ self._view.axes, triangles < len(self._seen)
+        if self._panel.motion:  # back to where each point was at rest
+            corners, rest = self._seen[triangles, :, :2], self._skin.rest[triangles]
+            sides = (corners[:, 1:] - corners[:, :1]).swapaxes(1, 2)
+            shares = np.linalg.solve(sides, (seen[:, :2] - corners[:, 0])[..., None])
+            places = rest[:, 0] + (shares * (rest[:, 1:] - rest[:, :1])).sum(axis=1)
+        points = self._frame.to_local(places.T).copy()
+        points[:, is_wall] = self._skin.on_true_faces(places[is_wall], triangles[is_wall])
         return points
 
-    def draw_contours(self, axes: Any, levels: Array, cmap: str = "inferno") -> Any:
-        shown, scale = self._image.shown, ScalarMappable(Normalize(levels[0], levels[-1]), cmap)
-        samples = np.full(shown.shape, -1)
-        samples[*self._pixels.T] = np.arange(len(self.values))
-        samples = samples[*ndimage.distance_transform_edt(samples < 0, return_distances=False, return_indices=True)]
-        colours = scale.to_rgba(self.values)[samples, :3]
-        colours *= (0.87 + 0.13 * self.view.light(self._normals))[shown, None]
-        colours[shown < 0] = 1
-        colours[self._lines] = 0.45
-        axes.imshow(colours, origin="lower")
-        axes.set_axis_off()
-        axes.text(1, 0, self._note, transform=axes.transAxes, ha="right", va="top", fontsize="small", color="0.3")
-        length = 0.05 * max(shown.shape)
-        self.view.draw_triad(axes, -0.3 * length * (1 + 1j), length)
-        if len(self._components) > 1 and self.values.any():
-            step = _STRIDE * max(round(max(shown.shape) / _ARROWS / _STRIDE), 1)
-            chosen = ~(self._pixels % step).any(axis=1)
-            arrows = np.nan_to_num(self._components[:, chosen], posinf=0, neginf=0)
-            arrows = self.view.axes[:2] @ arrows * step / np.maximum(np.linalg.norm(arrows, axis=0), levels[-1])
-            style = {"color": "turquoise", "angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.004}
-            axes.quiver(*self._pixels[chosen].T[::-1], *arrows, **style)
-        return scale
+    def draw(self, axes: Any, scale: Scale) -> None:
+        colours, turn = self._pixels.colours(scale), self._view.axes.T
+        colours[..., :3] *= (0.8 + 0.2 * self._view.light(self._normals))[self._image.shown, None]
+        if self._panel.motion:
+            rest = self._skin.rest @ turn
+            colours[contours(self._rendered(rest), self._faces, unit_normals(rest)) & (self._image.shown < 0)] = (
+                0.5,
+                0.5,
+                0.5,
+                1,
+            )
+        colours[contours(self._image, self._faces, self._normals @ turn)] = 0.3, 0.3, 0.3, 1
+        edges = self._placed(np.array([(0, 0), self._shape[::-1]]) - 0.5)
+        axes.imshow((255 * colours).astype(np.uint8), origin="lower", extent=edges.T.ravel())
+        length = 0.06 * np.ptp(self.box, axis=0).max()
+        self._view.draw_triad(axes, complex(*self.box[0]) - 0.25 * length * (1 + 1j), length)
+        if self._cut:
+            note = f"cut at {'xyz'[self._cut[0]]} = {self._cut[1]:.4g}"
+            axes.text(1, 0, note, transform=axes.transAxes, ha="right", va="top", fontsize="small", color="0.3")
+        if self._panel.kind == "arrows":
+            tails, vectors, step = self._pixels.vectors(ARROWS / self._views**0.25)
+            arrows = self._view.axes[:2] @ vectors
+            draw_arrows(axes, self._placed(tails.T).T, arrows, step * self._pitch, scale.levels[-1])
 
 
-def cut_open(approximation: Approximation, field: Field, seen: Array, views: int = 1) -> SolidSketch | None:
-    """The body cut near the value that lies farthest beyond those that are `seen`; None if they say enough."""
-    domain = approximation.patchwork.domain
-    points = np.hstack([piece.interior(12)[0] for piece in domain.pieces])
-    values, seen = field(points)[0], seen[np.isfinite(seen)]
-    points, values = points[:, np.isfinite(values)], values[np.isfinite(values)]
-    excess = np.maximum(values - seen.max(), seen.min() - values)
-    if not excess.max() > _MORE * np.ptp(np.append(values, seen)) + 1e-9 * np.abs(seen).max():
-        return None
-    centre, halves = (own[:, 0] for own in domain.extent)
+def telling_plane(probe: Probe, panel: Panel, box: Array, seen: tuple[float, float]) -> tuple[Plane, bool]:
+    """The plane to cut along, and whether the inside has values well beyond those that are `seen` outside.
+
+    It passes near the most extreme of those, or else near the middle. `box` has the domain's corners.
+    """
+    points = np.hstack([piece.interior(12)[0] for piece in probe.domain.pieces])
+    owners = probe.patchwork.owners(points)
+    points = points[:, owners >= 0]
+    reading = panel.read(probe, points, owners[owners >= 0])
+    values, places = np.clip(reading.values, *reading.span), probe.frame.to_user(points)
+    excess = np.nan_to_num(np.maximum(values - seen[1], seen[0] - values))
+    says_more = excess.max() > _MORE * np.ptp([*reading.span, *seen]) + 1e-9 * np.abs(seen).max()
+    centre, halves = box.mean(axis=0), np.ptp(box, axis=0) / 2
     axis = int(np.argmin(halves * [1.02, 1, 1.01]))  # the cut that shows most
-    quarters = np.clip(np.round(4 * (points[axis, excess.argmax()] - centre[axis]) / halves[axis]), -3, 3)
-    position, far_side = centre[axis] + quarters * halves[axis] / 4, int(VIEWS[0].axes[2, axis] < 0)
-    pieces = []
-    for piece in domain.pieces:
-        if piece.low[axis] < position < piece.high[axis]:
-            pieces += piece.cut(axis, position, Seam())[far_side]
-        elif (piece.low[axis] >= position) == far_side:
-            pieces.append(piece)
-    return SolidSketch(pieces, field, VIEWS[0], views, f"cut at {'xyz'[axis]} = {position:.4g}") if pieces else None
+    offsets = (places[axis] - centre[axis]) / halves[axis]
+    offset = offsets[excess.argmax() if says_more else np.abs(offsets).argmin()]
+    for parts in 4 * 2 ** np.arange(12):  # the roundest position that has the body on both sides
+        position = np.clip(round(parts * offset), 1 - parts, parts - 1) / parts
+        trial = places[:, offsets == offset][:, :1].copy()
+        trial[axis] = centre[axis] + position * halves[axis]
+        if probe.patchwork.owners(probe.frame.to_local(trial))[0] >= 0:
+            break
+    return (axis, float(trial[axis, 0].round(12 - int(np.log10(halves[axis]))))), bool(says_more)
+
+
+def solid_views(probe: Probe, panel: Panel, box: Array) -> tuple[list[SolidSketch], Plane]:
+    """From above, cut open if that says more; then from below, if the surface varies. Also where to slice."""
+    skin = Skin(probe, panel)
+    sketches = [SolidSketch(probe, panel, skin, view) for view in (VIEWS[0], VIEWS[-1])]
+    seen = min(own.reading.span[0] for own in sketches), max(own.reading.span[1] for own in sketches)
+    plane, says_more = telling_plane(probe, panel, box, seen)
+    if says_more and not panel.motion:
+        sketches[0] = SolidSketch(probe, panel, skin, VIEWS[0], cut=plane)
+        if np.ptp(seen) < _MORE * np.ptp(sketches[0].reading.span):
+            del sketches[1:]
+    return sketches, plane
+
+
+def solid_series(probes: Sequence[Probe], panel: Panel, box: Array, views: int) -> list[SolidSketch]:
+    """One view of each time or mode. Times are all cut in one place, but a mode where it is strongest."""
+    skins = [Skin(probe, panel) for probe in probes] if panel.motion else [Skin(probes[0], panel)] * len(probes)
+
+    def cut_of(probe: Probe) -> Plane | None:
+        if panel.motion:
+            return None
+        seen = SolidSketch(probe, panel, skins[0], VIEWS[0], _ROUGH).reading.span
+        plane, says_more = telling_plane(probe, panel, box, seen)
+        return plane if says_more else None
+
+    is_in_time = bool(probes[0].problem.span)
+    cuts = [cut_of(probes[len(probes) // 2])] * len(probes) if is_in_time else list(map(cut_of, probes))
+    shots = zip(probes, skins, cuts, strict=True)
+    return [SolidSketch(probe, panel, skin, VIEWS[0], views, cut) for probe, skin, cut in shots]

@@ -1,6 +1,7 @@
 """The parts of a solid, from enough sides that each one is seen."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ class _Studio:
         return _Shot(title, view, image, lines, rooms, spots, ghost)
 
 
-def views_figure(inventory: Inventory, marks: list[Mark]) -> Figure:
+def views_figure(inventory: Inventory, marks: list[Mark], new: Callable[..., Figure]) -> Figure:
     marks = [mark for mark in marks if mark.place.faces]
     studio = _Studio(marks, float(np.clip(60 * math.sqrt(min(len(marks), MOST_LABELS)), 250, 760)))
     shots = _shots(studio, marks)
@@ -70,7 +71,7 @@ def views_figure(inventory: Inventory, marks: list[Mark]) -> Figure:
     is_named = (rooms >= 0.5 * rooms.max(axis=0)) & (rooms > 5) & (len(marks) <= 20)
     is_named[rooms.argmax(axis=0), np.arange(len(marks))] = rooms.any(axis=0)
     rows = math.ceil(len(shots) / 2)
-    figure = Figure(figsize=(2 * width / 72, rows * height / 72))
+    figure = new(figsize=(2 * width / 72, rows * height / 72))
     unseen = [mark.text for mark, own in zip(marks, rooms.T, strict=True) if mark.text and not own.any()]
     note = f"Too small to be seen: {listed(unseen, 'part')}." * bool(unseen)
     title = "\n".join(filter(None, [inventory.title, caption(marks), note]))

@@ -6,9 +6,12 @@ import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from radialis.errors import format_point, printable
+
+if TYPE_CHECKING:
+    from radialis.results.solution import Solution
 
 _MOST_DIGITS = 12  # beyond these, rounding may exceed the estimate
 _MOST_PLACES = 6  # named in one line of text
@@ -61,18 +64,39 @@ def right_digits(value: complex, error: float) -> str:
 
 def distinct_times(times: Sequence[float]) -> list[str]:
     """With four digits of their range, however far from zero that lies."""
-    digits = 4 + round(math.log10(max(map(abs, times)) / (max(times) - min(times))))
+    spread = max(times) - min(times)
+    digits = 4 + round(math.log10(max(map(abs, times)) / spread)) if spread else 6
     return [f"{time:.{digits}g}" for time in times]
 
 
-def as_text(
-    headings: Sequence[str],
+def results_of(solution: "Solution") -> tuple[Any, ...]:
+    """What `tabulated` takes."""
+    recovery = Recovery(solution.unknowns, solution.standard_errors, solution.correlations, solution.misfit)
+    values, errors = solution.eigenvalues.tolist(), solution.eigenvalue_errors.tolist()
+    series = Series(values, errors, steps=solution.step_count, left_out_times=solution.left_out_times)
+    return solution.errors, solution.report, solution.left_out, recovery, series
+
+
+def heading_of(solution: "Solution") -> str:
+    size = f"{counted(solution.neuron_count, 'neuron')} on {counted(solution.patch_count, 'patch', 'patches')}"
+    steps = f" in {counted(solution.step_count, 'step')}, ending" if solution.step_count else ""
+    steps += f" at t = {solution.span.end:.6g}" if solution.span and not solution.converged else ""
+    outcome = "Solved to" if solution.converged else "NOT CONVERGED: stopped short of"
+    return f"{outcome} tol {solution.tol:g}{steps} with {size}."
+
+
+def as_text(headings: Sequence[str], *results: Any, **named: Any) -> str:
+    rows, notes = tabulated(*results, **named)
+    return for_terminal([*filter(None, headings), "", *aligned(rows), *[""] * bool(notes), *notes])
+
+
+def tabulated(
     errors: Mapping[str, float],
     report: Mapping[str, Any],
     left_out: Neighbourhoods = (),
     recovery: Recovery = NOTHING,
     series: Series = STEADY,
-) -> str:
+) -> tuple[list[list[str]], list[str]]:
     """A table of the eigenvalues, the fields and the reported numbers, then what the fields' errors leave out."""
     names = [f"eigenvalue({k + 1})" for k in range(len(series.eigenvalues))]
     errors = {**dict(zip(names, series.eigenvalue_errors, strict=True)), **errors}
@@ -89,9 +113,7 @@ def as_text(
             digits = right_digits(report[name], max(error, 0.05 * scatter / abs(report[name] or 1)))
             shown = "needs noise" if math.isnan(scatter) else f"{scatter:.2g}" * (name in scatters)
             rows.append([name, digits, f"{error:.1e}", shown])
-    notes = _left_out_notes(left_out) + _time_notes(series.left_out_times) + _fit_notes(recovery)
-    notes = ["", *notes] if notes else []
-    return for_terminal([*filter(None, headings), "", *aligned(rows), *notes])
+    return rows, _left_out_notes(left_out) + _time_notes(series.left_out_times) + _fit_notes(recovery)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

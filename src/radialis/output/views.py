@@ -55,8 +55,11 @@ def unit_normals(corners: Array) -> Array:
     return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
 
 
-def rendered(corners: Array, shape: tuple[int, int]) -> Image:
-    """`corners` (triangle, corner, 3) hold column, row and depth. The centres of pixels are at whole numbers."""
+def rendered(corners: Array, shape: tuple[int, int], nearest: Array | None = None) -> Image:
+    """`corners` (triangle, corner, 3) hold column, row and depth. The centres of pixels are at whole numbers.
+
+    `nearest` has a depth for each pixel, in front of which everything is cut away.
+    """
     normals = unit_normals(corners)
     seen = np.flatnonzero(np.abs(normals[:, 2]) > 1e-9)
     slopes = -normals[seen, :2] / normals[seen, 2:]
@@ -75,6 +78,9 @@ def rendered(corners: Array, shape: tuple[int, int]) -> Image:
     spans, columns = _ranges(np.minimum(*ends), np.maximum(*ends), shape[1])
     starts = low[:, 2] + slopes[owners, 1] * (rows - low[:, 1]) - slopes[owners, 0] * low[:, 0]
     depths, pixels = starts[spans] + slopes[owners, 0][spans] * columns, (rows * shape[1])[spans] + columns
+    if nearest is not None:
+        is_kept = depths <= nearest.ravel()[pixels]
+        spans, depths, pixels = spans[is_kept], depths[is_kept], pixels[is_kept]
     image = Image(np.full(shape, -1), np.full(shape, -np.inf))
     np.maximum.at(image.depths.ravel(), pixels, depths)
     is_front = depths == image.depths.ravel()[pixels]

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -61,13 +61,13 @@ class Problem:
             return problem, error
         return problem, None
 
-    def sketch(self) -> tuple[Boundary, Regions, tuple[str, ...]]:
+    def sketch(self, is_strict: bool = False) -> tuple[Boundary, Regions, tuple[str, ...]]:
         """The boundary with those of [parts] that are right, the named shapes, and the coordinates' names."""
         boundary, axes = copy.copy(self._boundary), self._axes(self._boundary.frame.dimension)
         boundary.faces, boundary.picked = list(boundary.faces), []
         scope = Scope(named(self.keys, "define"), axes, None, self._hoops, self._materials, self._tables)
         for name, text in named(self.keys, "parts").items():
-            with suppress(ProblemError):
+            with nullcontext() if is_strict else suppress(ProblemError):
                 self._pick(boundary, scope, name, text)
         return boundary, self._regions, axes
 
@@ -84,6 +84,17 @@ class Problem:
         twin = Problem.__new__(Problem)
         twin.__dict__.update(self.__dict__)
         return twin
+
+    def plot(self) -> Any:
+        """Draw the parts with their names and outward normals, and return Matplotlib's axes."""
+        from radialis.output.notebook import plot_parts
+
+        return plot_parts(self)
+
+    def _repr_html_(self) -> str:
+        from radialis.output.notebook import problem_html
+
+        return problem_html(self)
 
     def with_unknowns(self, formulas: Mapping[str, Expr], reports: Iterable[str] = ()) -> "Problem":
         """A forward problem on the same shape, with a known formula for each unknown, and with only these reports."""

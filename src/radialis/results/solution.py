@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity, boundary_normals
-from radialis.arrays import Array
+from radialis.arrays import Array, as_points
 from radialis.errors import ProblemError, located
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
@@ -17,6 +17,11 @@ from radialis.language.tabulated import check_tables
 from radialis.problem.evolution import Span
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_measured_tables
+
+if TYPE_CHECKING:
+    from matplotlib.animation import FuncAnimation
+
+    from radialis.output.choices import Expressions
 
 _CHUNK = 200_000  # points at a time, which bounds the memory
 
@@ -148,6 +153,45 @@ class Solution:
             return found[0].value, found[0].error
         return np.reshape([part.value for part in found], shape), np.reshape([part.error for part in found], shape)
 
+    def plot(
+        self,
+        expression: "Expressions" = None,
+        ax: Any = None,
+        *,
+        t: ArrayLike | None = None,
+        mode: int | Sequence[int] | None = None,
+        kind: str | None = None,
+        slice: str | None = None,
+    ) -> Any:
+        """Draw the fields, or any formulas, and return Matplotlib's axes: an array of them if there are several.
+
+        On the axes `ax`, only the first panel is drawn. `kind` is arrows, streamlines, deformed, patches or error;
+        `slice` is a plane such as "z = 0.5".
+        """
+        from radialis.output.figures import plot
+
+        with located("plot"):
+            return plot(self, ax, expression=expression, t=t, mode=mode, kind=kind, slice=slice)
+
+    def animate(
+        self,
+        expression: "Expressions" = None,
+        *,
+        t: ArrayLike | None = None,
+        kind: str | None = None,
+        slice: str | None = None,
+    ) -> "FuncAnimation":
+        """The same pictures as a film through the times `t`. It plays in a notebook."""
+        from radialis.output.animation import animate
+
+        with located("animate"):
+            return animate(self, expression=expression, t=t, kind=kind, slice=slice)
+
+    def _repr_html_(self) -> str:
+        from radialis.output.notebook import solution_html
+
+        return solution_html(self)
+
     def save(self, path: str | Path, **options: Any) -> None:
         """Write the kind of file that the name's ending calls for, whole or not at all."""
         from radialis.output.saving import save
@@ -164,16 +208,3 @@ def _as_times(t: ArrayLike | None) -> Array:
         return np.array(t, dtype=object if t is None else float)
     except (TypeError, ValueError):
         raise ProblemError(f"t must be a time or an array of times, not {t!r}") from None
-
-
-def as_points(points: ArrayLike, dimension: int) -> Array:
-    """Shape (n, dimension), also from one point, or from a plain list of numbers in 1D."""
-    try:
-        array = np.asarray(points, dtype=float)
-    except (TypeError, ValueError):
-        raise ProblemError(f"points must be numbers in an array of shape (n, {dimension})") from None
-    if array.ndim < 2 and (dimension == 1 or array.size in (0, dimension)):
-        array = array.reshape(-1, dimension)
-    if array.shape[1:] != (dimension,):
-        raise ProblemError(f"points must have shape (n, {dimension}), not {array.shape}")
-    return array
