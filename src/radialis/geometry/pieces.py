@@ -56,6 +56,8 @@ class Box:
     def volume(self) -> float:
         return math.prod(b - a for a, b in zip(self.low, self.high, strict=True))
 
+    rough_volume = volume
+
     def moments(self, degree: int) -> Array:
         """The integrals of products of Chebyshev polynomials, one for each axis, that run from -1 to 1 in the box."""
         means = np.zeros(degree + 1)

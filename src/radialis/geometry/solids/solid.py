@@ -47,6 +47,11 @@ class Solid:
     def volume(self) -> float:
         return float(self.moments(0)[0, 0, 0])
 
+    @cached_property
+    def rough_volume(self) -> float:
+        """That within its polygons."""
+        return float(_volumes(self.hull).sum())
+
     def moments(self, degree: int) -> Array:
         """The integrals of T_i(X) T_j(Y) T_k(Z) for i + j + k <= degree, where X, Y, Z run from -1 to 1 in its box."""
         if degree >= len(self._moments):
@@ -56,7 +61,7 @@ class Solid:
     def interior(self, count: int) -> tuple[Array, Array]:
         """Points and weights that pin down a polynomial of total degree below `count`. They are no exact rule."""
         if count not in self._interiors:
-            volume = self.volume if self.volume > 0 else float(_volumes(self.hull).sum())
+            volume = self.volume if self.volume > 0 else self.rough_volume
             self._interiors[count] = interior.interior(self.hull, count, volume)
         return self._interiors[count]
 

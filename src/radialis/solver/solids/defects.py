@@ -10,6 +10,7 @@ from radialis.solver.solids.fit import WeakFit
 
 _SAFETY = 1.7
 _BLIND = 0.3  # the share of the residual that is put on all the finest polynomials alike
+_HOLLOW = 1.5
 _ROUNDING = 2e-14
 _ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
 _ROUGH = 1.0
@@ -37,6 +38,9 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     profile = np.hypot(np.abs(finest), _BLIND * (size / blind)[:, None] / shares * (np.arange(len(shares)) >= coarse))
     defects = noise * (profile + rounding[:, None] / len(shares) ** 0.5)
     defects[0] = finest
+    if (radii := np.array([patch.hollow for patch in batch.patches])).any():
+        softening: Any = WeakFit.softening
+        defects[:2] += _HOLLOW * radii[:, None] * batch.each(softening, misfit[None])[0]
 
     sources = np.array([fit.load_of_source for fit in fits])[batch.fit_numbers]  # (patch, equation, neuron)
     roots = np.sqrt(layout.areas / layout.volume)

@@ -17,7 +17,7 @@ from radialis.arrays import Array, Row, unit_orders
 from radialis.solver.gauge import Gauge
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
-from radialis.solver.solids.layout import JETS, Kind, WeakLayout
+from radialis.solver.solids.layout import JETS, WeakLayout
 
 _CONTRAST = 4.0  # the most by which a coefficient's range within a patch raises the penalty
 _DECISIVE = 1e4  # the weight of a pressure in telling which flux a condition holds
@@ -100,9 +100,8 @@ class Faces:
             self.penalties[number] = -self.signs[j] * (self.steepness * strength + plain)
             self.robins[number] = -self.signs[j] * (2 * strength + plain)
             self._on_walls[number, number] -= self.signs[j] * plain
-        is_natural = np.array([kind is Kind.NATURAL for kind in layout.kinds])[layout.node_faces]
-        self.penalties[:, is_natural] *= NATURAL
-        self._on_walls[:, :, is_natural] *= NATURAL
+        self.penalties[:, layout.is_natural] *= NATURAL
+        self._on_walls[:, :, layout.is_natural] *= NATURAL
 
     def tests(self) -> Array:
         """The dense operator that makes, of each equation's test functions, those of each channel's jump."""

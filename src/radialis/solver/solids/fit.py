@@ -19,10 +19,10 @@ class WeakFit(Fit):
     layout: WeakLayout
     steepness: float  # as `Reactions` takes it
 
-    def __init__(self, layout: WeakLayout, rows: Array, tests: Array, scales: Array, signs: Array) -> None:
+    def __init__(self, layout: WeakLayout, rows: Array, tests: Array, scales: Array, energies: Array) -> None:
         """`rows` and `tests` have shape (polynomial, row), component after component.
 
-        `signs` has, for each equation, that of its energy.
+        `energies` has, for each equation, the signed energy of a polynomial with coordinates of length 1.
         """
         check_time()
         self.layout, self.count, self.sizes = layout, len(rows), np.ones(len(rows))
@@ -35,7 +35,7 @@ class WeakFit(Fit):
             np.isfinite(units), units, np.median((lengths * units)[np.isfinite(units)]) / (lengths + 1e-300)
         )
         matrix = tests @ rows.T * units
-        for span, sign in zip(spans, signs, strict=True):
+        for span, sign in zip(spans, energies / np.abs(energies), strict=True):
             size = span.stop - span.start
             matrix[span, span] += sign * np.median(np.abs(matrix[span]).max(axis=1)) * layout.damping[:size, :size]
         order, coarse = np.arange(self.count)[layout.order], layout.coarse
@@ -52,6 +52,18 @@ class WeakFit(Fit):
         even = np.sqrt(layout.areas / layout.volume)  # in each equation, a residual of size 1
         sources = tests[:, : len(spans) * inner].reshape(self.count, -1, inner) @ even
         self.load_of_source = sources.T @ self._solver.T
+        channels = (rows.shape[1] - len(spans) * inner) // max(layout.wall_nodes + layout.port_nodes, 1)
+        walls = slice(layout.wall_nodes)
+        self._natural = slice(len(spans) * inner, None)
+        self._yields = np.tile(
+            (layout.is_natural / layout.nearness)[walls] * (layout.amplification * layout.lowest) ** 2 / layout.degree,
+            channels,
+        )
+        self._energies = (
+            -np.repeat(energies, [span.stop - span.start for span in spans])
+            * units
+            * np.isfinite(np.repeat(scales, [span.stop - span.start for span in spans]))
+        )
         self.masses, self.shifted, self.joined = {}, {}, {}
 
     def _take_entries(self, entry: Array, extra: int) -> None:
@@ -61,6 +73,15 @@ class WeakFit(Fit):
 
     def rows_of(self, loads: Array) -> Array:
         return (loads @ self._to_basis) @ self._rows
+
+    def softening(self, misfits: Array) -> Array:
+        """The loads by which a field that met the natural conditions would differ, for a hollow of radius 1.
+
+        A flux f that is left on the wall of a hollow with radius r hides a value of about r*f/k there, which acts
+        through the test function's own flux. That is the row itself.
+        """
+        span = slice(self._natural.start, self._natural.start + len(self._yields))
+        return (misfits[:, span] * self._yields) @ self._rows[:, span].T * self._energies @ self._solver.T
 
     def entry_misfits(self, entries: Array) -> Array:
         misfits = -self.rows_of(entries @ self.load_of_entry)

@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from radialis.arrays import Array
 
@@ -12,6 +14,7 @@ _BEND = np.radians(110)  # a smooth wall that turns by less needs none
 
 class Hollow(NamedTuple):
     volume: float  # about that within which it disturbs a field
+    radius: float  # or the depth of a slot
     axis: int  # across which to cut it
     position: float
     is_on_edge: bool
@@ -30,19 +33,34 @@ def find_hollow(piece: Any) -> Hollow | None:
     bend = (turns * (np.abs(runs) / widths).max(axis=1)).sum() / 2
     if bend < _BEND and (lengths * (turns > SHARP)).sum() < 0.2 * np.median(widths):
         return None
-    # The walls beside an edge reach some way from it. Over the turn, that is the radius of a hole or a slot's depth.
     areas = np.bincount(triangles.owners, np.abs(triangles.areas), len(facets))
-    reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300)
-    radii = np.minimum(
-        2 * np.minimum(reaches[owners], reaches[facets.owners[facets.twins[edges]]]) / turns, widths.max()
-    )
-    weights = lengths * turns * radii**2 / 4
+    reaches = (areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300))[owners]
+    weights, radii = _weights(owners, facets.owners[facets.twins[edges]], lengths, turns, reaches, widths.max())
     places = facets.points[facets.ends[edges]].mean(axis=1)
     options = [
         _across(places[:, k], np.abs(runs[:, k]), lengths, turns, weights, piece.low[k], widths[k]) for k in range(3)
     ]
     axis = max(range(3), key=lambda k: options[k][0])
-    return Hollow(float(weights.sum()), axis, *options[axis][1:])
+    return Hollow(float(weights.sum()), float(weights @ radii / weights.sum()), axis, *options[axis][1:])
+
+
+def _weights(
+    owners: Array, others: Array, lengths: Array, turns: Array, reaches: Array, size: float
+) -> tuple[Array, Array]:
+    """Each edge's share of its hollow's volume, and that hollow's radius: the area of its walls over their turn.
+
+    `reaches` has how far each edge's own polygon reaches from it. It takes two walls to make a hollow, so the one
+    that reaches farthest, such as the floor round a boss, counts only as far as the next.
+    """
+    count = int(owners.max()) + 1
+    hollows = connected_components(coo_array((lengths, (owners, others)), (count, count)), directed=False)[1]
+    numbers, farthest, following = hollows[owners], np.zeros(count, dtype=int), np.zeros(count)
+    order = np.argsort(reaches)
+    farthest[numbers[order]] = owners[order]  # the last one stays
+    np.maximum.at(following, numbers, reaches * (owners != farthest[numbers]))
+    areas = lengths * np.minimum(reaches, following[numbers])
+    radii = np.minimum(np.bincount(numbers, areas)[numbers] / np.bincount(numbers, lengths * turns / 2)[numbers], size)
+    return areas * radii / 2 + 1e-300, radii
 
 
 def _across(

@@ -78,6 +78,7 @@ class WeakLayout(Layout):
         self.nearness = nearness(self.normals, self.halves[:, None])
         for span in (self.stretches_of[face] for face in self.traces):
             self.nearness[span] = self.nearness[span].mean()
+        self.is_natural = np.array([kind is Kind.NATURAL for kind in self.kinds])[self.node_faces]
         self.port_nodes = sum(map(len, self.traces.values()))
 
     def _orthonormalise(self, gram: Array) -> None:

@@ -40,13 +40,14 @@ def improve(tiling: SolidTiling, estimate: Estimate, number: int, excess: float)
             patch.enrich(tiling.degree + 2)
         if len(tiling.cut_hollow(patch)) > 1 or _cut_along_edges(tiling, patch):
             return True
+    has_edge = tiling.edges.doubt(patch) > 0
     axes = _rough_axes(tiling, estimate, number, layout)
     focused = sum(bool(_focus(tiling, patch, axis, points, squares)) for axis in axes)
     is_slow = rho > _FAST and tiling.linear.phase(patch.widths) < 0.5 * patch.degree
     is_singular = layout.is_weak and (
-        patch.is_rough or (is_slow and focused >= min(len(axes), 2)) or (focused > 0 and tiling.has_edge(patch))
+        patch.is_rough or (is_slow and focused >= min(len(axes), 2)) or (focused > 0 and has_edge)
     )
-    is_sharp = patch.is_rough or tiling.has_edge(patch) or rho > 0.5
+    is_sharp = patch.is_rough or has_edge or rho > 0.5
     rho = max(
         rho, 0.1 if layout.is_weak else 0, (patch.degree / (patch.degree + 2)) ** (3 if is_sharp else 5) * is_singular
     )
@@ -88,7 +89,7 @@ def _cut_along_edges(tiling: SolidTiling, patch: Patch, depth: int = 2) -> bool:
         (length, axis, place)
         for axis in range(3)
         if tiling.can_cut(patch, axis)
-        for place, length in zip(*tiling.edge_planes(patch, axis), strict=True)
+        for place, length in zip(*tiling.edges.planes(patch, axis), strict=True)
     ]
     if not planes or not depth:
         return False
@@ -107,7 +108,7 @@ def _focus(tiling: SolidTiling, patch: Patch, axis: int, points: Array, squares:
     least = max(_FOCUS * own.sum(), 2 * min(ends), 0.08)
     side = int(ends[1] > least) - int(ends[0] > least)
     # Elsewhere, what gathers at a seam is a poor neighbour's doing.
-    return side if side and (patch.is_rough or tiling.has_wall_at(patch, axis, side, _GRADING)) else 0
+    return side if side and (patch.is_rough or tiling.edges.has_wall_at(patch, axis, side, _GRADING)) else 0
 
 
 def _grade(tiling: SolidTiling, patch: Patch, points: Array, squares: Array, levels: list[int]) -> None:

@@ -145,6 +145,7 @@ class _PatchRows:
                 f"{fault} near {format_point(linear.frame.to_user(point))}", int(empty.argmax())
             )
         sizes = sizes @ layout.areas[:, None] / layout.volume
+        self._energies = sizes[:, 0] * layout.volume / layout.amplification
         self.inner_weights = np.sqrt(layout.areas / layout.volume) / sizes
         every = np.arange(layout.nodes.shape[1])
         self._faces = faces = Faces(linear, layout, placed.in_each(every, is_nudged=True), self._inside, gauge)
@@ -256,7 +257,7 @@ class _PatchRows:
             _to_modes(layout, outer / self.units, is_integral=True) / entry,
         ]
         parts = [*self._equations(self._inside, self._conditions), rows * entry]
-        fit = WeakFit(layout, np.hstack(parts), np.hstack(tests), linear.scales, faces.signs)
+        fit = WeakFit(layout, np.hstack(parts), np.hstack(tests), linear.scales, faces.signs * self._energies)
         fit.steepness = faces.steepness
         if layout.traces:
             conductances = (by_mode(self.totals) * areas).reshape(-1, len(self.units))

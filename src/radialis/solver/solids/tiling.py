@@ -1,36 +1,31 @@
 """The patches of a solid: their degrees, and where to cut them."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
+from radialis.solver.jumps import edge_doubt
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Patch, Tiling, TooLargeError
-from radialis.solver.solids.hollows import SHARP, find_hollow
+from radialis.solver.solids.edges import Edges
+from radialis.solver.solids.hollows import find_hollow
 from radialis.solver.solids.links import FaceLinker
 from radialis.solver.solids.memory import MEMORY_LIMIT, bytes_needed
 from radialis.solver.solids.sampled import is_sampled
 
-_HOLLOW_DOUBT = 1.4  # more neurons gain less round a hollow than the last ones suggest
 _SLIGHT = 0.3  # times the tolerance: the share of the body that a hollow may disturb before it is cut at once
 _SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them
 _MOST_WALLS = 14
 _MOST_NEURONS = 1800  # of a lone patch
 
 
-def _bounds(faces: Sequence[Any]) -> Array:
-    return np.array([(face.low, face.high) for face in faces]).reshape(-1, 2, 3).swapaxes(0, 1)
-
-
 def _is_crumb(patch: Patch) -> bool:
     """Whether it is hardly thicker than the gap between its polygons and its true walls."""
     piece: Any = patch.piece
-    return bool(piece.sag) and piece.volume < 0.5 * piece.sag * np.abs(piece.hull.triangles.areas).sum()
+    return bool(piece.sag) and piece.rough_volume < 0.5 * piece.sag * np.abs(piece.hull.triangles.areas).sum()
 
 
 class SolidTiling(Tiling):
@@ -39,10 +34,9 @@ class SolidTiling(Tiling):
         super().__init__(linear, round(0.8 * digits + 1.6) if linear.is_weak else round(digits) + 7, tol)
         for patch in self.patches.values() if linear.is_weak and len(linear.scales) == 1 else ():
             patch.enrich(self.degree + 1)  # it costs little beside a patch's geometry
-        self._edges = np.concatenate([self._sharp_edges(root.piece) for root in self.roots], axis=1)
-        self._walls = _bounds([face for root in self.roots for face in root.piece.faces if face.axis is not None])  # type: ignore[union-attr]
         pieces: list[Any] = [root.piece for root in self.roots]
-        self._slight = _SLIGHT * tol * sum(piece.volume for piece in pieces)
+        self._slight = _SLIGHT * tol * sum(piece.rough_volume for piece in pieces)
+        self.edges = Edges(linear, pieces)
         self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
 
     @property
@@ -72,7 +66,10 @@ class SolidTiling(Tiling):
         if hollow and not is_sampled(self.linear, patch.piece, patch.degree):
             if hollow.volume > self._slight and len(parts := self.cut_hollow(patch)) > 1:
                 return parts
-            patch.doubt = _HOLLOW_DOUBT
+            patch.hollow = hollow.radius
+        patch.doubt = self.edges.doubt(patch) or 1.0
+        if self.linear.has_interfaces and not patch.piece.sag:
+            patch.doubt *= edge_doubt(self.linear.interior, self.linear.domain, patch.piece)
         is_fine = not self._is_crowded(patch) and self.holds_waves(patch, self.linear.phase(patch.widths))
         return [patch] if is_fine else self.split(patch, self.longest_axes(patch)[:1])
 
@@ -87,12 +84,8 @@ class SolidTiling(Tiling):
     def enrich_lone_patch(self) -> None:
         """A body with no inward edge may well have a smooth solution."""
         (patch, *others) = self.patches.values()
-        if self.linear.is_weak and not others and not self._edges.size and not self._is_crowded(patch):
-            patch.enrich(
-                patch.degree
-                + (2 if self.linear.rates else 4 + (find_hollow(patch.piece) is not None))
-                - (patch.degree - self.degree)
-            )
+        if self.linear.is_weak and not others and not self.edges and not self._is_crowded(patch):
+            patch.enrich(self.degree + (2 if self.linear.rates else 4 + (find_hollow(patch.piece) is not None)))
 
     def _is_crowded(self, patch: Patch) -> bool:
         walls = sum(not isinstance(label, Seam) for label in patch.piece.labels)
@@ -123,48 +116,6 @@ class SolidTiling(Tiling):
         is_lone = is_sampled(self.linear, patch.piece, patch.degree) or not isinstance(patch.piece, Box)
         return max(self.degree, min(patch.degree, self.degree + (2 if is_lone else 5)))
 
-    def _sharp_edges(self, piece: Any) -> Array:
-        """The ends (2, segment, axis) of the edges at which the field's slope may be infinite."""
-        if isinstance(piece, Box):
-            return np.zeros((2, 0, 3))
-        creases, conditions = piece.creases, self.linear.problem.conditions
-        changes = np.array([conditions[a] is not conditions[b] for a, b in creases.labels.T], dtype=bool)
-        is_sharp = (creases.angles > np.pi + SHARP) | (changes & (creases.angles > 0.7 * np.pi))
-        return np.array([creases.starts.T[is_sharp], creases.ends.T[is_sharp]])
-
-    def _clipped(self, bounds: Array, patch: Patch) -> tuple[Array, Array]:
-        """What the patch's box has of other boxes (2, box, axis), if that is more than a point."""
-        slack, piece = self.linear.frame.precision, patch.piece
-        low, high = np.maximum(bounds.min(axis=0), piece.low), np.minimum(bounds.max(axis=0), piece.high)
-        is_near = (high - low >= -slack).all(axis=1) & ((high - low).max(axis=1) > slack)
-        return low[is_near], high[is_near]
-
-    def has_edge(self, patch: Patch) -> bool:
-        return bool(len(self._clipped(self._edges, patch)[0]))
-
-    def has_wall_at(self, patch: Patch, axis: int, side: int, share: float) -> bool:
-        """Whether a wall, an interface or a sharp edge keeps within this share of one end of an axis."""
-        own = _bounds([face for face in patch.piece.faces if not isinstance(face.label, Seam)])
-        low, high = self._clipped(np.concatenate([self._edges, self._walls, own], axis=1), patch)
-        depths = high[:, axis] - patch.piece.low[axis] if side < 0 else patch.piece.high[axis] - low[:, axis]
-        return bool((depths <= share * patch.widths[axis]).any())
-
-    def edge_planes(self, patch: Patch, axis: int) -> tuple[Array, Array]:
-        """The places across an axis that hold sharp edges or their ends inside the patch, and the length of those."""
-        starts, ends = self._clipped(self._edges, patch)
-        low, high, slack = patch.piece.low[axis], patch.piece.high[axis], self.linear.frame.precision
-        margin = max(1e-3 * (high - low), 10 * slack)
-        runs = ends - starts
-        lengths, is_level = np.linalg.norm(runs, axis=1), runs[:, axis] <= slack
-        is_along = (runs[:, axis] > 0.999 * lengths) & (lengths > 0.3 * np.median(patch.widths))  # so its ends count
-        marks = np.concatenate([starts[is_level | is_along, axis], ends[is_along, axis]])
-        weights = np.concatenate([(lengths * np.where(is_level, 1, 0.5))[is_level | is_along], lengths[is_along] / 2])
-        is_inside = (marks > low + margin) & (marks < high - margin)
-        places, groups = np.unique(marks[is_inside], return_inverse=True)
-        lengths = np.bincount(groups, weights[is_inside], len(places))
-        is_long = lengths > 0.15 * np.median(patch.widths)
-        return places[is_long], lengths[is_long]
-
     def _position(self, patch: Patch, axis: int) -> float:
         return self.position_near(patch, axis, 0.4817 if self.linear.wavenumber else 0.5)
 
@@ -172,7 +123,7 @@ class SolidTiling(Tiling):
         """Along sharp edges if there are any nearby, since a polynomial is far better beside one than round it."""
         piece: Any = patch.piece
         low, width = piece.low[axis], patch.widths[axis]
-        places, lengths = self.edge_planes(patch, axis)
+        places, lengths = self.edges.planes(patch, axis)
         misses = np.abs((places - low) / width - share)
         if (misses < 0.35).any():
             return float(places[(lengths * (0.35 - misses)).argmax()])

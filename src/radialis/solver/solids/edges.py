@@ -1,0 +1,79 @@
+"""The edges of a solid at which the field's slope may be infinite, and its flat walls, as each patch sees them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from radialis.arrays import Array
+from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import Box
+from radialis.solver.linear import LinearProblem
+from radialis.solver.patches import Patch
+from radialis.solver.solids.hollows import SHARP
+
+
+class Edges:
+    """Segments and faces are held as their bounds, shape (2, box, axis)."""
+
+    def __init__(self, linear: LinearProblem, pieces: Sequence[Any]) -> None:
+        self._linear, self._slack = linear, linear.frame.precision
+        found = [(np.zeros((2, 0, 3)), np.zeros(0)), *(self._sharp(own) for own in pieces if not isinstance(own, Box))]
+        self._segments = np.sort(np.concatenate([own[0] for own in found], axis=1), axis=0)
+        self._doubts = np.concatenate([own[1] for own in found])
+        self._walls = _bounds([face for piece in pieces for face in piece.faces if face.axis is not None])
+
+    def __bool__(self) -> bool:
+        return bool(self._doubts.size)
+
+    def _sharp(self, piece: Any) -> tuple[Array, Array]:
+        """Their ends, and how many times larger than it looks the error may be beside each.
+
+        A field starts from an edge as some power of the distance. The lower that is, the more of the error lies beyond
+        any degree. The factors were measured against solutions in the plane.
+        """
+        creases, conditions = piece.creases, self._linear.problem.conditions
+        orders = [[equation.order for equation in entry.equations] for entry in conditions]
+        changes, is_mixed = (
+            np.array([kinds[a] != kinds[b] for a, b in creases.labels.T], dtype=bool) for kinds in (conditions, orders)
+        )
+        is_sharp = (creases.angles > np.pi + SHARP) | (changes & (creases.angles > 0.7 * np.pi))
+        exponents = np.pi / creases.angles / (1 + is_mixed)
+        is_free = np.array([any(orders[a]) or any(orders[b]) for a, b in creases.labels.T], dtype=bool)
+        doubts = np.maximum(np.where(is_free, 0.77, 0.67) / exponents, 1) ** 1.5
+        return np.array([creases.starts.T[is_sharp], creases.ends.T[is_sharp]]), doubts[is_sharp]
+
+    def _clipped(self, bounds: Array, patch: Patch) -> tuple[Array, Array, Array]:
+        """What the patch's box has of those boxes of which it has more than a point, and which they are."""
+        low, high = np.maximum(bounds[0], patch.piece.low), np.minimum(bounds[1], patch.piece.high)
+        is_near = (high - low >= -self._slack).all(axis=1) & ((high - low).max(axis=1) > self._slack)
+        return low[is_near], high[is_near], is_near
+
+    def doubt(self, patch: Patch) -> float:
+        """The most of the edges that it touches; 0 if there are none."""
+        return float(self._doubts[self._clipped(self._segments, patch)[2]].max(initial=0))
+
+    def has_wall_at(self, patch: Patch, axis: int, side: int, share: float) -> bool:
+        """Whether a wall, an interface or a sharp edge keeps within this share of one end of an axis."""
+        own = _bounds([face for face in patch.piece.faces if not isinstance(face.label, Seam)])
+        low, high, _ = self._clipped(np.concatenate([self._segments, self._walls, own], axis=1), patch)
+        depths = high[:, axis] - patch.piece.low[axis] if side < 0 else patch.piece.high[axis] - low[:, axis]
+        return bool((depths <= share * patch.widths[axis]).any())
+
+    def planes(self, patch: Patch, axis: int) -> tuple[Array, Array]:
+        """The places across an axis that hold sharp edges or their ends inside the patch, and the length of those."""
+        starts, ends, _ = self._clipped(self._segments, patch)
+        low, high, size = patch.piece.low[axis], patch.piece.high[axis], sorted(patch.widths)[1]
+        margin, runs = max(1e-3 * (high - low), 10 * self._slack), ends - starts
+        lengths, is_level = np.linalg.norm(runs, axis=1), runs[:, axis] <= self._slack
+        is_along = (runs[:, axis] > 0.999 * lengths) & (lengths > 0.3 * size)  # so its ends count
+        marks = np.concatenate([starts[is_level, axis], starts[is_along, axis], ends[is_along, axis]])
+        weights = np.concatenate([lengths[is_level], lengths[is_along] / 2, lengths[is_along] / 2])
+        is_inside = (marks > low + margin) & (marks < high - margin)
+        places, groups = np.unique(marks[is_inside], return_inverse=True)
+        lengths = np.bincount(groups, weights[is_inside], len(places))
+        return places[lengths > 0.15 * size], lengths[lengths > 0.15 * size]
+
+
+def _bounds(faces: Sequence[Any]) -> Array:
+    return np.array([(face.low, face.high) for face in faces]).reshape(-1, 2, 3).swapaxes(0, 1)
