@@ -44,10 +44,16 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name == "optimize":
-        return import_module("radialis.optimize")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'radialis' has no attribute '{name}'")
-    value = globals()[name] = getattr(import_module(f"radialis.{_HOMES[name]}"), name)
-    return value
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:  # or a type checker would take any misspelt name for one of these
+
+    def __getattr__(name: str) -> Any:
+        if name == "optimize":
+            return import_module("radialis.optimize")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'radialis' has no attribute '{name}'")
+        value = globals()[name] = getattr(import_module(f"radialis.{_HOMES[name]}"), name)
+        return value

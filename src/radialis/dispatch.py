@@ -41,6 +41,14 @@ def solve(
 
 def _solved(problem: Problem, tol: float, guess: Solution | None) -> Solution:
     check_scope(problem)
+    if not (problem.supplies and problem.supplies.fields):
+        return _solved_alone(problem, tol, guess)
+    from radialis.supplied.driven import solve_driven
+
+    return solve_driven(problem, tol, guess, _solved_alone)
+
+
+def _solved_alone(problem: Problem, tol: float, guess: Solution | None) -> Solution:
     if not problem.unknowns:
         return solve_forward(problem, tol, guess)
     from radialis.inverse.recover import recover  # forward problems start sooner without it

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, NamedTuple
 
@@ -83,6 +84,19 @@ def tell(stage: str, patches: int, **details: Any) -> None:
         except StopIteration:
             raise _Halt("the callback stopped it") from None
     check_time()
+
+
+@contextmanager
+def standing_in(other: object, problem: object) -> Iterator[None]:
+    """For a while, the results for `other` count as those for `problem`."""
+    if not (watch := _current.get()) or watch.problem is not problem:
+        yield
+        return
+    watch.problem = other
+    try:
+        yield
+    finally:
+        watch.problem = problem
 
 
 def keep(problem: object, make: Callable[[], Any], badness: float = 0.0) -> None:

@@ -28,7 +28,7 @@ class Frame:
         else:
             low, high = np.array([(face.low, face.high) for face in shape.faces]).transpose(1, 2, 0)
         low, high = low.min(axis=1), high.max(axis=1)
-        self.dimension = shape.dimension
+        self.dimension, self.low, self.high = shape.dimension, low, high  # in the user's coordinates
         self.size = float((high - low).max())
         self.precision = precision(low, high)
         self.rounding = 1e-13 * self.size + 1e-15 * float(np.abs([low, high]).max())  # of a computed point

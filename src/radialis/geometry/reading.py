@@ -218,6 +218,11 @@ class ShapeReader:
             raise ProblemError(f"{printable(path.value)}: the name must end in one of {known}")
         return _bodies().shape_of(files.read_skin(file, factor, inputs))
 
+    def _wkt(self, text: ast.expr) -> Shape:
+        if not (isinstance(text, ast.Constant) and isinstance(text.value, str)):
+            raise ProblemError("it needs well-known text in quotes, as in wkt('POLYGON ((0 0, 1 0, 0 1, 0 0))')")
+        return drawings.read_wkt(text.value)
+
     def _translate(self, shape: ast.expr, by: ast.expr) -> Shape:
         original = self._build(shape)
         if original.dimension > 3:
@@ -298,6 +303,6 @@ def _counted(shape: Shape) -> Shape:
 
 _BUILDERS = {
     name: (builder := getattr(ShapeReader, f"_{name}"), inspect.signature(builder))
-    for name in "interval rectangle box disk ball ellipse polygon curve file".split()  # noqa: SIM905
+    for name in "interval rectangle box disk ball ellipse polygon curve file wkt".split()  # noqa: SIM905
     + "torus cylinder extrude revolve translate rotate repeat".split()  # noqa: SIM905
 }

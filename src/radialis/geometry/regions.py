@@ -28,7 +28,7 @@ class Region:
     """
 
     def __init__(self, shape: Shape, frame: Frame, walls: Sequence[Face]) -> None:
-        self._frame, self._walls = frame, walls
+        self.shape, self._frame, self._walls = shape, frame, walls
         self.faces: list[Face] = frame.placed(shape)
         self.pieces = connected_pieces(self.faces)
 
@@ -77,6 +77,7 @@ class Regions:
     def __init__(self, shapes: Mapping[str, Shape], whole: Shape, frame: Frame) -> None:
         self.shapes, self._whole, self._frame = shapes, whole, frame
         self.levels: dict[str, Expr] = {}
+        self._borrowed: dict[Expr, Expr] = {}
 
     @cached_property
     def _walls(self) -> list[Face]:
@@ -86,12 +87,29 @@ class Regions:
         if name not in self.levels:
             if name not in self.shapes:
                 raise unknown("shape", name, self.shapes)
-            shape = self.shapes[name]
-            if shape.dimension == 3:  # so that no sheet is partly a wall and partly inside the domain
-                stretch = object()
-                tagged = [face.relabelled(Tag(face.label.names, (face.label.stretch, stretch))) for face in shape.faces]
-                shape = Shape(3, tagged)
-            if not (within := combine("&", self._whole, shape)).faces:
+            if (level := self._leaf(self.shapes[name])) is None:
                 raise ProblemError(f"the shape '{name}' has nothing of the domain in it")
-            self.levels[name] = graph.region(Region(within, self._frame, self._walls))
+            self.levels[name] = level
         return self.levels[name]
+
+    def _leaf(self, shape: Shape) -> Expr | None:
+        if shape.dimension == 3:  # so that no sheet is partly a wall and partly inside the domain
+            stretch = object()
+            tagged = [face.relabelled(Tag(face.label.names, (face.label.stretch, stretch))) for face in shape.faces]
+            shape = Shape(3, tagged)
+        within = combine("&", self._whole, shape)
+        return graph.region(Region(within, self._frame, self._walls)) if within.faces else None
+
+    def borrowed(self, formula: Expr) -> Expr:
+        """A formula of another problem, with what its regions have of this domain in their place."""
+        for leaf in graph.leaves([formula], graph.POSITION):
+            if leaf.op == "region" and leaf not in self._borrowed:
+                self._borrowed[leaf] = self._leaf(leaf.value.shape) or graph.ONE
+        return graph.substitute(formula, self._borrowed)
+
+    def surrounds(self, points: Array) -> Array:
+        """Whether the domain lies all round each point, which is in the user's coordinates."""
+        if not points.size:
+            return np.zeros(0, dtype=bool)
+        whole, steps = Region(self._whole, self._frame, self._walls), 1e-5 * self._frame.size * np.eye(len(points))
+        return np.all([whole(points + step[:, None]) < 0 for step in (*steps, *-steps)], axis=0)

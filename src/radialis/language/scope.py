@@ -93,13 +93,15 @@ class Scope:
         return value
 
     def formula(self, text: Any) -> Value:
-        """The value of a formula, a number, or a list of those."""
+        """The value of a formula, a number, a function or earlier solution, or a list of those."""
         if isinstance(text, str):
             return self.build(syntax.parse(text))
         if isinstance(text, np.ndarray | np.generic):
             return self.formula(text.tolist())
         if isinstance(text, list | tuple) and text:
             return tensors.stack([_numeric(self.formula(item)) for item in text])
+        if self.axes and self.tables.supply and not isinstance(text, int | float | complex | list | tuple):
+            return self.tables.supply(text, self._pending[-1] if self._pending else "")
         return _literal(text)
 
     def residuals(self, equation: Any) -> list[Expr]:

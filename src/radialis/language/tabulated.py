@@ -70,6 +70,7 @@ class TableReader:
 
     def __init__(self, inputs: Inputs | None = None) -> None:
         self.inputs = inputs or Inputs()
+        self.supply: Callable[[Any, str], Any] | None = None  # reads an object that is given to a name
         self._files: dict[str, Table] = {}
         self._functions: dict[tuple[str, ...], Tabulated] = {}
 

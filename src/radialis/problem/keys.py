@@ -1,6 +1,6 @@
 """The keys of a problem and the kinds of value that they take."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,22 @@ def redefined(keys: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, A
             raise unknown("defined name", name, definitions)
         definitions[canonical(name)] = value
     return {**keys, "define": definitions}
+
+
+def mapped(value: Any, change: Callable[[Any, tuple[str, ...]], Any], path: tuple[str, ...] = ()) -> Any:
+    """Nested tables and lists, with `change` applied to each value in them and the keys that lead to it."""
+    if isinstance(value, Mapping):
+        return {key: mapped(own, change, (*path, key)) for key, own in value.items()}
+    if isinstance(value, list | tuple):
+        return [mapped(own, change, path) for own in value]
+    return change(value, path)
+
+
+def plain_number(value: Any, path: tuple[str, ...] = ()) -> Any:
+    """NumPy's numbers and arrays as Python's, and a complex number as a formula."""
+    if isinstance(value, np.ndarray | np.generic):
+        return mapped(value.tolist(), plain_number)
+    return repr(value) if isinstance(value, complex) else value
 
 
 def as_list(value: Any) -> list[Any]:

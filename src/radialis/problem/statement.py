@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,10 +27,14 @@ from radialis.problem.coverage import check_coverage
 from radialis.problem.data import Data, read_data
 from radialis.problem.equations import Equation, refuse_misplaced
 from radialis.problem.evolution import eigen_powers, read_eigen, read_initial, read_span, with_rates
-from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, named, redefined
+from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, mapped, named, plain_number, redefined
 from radialis.problem.materials import Interface, read_interfaces, read_materials
 from radialis.problem.measures import check_measures
+from radialis.problem.objects import with_plain_shapes
 from radialis.problem.unknowns import Unknown, check_unknowns, read_unknowns
+
+if TYPE_CHECKING:
+    from radialis.supplied.supplies import Supplies
 
 DEFAULT_TOL = 1e-6
 SOLID_TOL = 1e-3  # in three or more dimensions
@@ -76,6 +80,25 @@ class Problem:
         with located(self.origin):
             keys = redefined(self.keys, values)
         return self.from_keys(keys, self.origin, self.inputs.copy())
+
+    def to_toml(self) -> str:
+        """The text of a problem file. A function, an earlier solution or a mesh is refused by name."""
+        from radialis.problem.writing import as_toml
+
+        return as_toml(self.keys, self.inputs)
+
+    def plain_keys(self) -> dict[str, Any]:
+        """The keys as text, numbers, lists and tables. A function or an earlier solution leaves a stand-in."""
+
+        def plain(value: Any, path: tuple[str, ...]) -> Any:
+            return plain_number(self.supplies.plain(value, path[-1]) if self.supplies else value)
+
+        return dict(mapped(self.keys, plain))
+
+    @property
+    def is_driven(self) -> bool:
+        """Whether it was given an earlier solution."""
+        return bool(self.supplies and self.supplies.is_driven)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Problem.from_keys, (self.keys, self.origin, self.inputs)
@@ -124,7 +147,8 @@ class Problem:
         self.origin, self.inputs, self._tables = origin, inputs, TableReader(inputs)
         with located(origin):
             check_keys(keys)
-            self.keys = {key: copy.copy(value) for key, value in keys.items()}
+            self.keys = {key: copy.copy(value) for key, value in with_plain_shapes(keys, inputs).items()}
+            self.supplies: Supplies | None = None  # the functions and earlier solutions in the keys
             self.title: str = keys.get("title", "")
             definitions = named(keys, "define")
             self._hoops = HOOPS[keys.get("coordinates", "cartesian")]
@@ -137,6 +161,7 @@ class Problem:
             self.eigen = read_eigen(keys["eigen"], constants) if "eigen" in keys else None
             if self.span and self.eigen:
                 raise ProblemError("time and eigen: a problem can have only one of them")
+            self._tables.supply = self._supplied
             known = Scope(definitions, self._axes(boundary.frame.dimension), stand_ins, tables=self._tables)
             self.unknowns: dict[str, Unknown] = read_unknowns(named(keys, "unknowns"), known)
             self._found = {name: own.formula for name, own in self.unknowns.items()}
@@ -187,6 +212,17 @@ class Problem:
         self._materials: list[RegionValues] = []
         self._materials = read_materials(named(self.keys, "regions"), self._regions, definitions)
         return boundary
+
+    def _supplied(self, value: Any, name: str) -> Value:
+        from radialis.supplied.setting import Setting
+        from radialis.supplied.supplies import Supplies
+
+        if self.supplies is None:
+            frame, names = self._boundary.frame, named(self.keys, "fields") or {"u": "scalar"}
+            taken = frozenset({*names, *named(self.keys, "define")})
+            setting = Setting(self._axes(frame.dimension), self._hoops, frame, self._regions, self.span, taken)
+            self.supplies = Supplies(setting)
+        return self.supplies.formula(value, name)
 
     def _axes(self, dimension: int) -> tuple[str, ...]:
         if dimension > 3:

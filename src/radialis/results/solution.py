@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
 
     from radialis.output.choices import Expressions
+    from radialis.supplied.earlier import Field
 
 _CHUNK = 200_000  # points at a time, which bounds the memory
 
@@ -43,6 +44,7 @@ class Solution:
     """`report` has the reported numbers; `errors` has the estimated relative error of those and of each field."""
 
     converged = True  # whether it meets `tol`; the one that a ConvergenceError holds does not
+    twins: Sequence["Solution"] = ()  # for earlier solutions that are off by their errors, if the problem has any
 
     # What a problem with [unknowns] adds: the constants, and for a fit to [data], its statistics.
     unknowns: Mapping[str, float] = {}
@@ -149,9 +151,26 @@ class Solution:
             value = self.problem.quantity(expression)
             check_measured_tables(self.approximation, tensors.components(value), self.tol)
             found = [Quantity(self.approximation, part, self.tol) for part in tensors.components(value)]
+            errors = np.array([part.error for part in found]) + self.inherited(expression, found)
         if not (shape := tensors.shape_of(value)):
-            return found[0].value, found[0].error
-        return np.reshape([part.value for part in found], shape), np.reshape([part.error for part in found], shape)
+            return found[0].value, float(errors[0])
+        return np.reshape([part.value for part in found], shape), errors.reshape(shape)
+
+    def inherited(self, expression: str, found: Sequence[Quantity]) -> Array:
+        """The relative error that earlier solutions add to each component. A saved result knows only its largest."""
+        if not self.twins:
+            largest = max(filter(np.isfinite, self.errors.values()), default=0.0) if self.problem.is_driven else 0.0
+            return np.full(len(found), largest)
+        formulas = [(own, tensors.components(own.problem.quantity(expression))) for own in self.twins]
+        others = [[Quantity(own.approximation, part, own.tol).value for part in parts] for own, parts in formulas]
+        gaps = np.nan_to_num(np.abs(np.array(others) - [part.value for part in found]).max(axis=0))
+        return np.asarray(gaps / [part.scale or 1.0 for part in found])
+
+    def field(self, name: str | None = None, t: float | None = None, mode: int | None = None) -> "Field":
+        """One field, perhaps at one time or of one mode, as a value for a defined name of another problem."""
+        from radialis.supplied.earlier import Field
+
+        return Field(self, name, t, mode)
 
     def plot(
         self,

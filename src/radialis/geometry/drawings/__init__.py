@@ -19,3 +19,9 @@ def read_drawing(path: Path, scale: float, inputs: Inputs) -> Shape:
     reader = import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
     with located(printable(path.name)):
         return assembled(reader.read(contents(path, inputs)), scale)
+
+
+def read_wkt(text: str) -> Shape:
+    from radialis.geometry.drawings import assembly, wkt
+
+    return assembly.assembled(wkt.read(text.encode()), 1.0)
