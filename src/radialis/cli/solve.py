@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
         found = json.loads(summary.as_json(solution.error, *results))
         print(json.dumps(found | ({"converged": False, "message": message} if message else {})))
     else:
-        print(summary.as_text([problem.title, summary.heading_of(solution)], *results))
+        print(summary.as_text([problem.title, solution.outcome], *results))
     if message:
         print(f"radialis: {message}", file=sys.stderr)
     return 3 if message else 0

@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> None:
         course = {"status": trained.status, "cycles": len(trained.history), "note": f"{trained.message} {note}".strip()}
         print(json.dumps(found | course))
         return
-    headings = [problem.title, f"Trained {summary.counted(trained.neuron_count, 'neuron')}. {trained.message}"]
+    headings = [problem.title, trained.outcome]
     if note:
         values = [f"  {name} = {value:.6g}" for name, value in report.items()]
         print("\n".join(map(printable, [*filter(None, headings), *note.splitlines(), *values])))

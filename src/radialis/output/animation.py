@@ -53,6 +53,7 @@ def animate(solution: "Solution", frames: int = _FRAMES, **options: Any) -> Film
     show(0)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")  # or the axes would shift with the width of each caption
+    figure.set_layout_engine(None)  # the placeholder that this leaves would have each frame drawn twice
     return Film(figure, show, len(scene.probes), init_func=tuple, interval=1000 / _RATE)
 
 

@@ -11,10 +11,10 @@ from radialis.arrays import Array
 from radialis.errors import printable
 from radialis.output.panels import Panel
 from radialis.output.plots import Sketch, true_aspect
-from radialis.output.scales import Scale, with_powers
+from radialis.output.scales import Scale, is_flat, with_powers
 
 NewFigure = Callable[..., Figure]  # Figure itself, or pyplot's where the user is to see it
-_ALONE = 5.6, 3.9  # inches: the widest and the tallest that one picture is drawn
+_ALONE = 5.6, 3.7  # inches: the widest and the tallest that one picture is drawn
 _WIDTH = 7.2  # of a grid without its labels
 _TALLEST = 3.0  # of one picture in a grid
 
@@ -76,27 +76,32 @@ def taken(slots: Array, count: int) -> list[Any]:
 def draw_blocks(blocks: Sequence[Block], title: str, new: NewFigure) -> list[Any]:
     """Single pictures stand side by side. Otherwise each block has rows of its own."""
     aspect, count = max(block.aspect for block in blocks), max(len(block.sketches) for block in blocks)
+    rows, columns, width = _grid(count, aspect, blocks[0].is_series)
+    size = columns * width, rows * width * aspect
+    beside, below = (0.9, 1.6) if is_flat(*size) else (2.0, 0.9)  # inches, for labels and the colour bar
     if count == 1:
-        width = min(_ALONE[0], _ALONE[1] / aspect) * (1 if len(blocks) == 1 or aspect < 0.5 else 0.9)
-        rows, columns = shape_of_grid(len(blocks), 1 if aspect < 0.5 else 2 if len(blocks) == 4 else 3)
-        room = (0.9, 1.6) if aspect < 0.36 else (2.0, 0.9)
-        slots = page(new, title, rows, columns, (width + room[0], width * aspect + room[1]), "compressed")
+        shape = shape_of_grid(len(blocks), 1 if aspect < 0.5 else 2 if len(blocks) == 4 else 3)
+        slots = page(new, title, *shape, (size[0] + beside, size[1] + below), "compressed")
         grids = [[axes] for axes in taken(slots, len(blocks))]
-        rows = columns = 1
     else:
-        most = 1 if aspect < 0.2 else 2 if aspect < 0.55 else 3 if aspect < 1.2 else 4 if aspect < 2.4 else 6
-        rows, columns = shape_of_grid(count, most if blocks[0].is_series else count)
-        width = min(_WIDTH / min(most, columns), _TALLEST / aspect) if blocks[0].is_series else min(3.6, 3.6 / aspect)
-        is_flat = rows * aspect < 0.36 * columns
-        size = (
-            max(width, 1.3) + (1.0 if is_flat else 1.9) / columns,
-            width * aspect + 0.4 + (0.5 + 0.8 * is_flat) / rows,
-        )
-        slots = page(new, title, len(blocks) * rows, columns, size, "compressed").reshape(len(blocks), -1)
+        room = max(width, 1.3) + beside / columns, width * aspect + 0.45 + (below - 0.45) / rows
+        layout = "compressed" if blocks[0].is_series else "constrained"  # the first shrinks all to the flattest
+        slots = page(new, title, len(blocks) * rows, columns, room, layout).reshape(len(blocks), -1)
         grids = [taken(own, len(block.sketches)) for own, block in zip(slots, blocks, strict=True)]
     for grid, block in zip(grids, blocks, strict=True):
-        draw_block(block, grid, (columns * width, rows * width * aspect), columns)
+        draw_block(block, grid, size, columns)
     return [axes for grid in grids for axes in grid]
+
+
+def _grid(count: int, aspect: float, is_series: bool) -> tuple[int, int, float]:
+    """The rows and columns of a block, and the width of one picture in inches."""
+    if count == 1:
+        return 1, 1, min(_ALONE[0] if aspect > 0.36 else _WIDTH, _ALONE[1] / aspect)
+    if not is_series:
+        return 1, count, _TALLEST * 1.15 / max(aspect, 1)
+    most = 1 if aspect < 0.2 else 2 if aspect < 0.55 else 3 if aspect < 1.2 else 4 if aspect < 2.4 else 6
+    rows, columns = shape_of_grid(count, most)
+    return rows, columns, min(_WIDTH / columns, _TALLEST / aspect)
 
 
 def draw_block(block: Block, grid: Sequence[Any], size: tuple[float, float], columns: int = 1) -> None:
@@ -131,4 +136,5 @@ def keep_outer_labels(grid: Sequence[Any], columns: int) -> None:
         axes.xaxis.label.set_visible(is_bottom)
         axes.yaxis.label.set_visible(is_left)
         axes.yaxis.offsetText.set_visible(is_left)
+        axes.locator_params(nbins=5)
         axes.tick_params(labelleft=is_left, labelbottom=is_bottom, labelsize="small")

@@ -21,6 +21,7 @@ from radialis.problem.statement import Problem
 if TYPE_CHECKING:
     from radialis.results.solution import Solution
 
+_PLACES = {"all": "the boundary", "rest": "the rest"}
 _CELL = 'style="text-align:left"'  # notebooks would put it right
 
 
@@ -56,7 +57,7 @@ def results(solution: "Solution") -> str:
     """Each number with its error, as the command prints them."""
     (heading, *rows), notes = summary.tabulated(*summary.results_of(solution))
     cells = [[text(cell) for cell in row] for row in rows]
-    return "\n".join([paragraph(summary.heading_of(solution)), table(cells, heading), *map(paragraph, notes)])
+    return "\n".join([paragraph(solution.outcome), table(cells, heading), *map(paragraph, notes)])
 
 
 def statement(problem: Problem) -> str:
@@ -64,7 +65,8 @@ def statement(problem: Problem) -> str:
     keys = problem.keys
     rows = [["in the domain", _equations(keys["equations"])]]
     rows += [
-        [f"on {text(key)}", _equations(entry) or "no condition"] for key, entry in flattened(keys.get("boundary", {}))
+        [f"on {_PLACES.get(key) or text(key)}", _equations(entry) or "no condition"]
+        for key, entry in flattened(keys.get("boundary", {}))
     ]
     rows.append(["periodic", text(", ".join(np.ravel(keys.get("periodic", []))))])
     rows += [[f"round {text(key)}", _equations(entry)] for key, entry in flattened(keys.get("interfaces", {}))]

@@ -154,15 +154,16 @@ def _product(left: ast.expr, right: ast.expr) -> Typeset:
     first, binding = _typeset(left)
     is_signed = isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult | ast.Div)  # as in -a*b
     last = left.right if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult) else left
-    if _is_open(last) or binding < _PRODUCT and not is_signed:
+    if _is_open(last, *_INFIXES) or binding < _PRODUCT and not is_signed:
         first = _fenced(first)
     second = _within(right, _PRODUCT)
     sign = "<mo>×</mo>" if re.match(r"(<m(row|sup|frac)>)*<mn>", second) else _THIN
     return _row(first, sign, second), _SUM if is_signed and binding < _PRODUCT else _PRODUCT
 
 
-def _is_open(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in _PREFIXES
+def _is_open(node: ast.expr, *more: str) -> bool:
+    """Whether it is written with an operator that has no closing bracket."""
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in (*_PREFIXES, *more)
 
 
 def _notation(name: str, args: list[ast.expr]) -> Typeset | None:

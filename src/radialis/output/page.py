@@ -30,7 +30,7 @@ table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular
 th, td { padding: 0.3rem 1.6rem 0.3rem 0; border-bottom: 1px solid #e8e8e8; vertical-align: baseline; }
 td:first-child { min-width: 7rem; }
 th { font-weight: 600; }
-math { font-size: 1.1em; }
+math { font: 1.1em "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math; }
 </style>
 """
 

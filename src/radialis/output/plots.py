@@ -15,11 +15,11 @@ from radialis.output.probes import Probe
 from radialis.output.scales import Scale, with_powers
 
 INK = "0.12"
-_STEPS = 170  # across a picture that stands alone
+_STEPS = 130  # across a picture that stands alone
 _TRUE_SHAPE = 12  # a domain up to this many times as long as wide is drawn to scale
 _ARROWS = 20  # along the longer side
-_PIXELS = 260  # along the longer side of the grid on which streamlines are traced
-_LINES = 26  # streamlines across that side
+_PIXELS = 240  # along the side of a square, of the grid on which streamlines are traced
+_SPACING = 9  # pixels between streamlines
 
 
 class Sketch(Protocol):
@@ -38,9 +38,9 @@ def true_aspect(box: Array) -> float | None:
     return height / width if max(width, height) < _TRUE_SHAPE * min(width, height) else None
 
 
-def draw_arrows(axes: Any, tails: Array, vectors: Array, step: float, most: float) -> None:
-    """Vectors of the length `most` span `step`, and none spans more."""
-    arrows = 0.9 * step * vectors / np.maximum(np.hypot(*vectors), most or 1)
+def draw_arrows(axes: Any, tails: Array, vectors: Array, step: Any, most: float) -> None:
+    """Vectors of the length `most` span `step`, and none spans more. Stretched axes each have their own step."""
+    arrows = 0.9 * np.reshape(step, (-1, 1)) * vectors / np.maximum(np.hypot(*vectors), most or 1)
     style = {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "inches", "width": 0.011, "minlength": 0}
     axes.quiver(*tails, *arrows, color=INK, pivot="middle", headwidth=4, zorder=3, **style)
 
@@ -156,18 +156,21 @@ class PlaneSketch:
         tails, sides = self._grid(_ARROWS / self._views**0.25)
         vectors = self._vectors(tails)
         is_inside = ~np.isnan(vectors[0])
-        draw_arrows(axes, tails[:, is_inside], vectors[:, is_inside], sides.max(), most)
+        draw_arrows(
+            axes, tails[:, is_inside], vectors[:, is_inside], sides.mean() if true_aspect(self.box) else sides, most
+        )
 
     def _draw_streamlines(self, axes: Any) -> None:
         from radialis.output.streamlines import streamlines
 
-        places, sides = self._grid(_PIXELS / self._views**0.25)
-        slenderness = max(places.shape[1:]) / min(places.shape[1:])
-        traced = streamlines(self._vectors(places) / sides[:, None, None], _PIXELS / _LINES / slenderness**0.4)
+        aspect = true_aspect(self.box) or 0.4
+        places, sides = self._grid(_PIXELS * max(aspect, 1 / aspect) ** 0.5 / self._views**0.25)
+        traced = streamlines(self._vectors(places) / sides[:, None, None], _SPACING)
         lines = [places[:, 0, 0] + sides * line for line in traced]
         axes.add_collection(LineCollection(lines, colors=INK, linewidths=0.55))
         if lines:
-            ends = np.array([line[len(line) // 2 :][:2] for line in lines])
+            shares = 0.3 + 0.4 * (0.618 * np.arange(len(lines)) % 1)  # so that the heads do not form a row
+            ends = np.array([line[int(share * len(line)) :][:2] for line, share in zip(lines, shares, strict=True)])
             style = {"angles": "xy", "units": "inches", "scale_units": "inches", "width": 0.01, "pivot": "middle"}
             head = {"headwidth": 5, "headlength": 7, "headaxislength": 6}
             ways = np.diff(ends, axis=1)[:, 0]

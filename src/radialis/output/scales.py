@@ -13,7 +13,7 @@ from radialis.arrays import Array
 from radialis.errors import printable
 from radialis.output.panels import Panel, Reading
 
-_LEVELS = 22  # about as many colours fill the contours
+_LEVELS = 25  # about as many colours fill the contours
 _DECADES = 4  # of errors
 _BALANCED = 0.4  # values that reach this share as far to one side of zero as to the other have it in the middle
 _PALE = ListedColormap(colormaps["YlGnBu"](np.linspace(0.04, 0.72, 256)))  # so that dark lines show on all of it
@@ -43,6 +43,8 @@ class Scale(ScalarMappable):
             if high - low <= 1e-9 * abs(high):
                 margin = -0.05 * abs(high) or -1
             self.levels = np.array(locator.tick_values(low + margin, high - margin))
+            if is_signed:  # zero is the middle of a colour, or the rounding on a wall would show as a pattern
+                self.levels = np.append(self.levels, self.levels[-1] + (step := np.diff(self.levels)[0])) - step / 2
         colours = "RdBu_r" if is_signed else _MAPS.get(panel.kind, _WARM)
         super().__init__(BoundaryNorm(self.levels, 256), colours)
 
@@ -53,7 +55,7 @@ class Scale(ScalarMappable):
 
     def draw_bar(self, axes: Sequence[Any], width: float, height: float) -> None:
         """Beside the axes, or below them if they are flat. Their size is in inches."""
-        is_below = height < 0.36 * width
+        is_below = is_flat(width, height)
         length = 0.6 * width if is_below else height
         bar = axes[0].figure.colorbar(
             self,
@@ -80,6 +82,11 @@ class Scale(ScalarMappable):
             bar.formatter = with_powers()
         if not is_below:
             bar.ax.yaxis.set_offset_position("left")
+
+
+def is_flat(width: float, height: float) -> bool:
+    """Whether a picture of this size in inches has too little room beside it for a colour bar."""
+    return height < min(0.36 * width, 1.7)
 
 
 def with_powers() -> ScalarFormatter:

@@ -73,4 +73,4 @@ class Slice:
         if self._has_arrows:
             tails, vectors, step = self._pixels.vectors(ARROWS / self._views**0.25)
             tails = (self.box[0] + self._sides * (tails.T + 0.5)).T
-            draw_arrows(axes, tails, vectors[self._free], step * self._sides.max(), scale.levels[-1])
+            draw_arrows(axes, tails, vectors[self._free], step * self._sides, scale.levels[-1])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from radialis.arrays import Array
 from radialis.output.panels import Panel
@@ -77,20 +78,16 @@ class SolidSketch:
 
     def draw(self, axes: Any, scale: Scale) -> None:
         colours, turn = self._pixels.colours(scale), self._view.axes.T
-        colours[..., :3] *= (0.8 + 0.2 * self._view.light(self._normals))[self._image.shown, None]
+        colours[..., :3] *= (0.84 + 0.16 * self._view.light(self._normals))[self._image.shown, None]
         if self._panel.motion:
             rest = self._skin.rest @ turn
-            colours[contours(self._rendered(rest), self._faces, unit_normals(rest)) & (self._image.shown < 0)] = (
-                0.5,
-                0.5,
-                0.5,
-                1,
-            )
-        colours[contours(self._image, self._faces, self._normals @ turn)] = 0.3, 0.3, 0.3, 1
+            ghost = _thickened(contours(self._rendered(rest), self._faces, unit_normals(rest)))
+            colours[ghost & (self._image.shown < 0)] = 0.6, 0.6, 0.6, 1
+        colours[_thickened(contours(self._image, self._faces, self._normals @ turn))] = 0.25, 0.25, 0.25, 1
         edges = self._placed(np.array([(0, 0), self._shape[::-1]]) - 0.5)
         axes.imshow((255 * colours).astype(np.uint8), origin="lower", extent=edges.T.ravel())
         length = 0.06 * np.ptp(self.box, axis=0).max()
-        self._view.draw_triad(axes, complex(*self.box[0]) - 0.25 * length * (1 + 1j), length)
+        self._view.draw_triad(axes, complex(*self.box[0]) - length * (0.2 + 0.9j), length)
         if self._cut:
             note = f"cut at {'xyz'[self._cut[0]]} = {self._cut[1]:.4g}"
             axes.text(1, 0, note, transform=axes.transAxes, ha="right", va="top", fontsize="small", color="0.3")
@@ -98,6 +95,10 @@ class SolidSketch:
             tails, vectors, step = self._pixels.vectors(ARROWS / self._views**0.25)
             arrows = self._view.axes[:2] @ vectors
             draw_arrows(axes, self._placed(tails.T).T, arrows, step * self._pitch, scale.levels[-1])
+
+
+def _thickened(lines: Array) -> Array:
+    return ndimage.maximum_filter(lines, 2)
 
 
 def telling_plane(probe: Probe, panel: Panel, box: Array, seen: tuple[float, float]) -> tuple[Plane, bool]:
@@ -115,14 +116,15 @@ def telling_plane(probe: Probe, panel: Panel, box: Array, seen: tuple[float, flo
     centre, halves = box.mean(axis=0), np.ptp(box, axis=0) / 2
     axis = int(np.argmin(halves * [1.02, 1, 1.01]))  # the cut that shows most
     offsets = (places[axis] - centre[axis]) / halves[axis]
-    offset = offsets[excess.argmax() if says_more else np.abs(offsets).argmin()]
-    for parts in 4 * 2 ** np.arange(12):  # the roundest position that has the body on both sides
-        position = np.clip(round(parts * offset), 1 - parts, parts - 1) / parts
-        trial = places[:, offsets == offset][:, :1].copy()
-        trial[axis] = centre[axis] + position * halves[axis]
-        if probe.patchwork.owners(probe.frame.to_local(trial))[0] >= 0:
+    is_telling = (excess >= 0.8 * excess.max()) | ~says_more
+    offset, trials = min(offsets[is_telling], key=abs), places[:, is_telling]
+    for parts in 2 ** np.arange(1, 14):  # the roundest position near there that meets the body
+        share = np.clip(round(parts * offset), 1 - parts, parts - 1) / parts
+        position = round(centre[axis] + share * halves[axis], 12 - int(np.log10(halves[axis]))) + 0.0
+        trials[axis] = position
+        if (abs(share - offset) < 0.13 or not says_more) and probe.domain.contains(probe.frame.to_local(trials)).any():
             break
-    return (axis, float(trial[axis, 0].round(12 - int(np.log10(halves[axis]))))), bool(says_more)
+    return (axis, float(position)), bool(says_more)
 
 
 def solid_views(probe: Probe, panel: Panel, box: Array) -> tuple[list[SolidSketch], Plane]:

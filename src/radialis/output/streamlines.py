@@ -7,6 +7,7 @@ from radialis.arrays import Array
 
 _STEP = 1.5  # pixels
 _NEAREST = 0.45  # of the spacing: a line ends where it comes this near another
+_SPIRAL = 2.3 * np.pi  # a line that has turned further would crowd itself
 _STILL = 1e-5  # of the highest speed: below this, the direction may be only the solution's error
 
 
@@ -44,6 +45,7 @@ def _traced(field: Array, seeds: Array) -> tuple[Array, Array]:
 
     paths = np.full((int(2.2 * sum(field.shape[1:]) / _STEP), *seeds.shape), np.nan)
     paths[0], live, is_closed = seeds, np.arange(len(seeds)), np.zeros(len(seeds), bool)
+    turns = np.zeros(len(seeds))
     for step in range(1, len(paths)):
         here = paths[step - 1, live]
         first = stride(here)
@@ -52,8 +54,10 @@ def _traced(field: Array, seeds: Array) -> tuple[Array, Array]:
         goes_on = (np.vecdot(first, second) > 0) & ((there >= 0) & (there <= np.subtract(field.shape[1:], 1))).all(1)
         is_back = goes_on & (step > 6) & (np.linalg.norm(there - seeds[live], axis=1) < _STEP)
         paths[step, live[goes_on]] = np.where(is_back[:, None], seeds[live], there)[goes_on]
-        is_closed[live[is_back]] = True
-        if not len(live := live[goes_on & ~is_back]):
+        turns[live] += np.nan_to_num(2 * np.angle((second @ [1, 1j]) * (first @ [1, -1j])))
+        is_round = is_back | (np.abs(turns[live]) > _SPIRAL)
+        is_closed[live[is_round]] = True
+        if not len(live := live[goes_on & ~is_round]):
             break
     return paths, is_closed
 

@@ -72,6 +72,13 @@ class Solution:
         return max(self.errors[name] for name in self.problem.fields)
 
     @property
+    def outcome(self) -> str:
+        """One sentence on how it was reached."""
+        from radialis.output.summary import heading_of
+
+        return heading_of(self)
+
+    @property
     def eigenvalues(self) -> Array:
         """In the order of the modes; empty unless the problem has the key `eigen`."""
         return np.array([versions[0] for versions in self.approximation.series.values] if self.problem.eigen else [])

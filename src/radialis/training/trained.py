@@ -12,6 +12,7 @@ from radialis.errors import ConvergenceError, ProblemError, located
 from radialis.geometry.domain import Domain
 from radialis.network.family import Network
 from radialis.network.trainable import Features, Trainable
+from radialis.output.summary import counted
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 from radialis.solver.residuals import gauss_points
@@ -53,6 +54,10 @@ class Trained(Solution):
     @property
     def neuron_count(self) -> int:
         return self.network.neuron_count
+
+    @property
+    def outcome(self) -> str:
+        return f"Trained {counted(self.neuron_count, 'neuron')}. {self.message}"
 
     @cached_property
     def report(self) -> dict[str, Any]:  # type: ignore[override]
