@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from radialis.problem.file import load_problem
     from radialis.problem.statement import Problem
     from radialis.results.solution import Solution
+    from radialis.sweeps.running import sweep
+    from radialis.sweeps.table import Sweep
     from radialis.training.fitting import fit
     from radialis.training.problems import train
     from radialis.watch import Progress
@@ -24,10 +26,12 @@ __all__ = [
     "Shape",
     "Solution",
     "StoppedError",
+    "Sweep",
     "fit",
     "load_problem",
     "optimize",
     "solve",
+    "sweep",
     "train",
 ]
 
@@ -37,9 +41,11 @@ _HOMES = {
     "Progress": "watch",
     "Shape": "output.notebook",
     "Solution": "results.solution",
+    "Sweep": "sweeps.table",
     "fit": "training.fitting",
     "load_problem": "problem.file",
     "solve": "dispatch",
+    "sweep": "sweeps.running",
     "train": "training.problems",
 }
 

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from radialis.cli import check, fit, reproduce, solve, train
+from radialis.cli import check, fit, new, reproduce, solve, sweep, train
 from radialis.errors import ConvergenceError, ProblemError
 
-_COMMANDS = (solve, check, train, fit, reproduce)
+_COMMANDS = (new, check, solve, sweep, train, fit, reproduce)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from radialis.problem.statement import Problem
 
 
-def add_problem_options(parser: argparse.ArgumentParser) -> None:
+def add_problem_options(parser: argparse.ArgumentParser, has_plot: bool = True) -> None:
     parser.add_argument("problem", help="a TOML problem file")
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=VALUE", help="change a name in [define]; may be repeated"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help=f"save a picture ({', '.join(PICTURE_TYPES)})")
+    parser.set_defaults(plot=None)
+    if has_plot:
+        parser.add_argument("--plot", type=Path, metavar="FILE", help=f"save a picture ({', '.join(PICTURE_TYPES)})")
 
 
 def read_number(option: str, text: str | None, example: str) -> float | None:

@@ -155,6 +155,19 @@ def listed(items: Sequence[str], noun: str) -> str:
     return ", ".join(items[:_MOST_PLACES]) + more
 
 
+def plain(value: Any) -> Any:
+    """For JSON: a complex number becomes {"real", "imag"}, and one with no limit null."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Mapping):
+        return {name: plain(own) for name, own in value.items()}
+    if isinstance(value, Sequence):
+        return [plain(own) for own in value]
+    if isinstance(value, complex):
+        return {"real": plain(value.real), "imag": plain(value.imag)}
+    return value if math.isfinite(value) else None
+
+
 def as_json(
     error: float,
     errors: Mapping[str, float],
@@ -163,17 +176,6 @@ def as_json(
     recovery: Recovery = NOTHING,
     series: Series = STEADY,
 ) -> str:
-    """A complex number becomes {"real", "imag"}, and one with no limit null."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {name: plain(own) for name, own in value.items()}
-        if isinstance(value, Sequence):
-            return [plain(own) for own in value]
-        if isinstance(value, complex):
-            return {"real": plain(value.real), "imag": plain(value.imag)}
-        return value if math.isfinite(value) else None
-
     extras = {key: own for key, own in (recovery._asdict() | series._asdict()).items() if own}
     if series.steps:  # a run in time has the key even when it is empty
         extras["left_out_times"] = series.left_out_times
