@@ -39,6 +39,7 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     defects = noise * (profile + rounding[:, None] / len(shares) ** 0.5)
     defects[0] = finest
     if (radii := np.array([patch.hollow for patch in batch.patches])).any():
+        radii = np.minimum(radii, 2 * np.median(layout.halves) / layout.degree)  # the neurons follow what is larger
         softening: Any = WeakFit.softening
         defects[:2] += _HOLLOW * radii[:, None] * batch.each(softening, misfit[None])[0]
 

@@ -33,15 +33,21 @@ def find_hollow(piece: Any) -> Hollow | None:
     bend = (turns * (np.abs(runs) / widths).max(axis=1)).sum() / 2
     if bend < _BEND and (lengths * (turns > SHARP)).sum() < 0.2 * np.median(widths):
         return None
-    areas = np.bincount(triangles.owners, np.abs(triangles.areas), len(facets))
-    reaches = (areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300))[owners]
-    weights, radii = _weights(owners, facets.owners[facets.twins[edges]], lengths, turns, reaches, widths.max())
+    areas, others = (
+        np.bincount(triangles.owners, np.abs(triangles.areas), len(facets)),
+        facets.owners[facets.twins[edges]],
+    )
+    reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300)
+    whole, radii = _weights(owners, others, lengths, turns, reaches[owners], widths.max())
+    # A large hole may be joined to many small steps, so each edge counts for its own two walls at least.
+    own = np.minimum(2 * np.minimum(reaches[owners], reaches[others]) / turns, widths.max())
+    weights = np.maximum(lengths * turns * own**2 / 4, whole)
     places = facets.points[facets.ends[edges]].mean(axis=1)
     options = [
         _across(places[:, k], np.abs(runs[:, k]), lengths, turns, weights, piece.low[k], widths[k]) for k in range(3)
     ]
     axis = max(range(3), key=lambda k: options[k][0])
-    return Hollow(float(weights.sum()), float(weights @ radii / weights.sum()), axis, *options[axis][1:])
+    return Hollow(float(weights.sum()), float(whole @ radii / whole.sum()), axis, *options[axis][1:])
 
 
 def _weights(

@@ -16,7 +16,7 @@ from radialis.solver.solids.links import FaceLinker
 from radialis.solver.solids.memory import MEMORY_LIMIT, bytes_needed
 from radialis.solver.solids.sampled import is_sampled
 
-_SLIGHT = 0.3  # times the tolerance: the share of the body that a hollow may disturb before it is cut at once
+_SLIGHT = 0.15  # times the tolerance: the share of the body that a hollow may disturb before it is cut at once
 _SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them
 _MOST_WALLS = 14
 _MOST_NEURONS = 1800  # of a lone patch
@@ -33,7 +33,7 @@ class SolidTiling(Tiling):
         digits = min(max(-math.log10(tol), 3), 9)
         super().__init__(linear, round(0.8 * digits + 1.6) if linear.is_weak else round(digits) + 7, tol)
         for patch in self.patches.values() if linear.is_weak and len(linear.scales) == 1 else ():
-            patch.enrich(self.degree + 1)  # it costs little beside a patch's geometry
+            patch.enrich(self.degree + 2 - bool(linear.rates))  # it costs little beside a patch's geometry
         pieces: list[Any] = [root.piece for root in self.roots]
         self._slight = _SLIGHT * tol * sum(piece.rough_volume for piece in pieces)
         self.edges = Edges(linear, pieces)
