@@ -14,8 +14,10 @@ _STILL = 1e-5  # of the highest speed: below this, the direction may be only the
 def streamlines(velocities: Array, spacing: float) -> list[Array]:
     """`velocities` has shape (2, column, row), with NaN outside. Lines have shape (point, 2), in pixels."""
     speeds = np.nan_to_num(np.hypot(*velocities))
-    seeds = np.argwhere(speeds > _STILL * speeds.max())
-    seeds = seeds[~(seeds % max(round(spacing / 3), 1)).any(axis=1)]
+    depths = ndimage.distance_transform_edt(np.pad(~np.isnan(velocities[0]), 1))[1:-1, 1:-1]
+    is_deep = depths >= min(spacing / 3, depths.max())  # a line that hugs a wall would break on its pixels
+    seeds = np.argwhere(is_deep & (speeds > _STILL * speeds.max()))
+    seeds = seeds[~(seeds % max(round(spacing / 2), 1)).any(axis=1)]
     if not len(seeds):
         return []
     seeds = seeds[np.argsort(-speeds[*seeds.T], kind="stable")]
