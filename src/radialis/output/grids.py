@@ -119,6 +119,7 @@ def draw_sketch(axes: Any, sketch: Sketch, scale: Scale, box: Array, caption: st
     margins = 0.02 * (np.ptp(box, axis=0).max() if is_true else np.ptp(box, axis=0))
     (left, bottom), (right, top) = box[0] - margins, box[1] + margins
     axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal" if is_true else "auto")
+    axes.apply_aspect()  # so that the room for ticks is known
     if caption:
         axes.set_title(printable(caption), fontsize="medium", parse_math=False)
     if not sketch.axis_names:
@@ -126,7 +127,7 @@ def draw_sketch(axes: Any, sketch: Sketch, scale: Scale, box: Array, caption: st
     for axis, name in zip((axes.xaxis, axes.yaxis), sketch.axis_names, strict=False):
         axis.set_label_text(name)
         axis.set_major_formatter(with_powers())
-        axis.get_major_locator().set_params(steps=[1, 2, 5, 10])
+        axis.get_major_locator().set_params(nbins=int(np.clip(axis.get_tick_space(), 2, 6)), steps=[1, 2, 5, 10])
     axes.spines[["top", "right"]].set_visible(False)
 
 
@@ -136,5 +137,4 @@ def keep_outer_labels(grid: Sequence[Any], columns: int) -> None:
         axes.xaxis.label.set_visible(is_bottom)
         axes.yaxis.label.set_visible(is_left)
         axes.yaxis.offsetText.set_visible(is_left)
-        axes.locator_params(nbins=5)
         axes.tick_params(labelleft=is_left, labelbottom=is_bottom, labelsize="small")
