@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from radialis.problem.file import load_problem
     from radialis.problem.statement import Problem
     from radialis.results.solution import Solution
+    from radialis.saving.solutions import load_solution
     from radialis.sweeps.running import sweep
     from radialis.sweeps.table import Sweep
     from radialis.training.fitting import fit
@@ -29,6 +30,7 @@ __all__ = [
     "Sweep",
     "fit",
     "load_problem",
+    "load_solution",
     "optimize",
     "solve",
     "sweep",
@@ -44,6 +46,7 @@ _HOMES = {
     "Sweep": "sweeps.table",
     "fit": "training.fitting",
     "load_problem": "problem.file",
+    "load_solution": "saving.solutions",
     "solve": "dispatch",
     "sweep": "sweeps.running",
     "train": "training.problems",

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from radialis.errors import ProblemError
 
@@ -19,6 +20,8 @@ class Inputs:
 
     def __init__(self, folder: Path | None = Path(), contents: Mapping[str, bytes] | None = None) -> None:
         self.folder, self.contents = folder, dict(contents or {})
+        self.skins: dict[str, Any] = {}  # the surfaces that STEP files gave, so that no one needs their reader again
+        self.pose: Any = None  # the origin and axes of the frame, if a saved solution has fixed them
 
     def read(self, name: str, limit: int) -> bytes:
         if name not in self.contents:
@@ -33,7 +36,10 @@ class Inputs:
             raise ProblemError(f"{path}: the problem reads this file; choose another name")
 
     def copy(self) -> "Inputs":
-        return Inputs(self.folder, self.contents)
+        """For a problem with other values, whose shape may call for another frame."""
+        twin = Inputs(self.folder, self.contents)
+        twin.skins = dict(self.skins)
+        return twin
 
 
 def read_text(path: str | Path, limit: int) -> str:

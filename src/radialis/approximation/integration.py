@@ -139,11 +139,12 @@ def held_by(patchwork: Patchwork, part: set[Any] | None) -> list[Held]:
 
 
 def _name(piece: Piece, face: int) -> Any:
+    return part_label(piece.faces[face]) if isinstance(label := piece.labels[face], Seam) else label
+
+
+def part_label(face: Any) -> Any:
     """How a face is listed in a boundary part; the two sides of a periodic seam differ in direction."""
-    if not isinstance(label := piece.labels[face], Seam):
-        return label
-    t0, t1 = piece.faces[face].span
-    return label, t0 < t1
+    return (face.label, face.span[0] < face.span[1]) if isinstance(face.label, Seam) else face.label
 
 
 def allowed_error(value: complex, magnitude: float, accuracy: float, least: float) -> float:

@@ -1,7 +1,7 @@
 """A function on the domain as one small network on each patch."""
 
 import copy
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -57,9 +57,9 @@ class Patchwork:
     reactions: Any = None  # if its weights come from weak rows
 
     def __init__(
-        self, domain: Domain, roots: Sequence[Node], groups: Sequence[Group], settled: Collection[Expr] = ()
+        self, domain: Domain, roots: Sequence[Node], groups: Sequence[Group], settled: Mapping[Expr, Any] = {}
     ) -> None:
-        self.settled = settled  # the switches that run along seams only
+        self.settled = settled  # the switches that run along seams only, with their figures
         self.domain, self.roots, self.groups = domain, roots, groups
         self.leaves = [leaf for group in groups for leaf in group.leaves]
         self.starts = np.cumsum([0, *(len(group.leaves) for group in groups)])

@@ -35,10 +35,10 @@ class Reactions:
     """`steepness` times `nearness` is each patch's penalty. The components `elliptic` have a second derivative."""
 
     def __init__(self, conditions: Sequence[Conditions], elliptic: Sequence[int], steepness: Array) -> None:
-        self._conditions, self._elliptic, self._steepness = conditions, elliptic, steepness
+        self._conditions, self.elliptic, self.steepness = conditions, elliptic, steepness
 
     def penalties(self, widths: Array, owners: Array, normals: Array) -> dict[Expr, Array]:
-        return {PENALTY: self._steepness[owners] * nearness(normals, widths[:, owners] / 2)}
+        return {PENALTY: self.steepness[owners] * nearness(normals, widths[:, owners] / 2)}
 
     def applied(self, formula: Expr, domain: Domain) -> Expr:
         """With the integrals of slopes over walls taken that way, one for each entry of [boundary]."""
@@ -69,7 +69,7 @@ class Reactions:
         """By component, what its slope along the normal gains. Conditions that are tied solve for them together."""
         groups: list[tuple[set[int], list[Equation]]] = []
         for equation in equations:
-            own = {jet.component for jet in equation.coefficients if jet.component in self._elliptic}
+            own = {jet.component for jet in equation.coefficients if jet.component in self.elliptic}
             tied = [group for group in groups if group[0] & own]
             groups = [group for group in groups if group not in tied]
             groups.append(

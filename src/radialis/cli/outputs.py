@@ -1,4 +1,4 @@
-"""The options of `radialis solve` that name files, and say what goes into them."""
+"""The options of `radialis solve` and `train` that name files, and say what goes into them."""
 
 import argparse
 from typing import TYPE_CHECKING, Any
@@ -23,7 +23,9 @@ _OPTIONS = {
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("files")
-    words = "save a file of the kind that its ending names, such as .html, .vtu, .pvd, .csv or .gif; may be repeated"
+    words = (
+        "save a file of the kind that its ending names, such as .npz, .html, .vtu, .pvd, .csv or .gif; may be repeated"
+    )
     group.add_argument("--out", action="append", default=[], metavar="FILE", help=words)
     for name, (flag, form, words) in _OPTIONS.items():
         action = "append" if name == "expression" else "store"

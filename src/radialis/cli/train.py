@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from radialis.cli.options import add_problem_options, read_problem
+from radialis.cli.outputs import add_output_options, checked_outputs
 from radialis.cli.terminal import showing
 from radialis.cli.training_options import add_training_options, training_options
 from radialis.errors import ConvergenceError, ProblemError, printable
@@ -21,13 +22,13 @@ def register(commands: Any) -> None:
         ("resample", bool, "draw fresh points for each cycle"),
         ("penalty", float, "the weight of the boundary's residuals in the loss"),
     )
+    add_output_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     problem = read_problem(options)
-    if options.plot:
-        problem.inputs.refuse_to_replace(options.plot)
+    outputs = checked_outputs(options, problem)
 
     from radialis.output import summary
     from radialis.training.problems import train
@@ -40,8 +41,8 @@ def run(options: argparse.Namespace) -> None:
             errors = trained.errors
     except (ProblemError, ConvergenceError) as error:  # the network is still worth reporting
         errors, note = dict.fromkeys([*problem.fields, *report], math.nan), f"No error is known: {error}"
-    if options.plot:
-        trained.save(options.plot)
+    for path, choices in outputs.items():
+        trained.save(path, **choices)
     if options.json:
         found = json.loads(summary.as_json(max(errors[name] for name in problem.fields), errors, report))
         course = {"status": trained.status, "cycles": len(trained.history), "note": f"{trained.message} {note}".strip()}

@@ -28,10 +28,10 @@ _MIDDLE = np.array([[0.47]])
 class Boundary:
     """The faces of a shape, in its frame, each labelled with a Tag."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, pose: Any = None) -> None:
         if not shape.faces:
             raise ProblemError("the domain is empty: nothing is left of the shape")
-        self.frame = Frame(shape)
+        self.frame = Frame(shape, pose)
         self.faces: list[Any] = self.frame.placed(shape)
         if not self.faces:
             raise ProblemError("the domain is empty: it is thinner than the precision of its coordinates")

@@ -20,7 +20,8 @@ _FAR = 20  # domain sizes from the origin
 class Frame:
     """user = origin + axes @ local. Turning with the domain lets boxes follow its layers and thin walls."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, pose: tuple[Array, Array] | None = None) -> None:
+        """`pose` has the origin and the axes, if they are not to be chosen."""
         if shape.dimension == 1:
             low = high = np.array([[end.position for end in shape.faces]])
         elif shape.dimension == 2:
@@ -44,6 +45,9 @@ class Frame:
             from radialis.geometry.solids.posing import main_axes
 
             self.axes = main_axes(shape.faces)
+        if pose is not None:
+            self.origin, self.axes = pose
+            self.turn = complex(*self.axes[:, 0]) if shape.dimension == 2 else 1
         self.is_turned = bool((self.axes != np.eye(shape.dimension)).any())
         self.offset = float(np.abs(self.origin).max())
 

@@ -8,7 +8,7 @@ from radialis.approximation.quantities import NEGLIGIBLE, Quantity
 from radialis.arrays import Array
 from radialis.errors import ProblemError, located
 from radialis.inverse.smoothing import Penalties, penalised
-from radialis.inverse.statistics import Scatter
+from radialis.inverse.statistics import Scatter, Spread
 from radialis.inverse.trials import Trial, field_changes
 from radialis.inverse.variables import Variables
 from radialis.language import tensors
@@ -25,7 +25,7 @@ _WIDTH = 2.0  # standard errors that count as the error of what depends on a fun
 class Recovered(Solution):
     """A solution with [unknowns]."""
 
-    scatter: Scatter | None = None
+    scatter: Spread | None = None
     has_functions = False
 
     def standard_error(self, expression: str) -> Any:

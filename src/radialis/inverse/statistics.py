@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
+from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
 from radialis.inverse.algebra import Linearised
@@ -14,7 +15,19 @@ from radialis.language.graph import Expr
 from radialis.problem.data import Data
 
 
-class Scatter:
+class Spread:
+    """The deviations of `approximation` are a `share` of independent changes of one standard deviation each."""
+
+    def __init__(self, approximation: Approximation, share: float, is_known: bool) -> None:
+        self.approximation, self.share, self.is_known = approximation, share, is_known
+
+    def of(self, formula: Expr, tol: float) -> float:
+        """The standard error of a report expression."""
+        versions: Any = Quantity(self.approximation, formula, tol).versions
+        return float(np.linalg.norm(versions[1:] - versions[0]) / self.share) if self.is_known else float("nan")
+
+
+class Scatter(Spread):
     """`roots` (direction, entry) are independent changes of one standard deviation each.
 
     `is_known` is false if there is no `noise`, and no reading to spare for estimating it.
@@ -27,18 +40,18 @@ class Scatter:
             for column, own in zip(data.columns, np.split(trial.misses[:count], ends), strict=True)
         }
         if penalties:
-            self.is_known, roots = True, _posterior(trial, penalties, count)
+            is_known, roots = True, _posterior(trial, penalties, count)
         else:
             influence = linearised.influence[:, :count]
             left = trial.misses[:count] + trial.slopes[:count] @ (linearised.influence @ trial.misses)
             spare = 1 + np.einsum("re,er->r", trial.slopes[:count], influence)  # 1 less each reading's leverage
-            self.is_known = data.has_noise or spare.sum() > 0.5
+            is_known = data.has_noise or spare.sum() > 0.5
             roots = (influence * _noises(np.split(left, ends), np.split(spare, ends), data.has_noise)).T
         self.roots: Array = np.asarray(np.linalg.qr(roots, mode="r"))
         self.deviations = np.linalg.norm(self.roots, axis=0)
         reach = float((np.abs(self.roots) / trial.scales).max())
-        self._share = min(1e-4 / reach, 0.1 if penalties else np.inf) if reach else 1.0  # small enough to be linear
-        self._approximation = trial.changed(self._share * self.roots)
+        share = min(1e-4 / reach, 0.1 if penalties else np.inf) if reach else 1.0  # small enough to be linear
+        super().__init__(trial.changed(share * self.roots), share, bool(is_known))
 
     @property
     def correlations(self) -> Array:
@@ -46,11 +59,6 @@ class Scatter:
         found = np.clip(units.T @ units, -1, 1)
         np.fill_diagonal(found, 1.0)
         return found
-
-    def of(self, formula: Expr, tol: float) -> float:
-        """The standard error of a report expression."""
-        versions: Any = Quantity(self._approximation, formula, tol).versions
-        return float(np.linalg.norm(versions[1:] - versions[0]) / self._share) if self.is_known else float("nan")
 
 
 def _noises(misses: list[Array], spare: list[Array], has_noise: bool) -> Array:

@@ -28,11 +28,11 @@ class Mixed(History):
 
     def __init__(self, history: History, shares: Array, parameters: Mapping[Expr, Any]) -> None:
         vars(self).update(vars(history))
-        self._shares, self._parameters = shares, parameters
+        self.shares, self.parameters = shares, parameters
 
     def within(self, slab: Slab, time: float, rate: int = 0) -> Approximation:
         found = super().within(slab, time, rate)
-        found.weights = [np.concatenate([own[:1], np.tensordot(self._shares, own[1:], 1)]) for own in found.weights]
+        found.weights = [np.concatenate([own[:1], np.tensordot(self.shares, own[1:], 1)]) for own in found.weights]
         return found
 
 

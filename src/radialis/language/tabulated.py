@@ -72,24 +72,30 @@ class TableReader:
         self.inputs = inputs or Inputs()
         self.supply: Callable[[Any, str], Any] | None = None  # reads an object that is given to a name
         self._files: dict[str, Table] = {}
-        self._functions: dict[tuple[str, ...], Tabulated] = {}
+        self.functions: dict[tuple[str, ...], Tabulated] = {}
 
     def call(self, file: str, arguments: Sequence[Expr], spellings: Sequence[str], column: str | None) -> Expr:
         """`spellings` has each argument as the user wrote it, which may be the name of its column."""
-        if file not in self._files:
-            self._files[file] = read_table(file, printable(file), self.inputs)
-        table = self._files[file]
-        names = _columns(table, spellings, column)
-        if (key := (file, *names)) not in self._functions:
-            columns = np.array([table.column(name) for name in names]).T
-            with located(table.origin):
-                rows = _distinct(columns, names, table.lines)
-                self._functions[key] = Tabulated(table.origin, names[:-1], rows[:, :-1], rows[:, -1])
-        source, orders = self._functions[key], (0,) * len(arguments)
+        source, orders = self.function(file, *_columns(self._table(file), spellings, column)), (0,) * len(arguments)
         if all(argument.op == "constant" and not argument.uses for argument in arguments):
             source.check(point := np.array([[argument.value] for argument in arguments]))
             return graph.constant(source.spline(list(point), orders)[0])
         return graph.lookup(Lookup(source, source.spline, orders), arguments)
+
+    def function(self, file: str, *names: str) -> Tabulated:
+        """The last of these columns as a function of the others."""
+        if (key := (file, *names)) not in self.functions:
+            table = self._table(file)
+            columns = np.array([table.column(name) for name in names]).T
+            with located(table.origin):
+                rows = _distinct(columns, names, table.lines)
+                self.functions[key] = Tabulated(table.origin, names[:-1], rows[:, :-1], rows[:, -1])
+        return self.functions[key]
+
+    def _table(self, file: str) -> Table:
+        if file not in self._files:
+            self._files[file] = read_table(file, printable(file), self.inputs)
+        return self._files[file]
 
 
 def without_unit(header: str) -> str:

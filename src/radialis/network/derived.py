@@ -18,14 +18,14 @@ def composed(first: Operator, second: Operator) -> Operator:
 
 class Derived(Family):
     def __init__(self, base: Family, operator: Operator) -> None:
-        self.base, self._operator = base, operator
+        self.base, self.operator = base, operator
         self.finest, self.damping, self.shares_scale = base.finest, base.damping, base.shares_scale
 
     def rows(self, points: Array, operator: Operator) -> Array:
-        return self.base.rows(points, composed(operator, self._operator))
+        return self.base.rows(points, composed(operator, self.operator))
 
     def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
-        return self.base.combine(points, composed(operator, self._operator), weights, stops)
+        return self.base.combine(points, composed(operator, self.operator), weights, stops)
 
 
 def derived(potentials: Family, column: Row) -> VectorFamily:

@@ -64,7 +64,7 @@ class Lattice(Family):
     """`sharpness` is the patch's half-width over the Gaussians' width; 0 is the flat limit."""
 
     def __init__(self, halves: Sequence[float], degree: int, sharpness: float = 0.0, is_round: bool = False) -> None:
-        self.halves, self.degree, self.sharpness = np.array(halves), degree, sharpness
+        self.halves, self.degree, self.sharpness, self.is_round = np.array(halves), degree, sharpness, is_round
         self.indices, distances = lattice_indices(len(halves), degree, is_round)
         self.finest = distances > max(degree - 2, 2)
         self.spacing = 2 / max(degree, 1)  # in half-widths

@@ -18,7 +18,7 @@ class Multipoles(Family):
         self.centre, self.radius, self.degree = centre, radius, degree
         parts = [(n, m, part) for n in range(degree + 1) for m in range(n + 1) for part in range(1 + (m > 0))]
         self._n, self._m, self._part = np.array(parts).T
-        self._is_biharmonic = is_biharmonic
+        self.is_biharmonic = is_biharmonic
         self.finest = np.concatenate([self._n, self._n[1:]] if is_biharmonic else [self._n]) > degree - 2
 
     def rows(self, points: Array, operator: Operator) -> Array:
@@ -44,7 +44,7 @@ class Multipoles(Family):
             return total[1:]
 
         terms = [
-            (np.vstack([plain(orders), squared(orders)]) if self._is_biharmonic else plain(orders))
+            (np.vstack([plain(orders), squared(orders)]) if self.is_biharmonic else plain(orders))
             * (c / self.radius ** sum(orders))
             for orders, c in operator.items()
         ]

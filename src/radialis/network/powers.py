@@ -133,8 +133,7 @@ class Rays(_RealAndImaginary):
     damping = 1e-12
 
     def __init__(self, corner: Array, chart: Array, terms: Sequence[Term], with_jump: bool, rounding: float) -> None:
-        self.corner, self.chart = corner, chart
-        self._rounding = rounding * np.abs(chart).max()
+        self.corner, self.chart, self.terms, self.with_jump, self.rounding = corner, chart, terms, with_jump, rounding
         terms = [*terms, Term(0, 0, False)] if with_jump else terms
         self.exponents, self.bars, finest = (np.array(column) for column in zip(*terms, strict=True))
         self.finest = np.concatenate([finest, finest[: len(terms) - with_jump]])
@@ -144,7 +143,7 @@ class Rays(_RealAndImaginary):
     def _complex_rows(self, points: Array, operator: Operator) -> Array:
         z = self.chart @ (points - self.corner[:, None])
         radii = np.abs(z)
-        at_corner = radii <= self._rounding
+        at_corner = radii <= self.rounding * np.abs(self.chart).max()
         z[at_corner] = radii[at_corner] = _AT_CORNER
         logarithm = np.log(radii) + 1j * np.arctan2(z.imag, z.real)
         bends = np.array([np.expm1(f * logarithm) / f if f else logarithm for f in self._fractions.tolist()])[

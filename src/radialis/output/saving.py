@@ -29,6 +29,7 @@ _PICTURE = Format("radialis.output.figures.write_picture", _DRAWN, "radialis.out
 FORMATS = {
     **dict.fromkeys(PICTURE_TYPES, _PICTURE),
     ".gif": Format("radialis.output.animation.write_animation", _DRAWN, "radialis.output.animation.check"),
+    ".npz": Format("radialis.saving.solutions.write_solution"),
     ".html": _PICTURE._replace(writer="radialis.output.page.write_page"),
     ".vtu": Format(
         "radialis.output.paraview.write_mesh",

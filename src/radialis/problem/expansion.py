@@ -84,7 +84,7 @@ class Expansion:
         self.set(weights)
 
     def set(self, weights: Array | None) -> None:
-        self._series = None if self.modes is None or weights is None else self.modes.series(weights)
+        self.coefficients = None if self.modes is None or weights is None else self.modes.series(weights)
 
     def formula(self, dimension: int, *others: Expr) -> Expr:
         arguments = [*map(graph.coordinate, range(dimension)), *others]
@@ -119,7 +119,7 @@ def _values(expansions: list[Any], arguments: Any, orders: Orders) -> Array:
     tables = modes.tables(points.reshape(len(points), -1))
     found = np.zeros((len(expansions), len(tables[0])))
     for own, weight in modes.frame.derivative(tuple(orders)).items():
-        series = np.array([expansion._series for expansion in expansions])
+        series = np.array([expansion.coefficients for expansion in expansions])
         for axis in (axis for axis, order in enumerate(own) for _ in range(order)):
             series = np.moveaxis(np.moveaxis(series, axis + 1, -1) @ modes.slopes[axis].T, -1, axis + 1)
         first, last = tables[0], tables[-1]

@@ -207,7 +207,7 @@ class Problem:
             if (other := reader.lookup(name)).dimension == shape.dimension:
                 shape = combine("name", shape, other)
         with located("domain", self.keys["domain"]):
-            self._boundary = boundary = Boundary(shape)
+            self._boundary = boundary = Boundary(shape, self.inputs.pose)
         self._regions = Regions(reader.built, shape, boundary.frame)
         self._materials: list[RegionValues] = []
         self._materials = read_materials(named(self.keys, "regions"), self._regions, definitions)

@@ -59,7 +59,7 @@ class History:
     def __init__(
         self, span: Span, starts: Mapping[int, Sequence[Expr]], parameters: Mapping[Expr, Any], known: Sequence[Expr]
     ) -> None:
-        self.span, self._starts, self._parameters, self._known = span, starts, parameters, known
+        self.span, self.starts, self.parameters, self.known = span, starts, parameters, known
         self.slabs: list[Slab] = []
         self.ends: list[float] = []
         self.is_read_too_soon = False  # whether a `when` fell into an unchecked step
@@ -79,12 +79,12 @@ class History:
 
     def within(self, slab: Slab, time: float, rate: int = 0) -> Approximation:
         weights, zeros = slab.weights(time, rate), np.zeros(len(self.sizes))
-        found = Approximation(slab.patchwork, weights, zeros, self.sizes, self._known)
-        found.parameters, found.series = {**self._parameters, self.span.clock: time}, self
+        found = Approximation(slab.patchwork, weights, zeros, self.sizes, self.known)
+        found.parameters, found.series = {**self.parameters, self.span.clock: time}, self
         found.unseen = slab.lost
         found.rate = lambda order: self.within(slab, time, rate + order)
         if time <= self.span.start and not rate:
-            found.given = self._starts
+            found.given = self.starts
         return found
 
     def networks(self, slab: Slab, time: float) -> Approximation:
@@ -99,9 +99,9 @@ class History:
             return self
         other = History(
             self.span,
-            self._starts,
-            {leaf: own[: 2 + DEVIATIONS] for leaf, own in self._parameters.items()},
-            self._known,
+            self.starts,
+            {leaf: own[: 2 + DEVIATIONS] for leaf, own in self.parameters.items()},
+            self.known,
         )
         other.sizes = self.sizes
         for slab in self.slabs:

@@ -224,6 +224,16 @@ class Solution:
 
         save(self, path, **options)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from radialis.saving.solutions import as_bytes, from_bytes
+
+        return from_bytes, (as_bytes(self),)
+
+    def __copy__(self) -> "Solution":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def __repr__(self) -> str:
         state = f"{'not converged, ' * (not self.converged)}error {self.error:.1e}, {self.neuron_count} neurons"
         return f"<Solution of {', '.join(self.problem.fields)}: {state}>"

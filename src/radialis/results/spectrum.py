@@ -21,7 +21,7 @@ class Spectrum:
         self._leaf, self._tol = leaf, tol
         square = sum((graph.apply("real", own * graph.apply("conj", own)) for own in components), ZERO)
         self._mean_square = graph.measure(Measure("mean", square, None))
-        self._is_scaled: set[int] = set()
+        self.scaled: set[int] = set()  # the modes that have been
         self.values: list[Array] = []
         self.scales: list[float] = []
         self._modes: list[Approximation] = []
@@ -37,10 +37,10 @@ class Spectrum:
         if not isinstance(mode, Integral) or not 0 < mode <= len(self._modes):
             raise ProblemError(f"there is no mode {mode!r}; they are counted from 1 to {len(self._modes)}")
         found = self._modes[mode - 1]
-        if mode not in self._is_scaled:  # the solver's own sums are rough on curved patches
+        if mode not in self.scaled:  # the solver's own sums are rough on curved patches
             factors = Quantity(found, self._mean_square, 0.1 * self._tol).versions.real ** -0.5
             found.weights = [own * factors[:, None, None] for own in found.weights]
-            self._is_scaled.add(mode)
+            self.scaled.add(mode)
         return found
 
     def read(self, measure: Measure, here: Approximation, accuracy: float) -> Reading:

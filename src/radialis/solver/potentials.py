@@ -53,12 +53,13 @@ class HoleSeries(Family):
         self, roots: Sequence[complex], centre: Array, outlines: list[tuple[complex, complex]], count: int
     ) -> None:
         """`outlines` has forward and backward for each root."""
-        self._terms, self._centre = list(zip(roots, root_weights(roots), outlines, strict=True)), centre
+        self.roots, self.centre, self.outlines, self.count = roots, centre, outlines, count
+        self._terms = list(zip(roots, root_weights(roots), outlines, strict=True))
         self._powers = np.arange(min(count, 1), count + 1)[:, None]
         self.finest = np.tile(self._powers[:, 0] > count - 2, 4) if count else np.zeros(1, dtype=bool)
 
     def rows(self, points: Array, operator: Operator) -> Array:
-        (x, y), n, total = points - self._centre[:, None], self._powers, np.zeros((len(self.finest), 1))
+        (x, y), n, total = points - self.centre[:, None], self._powers, np.zeros((len(self.finest), 1))
         tables = []
         for root, _, (forward, backward) in self._terms:
             z = x + root * y

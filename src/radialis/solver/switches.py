@@ -24,21 +24,26 @@ class Switches:
     """The domain's `pieces`, parted along the slanted planes, the ellipses and the quadrics where a formula switches.
 
     `planes` has the (axis, position) of the switches that lie along the frame, and `settled` the levels that
-    these cuts account for.
+    these cuts account for, each with the figures that it is made of.
     """
 
     def __init__(self, formulas: Sequence[Expr], domain: Domain) -> None:
         self._domain, self.pieces = domain, domain.pieces
         self.planes: list[tuple[int, float]] = []
-        self.settled: set[Expr] = {graph.coordinate(0)} if domain.hoops else set()
+        self.settled: dict[Expr, Sequence[Figure]] = {graph.coordinate(0): []} if domain.hoops else {}
         for level in switches(formulas) if domain.dimension <= 3 else ():
             if level.op == "region":
-                self.settled.add(level)
-                self._add_outline([face.relabelled(Seam(is_cut=False)) for face in level.value.faces])
+                self.settle(level, [])
             elif len(self.pieces) < _MOST_PIECES and (curves := zero_set(level, domain)) is not None:
-                self.settled.add(level)
-                for curve in curves:
-                    self._add(curve)
+                self.settle(level, curves)
+
+    def settle(self, level: Expr, figures: Sequence[Figure]) -> None:
+        """Part the pieces along the figures, or along a region's outline."""
+        self.settled[level] = figures
+        if level.op == "region":
+            self._add_outline([face.relabelled(Seam(is_cut=False)) for face in level.value.faces])
+        for figure in figures:
+            self._add(figure)
 
     def _add(self, curve: Figure) -> None:
         if isinstance(curve, Plane) and np.abs(curve.normal).sum() < 1 + 1e-12:
