@@ -53,3 +53,19 @@ def test_the_readme_example(tmp_path, monkeypatch):
     exec(program, names)
     assert names["solution"].report["T_edge"] == pytest.approx(18.2537565, abs=2e-7)  # NAFEMS T4, from its series
     assert names["flux"].shape == (1, 2)
+
+
+def test_the_examples_of_problems_in_python():
+    names = {}
+    for block in re.findall("```python\n(.*?)```", (DOCS / "python.md").read_text(encoding="utf-8"), re.DOTALL):
+        exec(block, names)
+    exact = radialis.solve(names["bar"].with_values(T="100*exp(-x)*cos(y)"), 1e-7)
+    assert names["stress"].report["shift"] == pytest.approx(exact.report["shift"], rel=1e-5)
+    assert tomllib.loads(names["text"])["define"]["wall"] == "100*x"
+
+
+def test_the_example_of_a_sweep(monkeypatch):
+    monkeypatch.chdir(DOCS.parent)
+    names = {}
+    exec(first_block("sweeps.md", "python"), names)
+    assert names["losses"][2] == pytest.approx(133.31, rel=1e-4)

@@ -58,7 +58,15 @@ def masked(x):
     return k
 
 
-@pytest.mark.parametrize("k", [lambda x: np.where(x < 0.4, 1, 10), masked, lambda x: 1 + 9 * (x >= 0.4)])
+@pytest.mark.parametrize(
+    "k",
+    [
+        lambda x: np.where(x < 0.4, 1, 10),
+        masked,
+        lambda x: np.ones(x.shape) + 9 * ((x >= 0.4) + (x > 0.9999)),
+        lambda x: np.select([x < 0.4, x < 2], [1, 10]),
+    ],
+)
 def test_a_jump_becomes_an_interface_or_is_refused(k):
     keys = ROD | {"equations": "div(k*grad(u)) = 0", "boundary": {"all": "u = x"}, "report": {"a": "at(u, 0.4)"}}
     assert_honest(solve(Problem(**keys, define={"k": k})), "a", 0.4 / 0.46)
@@ -100,6 +108,7 @@ def test_a_function_of_the_time_with_a_pulse(given):
         (lambda a, b: (a * b, 1), "(x*y, 1)"),
         (lambda x, y: np.column_stack([x, y**2]), "(x, y^2)"),
         (lambda points: points[:, ::-1] * 1j, "(1j*y, 1j*x)"),
+        (lambda p: np.where(p[:, 0] < 0.7, p.T[1], 2), "where(x < 0.7, y, 2)"),
         (np.hypot, "sqrt(x^2 + y^2)"),
         (lambda x: CubicSpline([0, 0.3, 0.6, 1], [0, 0.09, 0.36, 1])(x), "x^2"),
     ],

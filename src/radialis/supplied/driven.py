@@ -63,8 +63,8 @@ def _with_advice(solve: Solver, problem: Problem, tol: float, guess: Solution | 
         worst = max(own.error for own in earlier.values())
         if error.solution:
             error.solution.errors = {name: own + worst for name, own in error.solution.errors.items()}
-        advice = f" An earlier solution has an error of {worst:.1e}, which may be the cause." * (worst > tol / 30)
-        raise ConvergenceError(f"{error}{advice}", error.solution) from None
+        advice = f" The rest of tol is kept for earlier solutions, whose error of {worst:.1e} may also be the cause."
+        raise ConvergenceError(f"{error}{advice * bool(error.solution)}", error.solution) from None
 
 
 def _twin(solve: Solver, problem: Problem, tol: float, solution: Solution) -> Solution:

@@ -1,7 +1,7 @@
 """Reading a NumPy function as a formula, by calling it with expressions in place of arrays."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -55,8 +55,13 @@ _COMPOSED: dict[str, Callable[..., Expr]] = {
 class Symbol(NDArrayOperatorsMixin):
     """Stands for an array with one value for each point. What a formula cannot do raises an exception."""
 
+    shape = ()  # so that np.zeros(x.shape) is a number
+
     def __init__(self, formula: Expr) -> None:
         self.formula = formula
+
+    def copy(self) -> "Symbol":
+        return Symbol(self.formula)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any = None) -> Any:
         if method != "__call__":
@@ -69,7 +74,11 @@ class Symbol(NDArrayOperatorsMixin):
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
         if function in (np.stack, np.column_stack):  # either way round, it is a vector at each point
-            return list(arguments[0])
+            return Columns(arguments[0])
+        if function is np.select:
+            conditions, choices, default = (*arguments, options.get("default", 0))[:3]
+            pairs = reversed(list(zip(conditions, choices, strict=True)))
+            return reduce(lambda rest, pair: _called("where", (*pair, rest)), pairs, default)
         return NotImplemented if options else _called(function.__name__, arguments)
 
     def __getitem__(self, mask: "Symbol") -> "Symbol":
@@ -87,8 +96,24 @@ class Symbol(NDArrayOperatorsMixin):
         raise TypeError("it has no numbers")
 
 
+class Columns(tuple[Any, ...]):
+    """Stands for an array of shape (point, axis)."""
+
+    @property
+    def T(self) -> tuple[Any, ...]:
+        return tuple(self)
+
+    def __getitem__(self, index: Any) -> Any:
+        rows, column = index
+        if rows not in (slice(None), ...) or not isinstance(column, int):
+            raise TypeError("only a whole column can be taken")
+        return self.T[column]
+
+
 def _called(name: str, inputs: Sequence[Any]) -> Symbol:
     formulas = [_formula(own) for own in inputs]
+    if all(own.op in CONDITIONS for own in formulas):  # NumPy's arithmetic on truths is logic
+        name = {"add": "logical_or", "multiply": "logical_and"}.get(name, name)
     if name in _LOGIC:
         return Symbol(apply(_LOGIC[name], *map(_truth, formulas)))
     formulas = formulas if name == "where" else [_number(own) for own in formulas]
