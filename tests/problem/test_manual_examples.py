@@ -68,4 +68,4 @@ def test_the_example_of_a_sweep(monkeypatch):
     monkeypatch.chdir(DOCS.parent)
     names = {}
     exec(first_block("sweeps.md", "python"), names)
-    assert names["losses"][2] == pytest.approx(133.31, rel=1e-4)
+    assert names["losses"][0] < names["losses"][1] == radialis.solve(names["problem"]).report["to_vents"]

@@ -30,7 +30,6 @@ from radialis.problem.evolution import eigen_powers, read_eigen, read_initial, r
 from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, mapped, named, plain_number, redefined
 from radialis.problem.materials import Interface, read_interfaces, read_materials
 from radialis.problem.measures import check_measures
-from radialis.problem.objects import with_plain_shapes
 from radialis.problem.unknowns import Unknown, check_unknowns, read_unknowns
 
 if TYPE_CHECKING:
@@ -147,7 +146,11 @@ class Problem:
         self.origin, self.inputs, self._tables = origin, inputs, TableReader(inputs)
         with located(origin):
             check_keys(keys)
-            self.keys = {key: copy.copy(value) for key, value in with_plain_shapes(keys, inputs).items()}
+            if not all(isinstance(own, str) for own in (keys["domain"], *keys.get("shapes", {}).values())):
+                from radialis.problem.objects import with_plain_shapes
+
+                keys = with_plain_shapes(keys, inputs)
+            self.keys = {key: copy.copy(value) for key, value in keys.items()}
             self.supplies: Supplies | None = None  # the functions and earlier solutions in the keys
             self.title: str = keys.get("title", "")
             definitions = named(keys, "define")
