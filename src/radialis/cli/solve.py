@@ -8,7 +8,7 @@ from typing import Any
 from radialis.cli.options import add_problem_options, read_number, read_problem
 from radialis.cli.outputs import add_output_options, checked_outputs
 from radialis.cli.terminal import showing
-from radialis.errors import StoppedError
+from radialis.errors import StoppedError, located
 
 
 def register(commands: Any) -> None:
@@ -16,6 +16,7 @@ def register(commands: Any) -> None:
     add_problem_options(parser)
     parser.add_argument("--tol", help="the relative error to reach (default: the file's, else 1e-6; 1e-3 in 3D)")
     parser.add_argument("--time-limit", metavar="SECONDS", help="stop then, and give the best result so far")
+    parser.add_argument("--flows", action="store_true", help="show the flow through each part, and the imbalance")
     add_output_options(parser)
     parser.set_defaults(run=run)
 
@@ -31,6 +32,12 @@ def run(options: argparse.Namespace) -> int:
         from radialis.dispatch import solve
         from radialis.output import summary
 
+        if options.flows:
+            from radialis.output.balances import balances_json, balances_text
+            from radialis.solver.flows import laws_of
+
+            with located("--flows"):
+                laws_of(problem)
         show("solving")
         try:
             solution = solve(problem, tol, time_limit=time_limit, callback=show)
@@ -41,12 +48,16 @@ def run(options: argparse.Namespace) -> int:
         for path, choices in outputs.items():  # first, so that a failure here does not follow a result
             show(f"writing {path}")
             solution.save(path, **choices)
+        flows = solution.flows() if options.flows else {}
     results = summary.results_of(solution)
     if options.json:
         found = json.loads(summary.as_json(solution.error, *results))
+        found |= {"flows": balances_json(flows)} if flows else {}
         print(json.dumps(found | ({"converged": False, "message": message} if message else {})))
     else:
         print(summary.as_text([problem.title, solution.outcome], *results))
+        if flows:
+            print(balances_text(flows, has_storage=bool(problem.span)))
     if message:
         print(f"radialis: {message}", file=sys.stderr)
     return 3 if message else 0

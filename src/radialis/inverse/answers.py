@@ -41,6 +41,9 @@ class Recovered(Solution):
         value, error = super().compute(expression)
         return value, _widened(value, error, self.standard_error(expression)) if self.has_functions else error
 
+    def doubt(self, formula: Expr) -> float:
+        return _WIDTH * self.scatter.of(formula, self.tol) if self.scatter and self.has_functions else 0.0
+
 
 def _widened(value: Any, error: Any, standard_error: Any) -> Any:
     found = error + _WIDTH * np.asarray(standard_error) / np.maximum(np.abs(value), 1e-300)

@@ -66,7 +66,7 @@ def bounded_domain(
         faces = welded(faces, boundary.frame.precision)
     named: dict[str, Any] = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}
     named["all"] = {number for number, tag in enumerate(tags) if tag not in on_axis}
-    beside = [name for key, _ in flattened(table) for name in _names(key) if name != "rest"]
+    beside = [name for key, _ in flattened(table) for name in part_names(key) if name != "rest"]
     named["rest"] = named["all"].difference(*(named[name] for name in beside))
     return Domain(boundary.frame, faces, named, hoops, regions), [assigned[tag] for tag in tags]
 
@@ -87,7 +87,7 @@ def claims(boundary: Boundary, table: Mapping[str, Any], periodic: Any, hoops: i
     with suppress(ProblemError):
         on_axis = _on_axis(boundary) if hoops else set()
     free = set(boundary.tags()).difference(on_axis, *(tags for pair in pairs for _, tags in pair))
-    named = [(name, key, value) for key, value in flattened(table) for name in _names(key)]
+    named = [(name, key, value) for key, value in flattened(table) for name in part_names(key)]
     in_named_pick = _in_named_pick(boundary, parts, list(flattened(table)))
     entries: dict[Tag, dict[str, Any]] = {tag: {} for tag in free}
     for name, key, value in sorted(named, key=lambda own: own[0] == "rest"):
@@ -99,7 +99,7 @@ def claims(boundary: Boundary, table: Mapping[str, Any], periodic: Any, hoops: i
 
 
 def _in_named_pick(boundary: Boundary, parts: dict[str, Any], table: list[tuple[str, Any]]) -> set[Tag]:
-    return {tag for key, _ in table for name in _names(key) if name in boundary.picked for tag in parts[name]}
+    return {tag for key, _ in table for name in part_names(key) if name in boundary.picked for tag in parts[name]}
 
 
 def _on_axis(boundary: Boundary) -> set[Tag]:
@@ -110,7 +110,7 @@ def _on_axis(boundary: Boundary) -> set[Tag]:
     return {tag for tag, _ in radii} - {tag for tag, own in radii if own.max() > frame.precision}
 
 
-def _names(key: str) -> list[str]:
+def part_names(key: str) -> list[str]:
     return [canonical(name.strip()) for name in key.split(",") if name.strip()]
 
 
@@ -153,7 +153,7 @@ def _assign(
     for key, value in table:
         entry = Conditions(key, tuple(e for text in as_list(value) for e in read(f"[boundary] {key}", text)))
         with located(f"[boundary] {key}"):
-            for name in (names := _names(key) or [key]):
+            for name in (names := part_names(key) or [key]):
                 if names.count(name) > 1 or (name == "rest" and rest):
                     raise ProblemError(f"'{name}' is named twice")
                 if name == "rest":

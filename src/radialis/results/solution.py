@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
 
     from radialis.output.choices import Expressions
+    from radialis.results.balances import Balance
     from radialis.supplied.earlier import Field
 
 _CHUNK = 200_000  # points at a time, which bounds the memory
@@ -172,6 +173,26 @@ class Solution:
         others = [[Quantity(own.approximation, part, own.tol).value for part in parts] for own, parts in formulas]
         gaps = np.nan_to_num(np.abs(np.array(others) - [part.value for part in found]).max(axis=0))
         return np.asarray(gaps / [part.scale or 1.0 for part in found])
+
+    def flows(
+        self, t: float | None = None, mode: int | None = None, parts: Sequence[str] | None = None
+    ) -> "dict[str, Balance]":
+        """For each field whose equation is written with div or laplace: what flows out, and the imbalance.
+
+        `parts` are the boundary parts to list, by default those in [boundary] and `periodic`.
+        """
+        from radialis.solver.flows import balances
+
+        with located("flows"):
+            return balances(self, t, mode, parts)
+
+    def peers(self) -> Sequence["Solution"]:
+        """Solutions whose numbers differ from its own by errors that its deviations do not show."""
+        return self.twins
+
+    def doubt(self, formula: Expr) -> float:
+        """What else a report expression may be off by, in its own units."""
+        return 0.0
 
     def field(self, name: str | None = None, t: float | None = None, mode: int | None = None) -> "Field":
         """One field, perhaps at one time or of one mode, as a value for a defined name of another problem."""

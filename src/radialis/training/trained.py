@@ -85,6 +85,9 @@ class Trained(Solution):
             return value, np.abs(value) * np.nan
         return value, _difference(value, *reference.compute(expression))
 
+    def peers(self) -> list[Solution]:
+        return [self._measured[0]]
+
     @cached_property
     def _measured(self) -> tuple[Solution, dict[str, float]]:
         """A solution well beyond the network's accuracy, if one can be had, and each field's error against it."""
