@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.quiver import Quiver
 from numpy.testing import assert_allclose
 from PIL import Image, ImageSequence
+from scipy import ndimage
 from simple_cases import CASES, solved
 
 import radialis
@@ -15,6 +16,9 @@ from radialis.language import tensors
 from radialis.output import plots, slices, solid_fields
 from radialis.output.figures import Scene, picture
 from radialis.output.panels import manner_of
+from radialis.output.scales import Scale
+from radialis.output.skins import Skin
+from radialis.output.views import VIEWS
 
 
 @pytest.fixture
@@ -137,6 +141,20 @@ def test_a_body_is_cut_open_only_where_the_inside_says_more():
     assert (min(above.reading.span[0], below.reading.span[0]), above.reading.span[1]) == pytest.approx((0, 7), abs=0.1)
     opened, _ = (block := block_of(solved("bubble"))).sketches
     assert opened.reading.span == pytest.approx((0, 1), abs=0.01) and block.notes[-1] == "y = 0"
+
+
+def test_a_face_that_lies_in_the_plane_of_a_cut_is_drawn_whole():
+    domain = "box((0, 0, 0), (2, 2, 2)) - box((1, 1, 1), (3, 3, 3))"
+    solution = radialis.solve(radialis.Problem(domain=domain, equations="laplace(u) = 0", boundary={"all": "u = x"}))
+    scene, sliced, opened = Scene(solution), *Figure().subplots(2)
+    solution.plot(ax=sliced, slice="y = 1")
+    assert sliced.images[0].get_array()[..., 3].all()
+    assert sum(np.linalg.norm(end - start) for start, end in lines_of(sliced)[0]) == pytest.approx(8)
+    probe, panel = scene.probes[0], scene.panels[0]
+    sketch = solid_fields.SolidSketch(probe, panel, Skin(probe, panel), VIEWS[0], cut=(1, 1.0))
+    sketch.draw(opened, Scale(panel, [sketch.reading]))
+    is_edge = (np.asarray(opened.images[0].get_array())[..., :3] == 63).all(axis=2)
+    assert 0 < is_edge.mean() < 0.1 and not ndimage.binary_erosion(is_edge, np.ones((7, 7))).any()
 
 
 def test_a_deformed_body_keeps_its_colours_where_they_were():

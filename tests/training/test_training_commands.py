@@ -95,7 +95,7 @@ def test_reproduce_sets_our_figures_beside_the_published_ones(run, tmp_path):
         ("fit nothing.csv", "nothing.csv: the file cannot be read"),
         ("fit data.csv --value site", "line 3, column 'site': 'P0' is not a number"),
         ("fit data.csv --value x --coordinates X", "other columns for its coordinates"),
-        ("fit data.csv --cycles 1 --out missing/fit.csv", "cannot be written"),
+        ("fit data.csv --cycles 1 --out missing/fit.csv", "folder does not exist"),
         ("reproduce --seeds 0", "--seeds"),
     ],
 )

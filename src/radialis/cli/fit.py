@@ -10,6 +10,7 @@ from radialis.cli.options import check_picture_path
 from radialis.cli.terminal import showing
 from radialis.cli.training_options import add_training_options, training_options
 from radialis.errors import ProblemError, located, printable
+from radialis.files import check_output, written_whole
 
 if TYPE_CHECKING:
     from radialis.tables import Table
@@ -35,6 +36,8 @@ def run(options: argparse.Namespace) -> None:
     from radialis.training.fitting import fit
 
     check_picture_path(options.plot)
+    if options.out:
+        check_output(options.out, [".csv"])
     table = read_table(options.table)
     names = _columns(table, options.coordinates, options.value)
     if options.plot and len(names) > 3:
@@ -81,8 +84,7 @@ def _columns(table: "Table", coordinates: list[str] | None, value: str | None) -
 
 
 def _write(path: Path, rows: list[list[Any]]) -> None:
-    try:
-        with open(path, "w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(rows)
-    except OSError as error:
-        raise ProblemError(f"--out {path}: the file cannot be written: {error.strerror}") from None
+    from radialis.output.spreadsheets import as_text_cell
+
+    with written_whole(path) as draft, open(draft, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([list(map(as_text_cell, rows[0])), *rows[1:]])

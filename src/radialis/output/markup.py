@@ -109,4 +109,4 @@ def _values(values: Mapping[str, Any]) -> str:
 
 
 def _kind(value: Any) -> str:
-    return f"a {text(type(value).__name__)} from Python"
+    return f"given in Python ({text(type(value).__name__)})"

@@ -14,6 +14,7 @@ from radialis.output.probes import Probe
 from radialis.problem.statement import Problem
 
 MOTION = 0.08  # of the domain's size: how far a deformed shape is drawn to move, at most
+_NEAR_POLE = 0.015, 0.1  # of the domain's size: so near an infinite value, it would take all the colours
 _CORNER = 0.01  # of the domain's size: so near a corner, a slope may be on its way to infinity
 _EXCESS = 0.5  # of the range elsewhere: a corner whose values go further would take all the colours
 
@@ -45,8 +46,10 @@ class Panel(NamedTuple):
         else:
             components = self.part(probe.values(self.components, points, owners))
         values = np.hypot.reduce(components) if len(components) > 1 else components[0].astype(float)
-        is_plain = np.isfinite(values) & probe.is_tame(self.components, points)
+        is_plain, is_far = (np.isfinite(values) & probe.is_tame(self.components, points, own) for own in _NEAR_POLE)
         low, high = _range(values[is_plain])
+        if 0 < np.ptp(_range(values[is_far])) < 0.4 * (high - low):  # it grows as a power, not as a logarithm
+            low, high = _range(values[is_far])
         if has_slopes(self.components) and probe.domain.corners:
             inner_low, inner_high = _range(values[is_plain & _is_clear_of_corners(probe, points)])
             room = _EXCESS * (inner_high - inner_low) or np.inf

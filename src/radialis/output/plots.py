@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
 from matplotlib.tri import Triangulation
 
 from radialis.arrays import Array
@@ -67,6 +68,7 @@ class Curve:
     def draw(self, axes: Any, **style: Any) -> Any:
         (line,) = axes.plot(*self._line, solid_capstyle="round", **style)
         axes.margins(x=0)
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.grid(True, color="0.92", linewidth=0.7)
         axes.set_axisbelow(True)
         axes.set_xlabel(self._probe.problem.scope.axes[0])

@@ -15,8 +15,6 @@ from radialis.language.tabulated import check_tables
 if TYPE_CHECKING:
     from radialis.results.solution import Solution
 
-_WILD = 0.015  # of the domain's size: so near an infinite value, the others would lose their colours to it
-
 
 class Probe:
     """Points are in the domain's frame, with shape (axis, point)."""
@@ -51,13 +49,13 @@ class Probe:
         sizes = np.linalg.norm(versions[:, 0], axis=0)
         return errors + self._whole.unseen * sizes[np.isfinite(sizes)].max(initial=0)
 
-    def is_tame(self, formulas: Sequence[Expr], points: Array) -> Array:
-        """False near the points where a field in the formulas is infinite."""
+    def is_tame(self, formulas: Sequence[Expr], points: Array, share: float) -> Array:
+        """False within this share of the domain's size of the points where a field in the formulas is infinite."""
         used = {leaf.value.component for leaf in graph.leaves(formulas, graph.FIELD)}
         found, points = np.ones(points.shape[1], bool), self.frame.to_user(points)
         for field, point, radius in self._solution.left_out:
             if any(leaf.value.component in used for leaf in tensors.components(self.problem.fields[field])):
-                found &= np.linalg.norm(points.T - point, axis=1) > max(radius, _WILD * self.frame.size)
+                found &= np.linalg.norm(points.T - point, axis=1) > max(radius, share * self.frame.size)
         return found
 
     def _known(self, formulas: Sequence[Expr]) -> dict[Expr, Any]:

@@ -82,6 +82,7 @@ class Scale(ScalarMappable):
             bar.formatter = with_powers()
         if not is_below:
             bar.ax.yaxis.set_offset_position("left")
+            bar.ax.yaxis.OFFSETTEXTPAD = 7  # points, to clear the top tick
 
 
 def is_flat(width: float, height: float) -> bool:

@@ -13,7 +13,7 @@ from radialis.output.plots import INK, draw_arrows, true_aspect
 from radialis.output.probes import Probe
 from radialis.output.scales import Scale
 from radialis.output.skins import Skin
-from radialis.output.solid_fields import ARROWS, PIXELS
+from radialis.output.solid_fields import ARROWS, NUDGE, PIXELS
 from radialis.output.views import rendered, unit_normals
 
 
@@ -43,12 +43,16 @@ class Slice:
         self._outline: Array | None = None
         if len(names) == 3:
             skin, (axis,) = Skin(probe, panel._replace(motion=())), fixed
-            margin = 1e-7 * np.ptp(box[:, axis])  # so that a plane on an outer face meets the body
-            origin[axis] = np.clip(origin[axis], box[0, axis] + margin, box[1, axis] - margin)
-            self._outline = skin.section(axis, origin[axis])[..., free]
             seen = (skin.rest - origin)[..., [*free, axis]] / [*self._sides, self._sides[0]]
-            shown = rendered(seen, (rows, columns), np.zeros((rows, columns))).shown
-            self._is_inside = np.append(unit_normals(skin.rest)[:, axis] < 0, False)[shown]
+            faces_down = np.append(unit_normals(skin.rest)[:, axis] < 0, False)
+            # A face may lie in the plane, so look to each side of it, and keep the side that has more of the body.
+            sides = {
+                own: faces_down[rendered(seen, (rows, columns), np.full((rows, columns), own)).shown]
+                for own in (-NUDGE, NUDGE)
+            }
+            nudge, self._is_inside = max(sides.items(), key=lambda own: own[1].sum())
+            origin[axis] += nudge * self._sides[0]
+            self._outline = skin.section(axis, origin[axis])[..., free]
         else:
             everywhere = np.indices((rows, columns)).reshape(2, -1).T
             self._is_inside = probe.domain.contains(locate(everywhere)).reshape(rows, columns)

@@ -17,6 +17,7 @@ from radialis.output.views import VIEWS, Image, View, contours, rendered, unit_n
 
 PIXELS = 760  # along the longer side of one picture that stands alone
 ARROWS = 16  # along the longer side
+NUDGE = 1e-4  # pixels
 _MORE = 0.05  # of the range of values: what the inside must add to be worth a cut
 _ROUGH = 100  # views: a sketch this small serves only to tell the range of values
 
@@ -57,6 +58,7 @@ class SolidSketch:
         """Where the nearest triangle that is left turns its back, the cut is seen. It counts as one more triangle."""
         slopes, (rows, columns) = self._view.axes[:, axis], np.indices(self._shape)
         depths = ((position - slopes @ self._low) / self._pitch - slopes[0] * columns - slopes[1] * rows) / slopes[2]
+        depths -= NUDGE  # or rounding would decide about a face that lies in the plane
         image = self._rendered(self._seen, depths)
         is_cut = np.append(self._normals @ self._view.axes[2] < 0, False)[image.shown]
         self._normals = np.vstack([self._normals, np.sign(slopes[2]) * np.eye(3)[axis]])
