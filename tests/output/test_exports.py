@@ -139,6 +139,15 @@ def test_tables_over_time_of_modes_and_of_complex_values(table):
     assert_allclose(found["real(u)"] + 1j * found["imag(u)"], np.exp(1.5j * found["x"]), 1e-5)
 
 
+def test_a_reported_peak_gets_a_column_unless_its_function_was_lost(table, tmp_path):
+    keys = {"define": {"k": lambda x: 2 + x}, "report": {"peak": "maximum(k*diff(u, x))"}}
+    solution = radialis.solve(radialis.Problem(**CASES["rod"], **keys))
+    found = table(solution)
+    assert_allclose(found["k*diff(u, x)"], (2 + found["x"]) * np.cos(found["x"]), atol=1e-4)
+    solution.save(tmp_path / "rod.npz")
+    assert list(table(radialis.load_solution(tmp_path / "rod.npz"))) == ["x", "u"]
+
+
 def test_no_heading_is_a_spreadsheet_formula(table):
     labels = ["=1+1", "+A1", "-u", "@SUM(A1)", "\t=A1", 'a,"b"\r\n=A1']
     found = table(solved("rod"), expression=dict.fromkeys(labels, "u"), count=2)

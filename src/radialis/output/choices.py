@@ -13,6 +13,7 @@ from radialis.language import graph, syntax, tensors
 from radialis.language.tensors import Value
 from radialis.problem.keys import as_list
 from radialis.problem.statement import Problem
+from radialis.supplied.lost import needs_lost
 
 if TYPE_CHECKING:
     from radialis.results.solution import Solution
@@ -68,7 +69,8 @@ def _peaked(problem: Problem) -> dict[str, Value]:
             match node:
                 case ast.Call(func=ast.Name(id="maximum"), args=[inner], keywords=[]):
                     value = problem.scope.build(inner)
-                    if not tensors.shape_of(value) and not value.uses & graph.NORMAL and has_slopes([value]):
+                    is_drawable = not (tensors.shape_of(value) or value.uses & graph.NORMAL or needs_lost(value))
+                    if is_drawable and has_slopes([value]):
                         found[syntax.quote(inner).replace(" ** ", "^").replace(" * ", "*")] = value
     return found
 

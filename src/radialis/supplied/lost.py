@@ -35,6 +35,11 @@ def lost_formula(entry: Mapping[str, Any], name: str, setting: Setting) -> Value
     return assembled(tuple(entry["shape"]), bool(entry["complex"]), lambda *_: Lost(message).formula(leaves))
 
 
+def needs_lost(formula: graph.Expr) -> bool:
+    lookups = (node.value for node in graph.ordered([formula]) if isinstance(node.value, graph.Lookup))
+    return any(isinstance(own.source, Lost) for own in lookups)
+
+
 class Lost(Source):
     def __init__(self, message: str) -> None:
         self._message = message
