@@ -53,6 +53,13 @@ def test_names_stay_text_and_apart(tmp_path):
     assert [row[name] for name in ("q", "report(q)", "imag(report(status))", "status")] == ["-8", "-16.0", "-8.0", "ok"]
 
 
+def test_a_value_may_name_another_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "q.csv").write_text("x,q\n0,16\n1,16\n")
+    problem = Problem(**LINEAR.keys)
+    assert radialis.sweep(problem, {"q": [8, "table('q.csv', x)"]})["top"] == pytest.approx([1, 2])
+
+
 def test_eigenvalues_and_unknowns_are_columns():
     keys = {"domain": "interval(0, L)", "boundary": {"all": "u = 0"}, "define": {"L": 1}}
     modes = Problem(**keys, equations="-laplace(u) = s^2*u", eigen={"value": "s", "count": 2})
@@ -140,9 +147,12 @@ def test_a_time_limit_ends_workers_that_are_busy(monkeypatch):
 
 
 def test_workers_that_start_afresh(monkeypatch):
-    forked = radialis.sweep(BRATU, {"a": [1, 2, 3]})
+    define = {"a": 1, "v": radialis.solve(LINEAR), "f": np.cos}
+    problem = Problem(**ROD, equations="-laplace(u) = a*exp(u) + f*v", define=define)
+    forked = radialis.sweep(problem, {"a": [1, 2, 3]})
+    assert forked.solved_count == 3
     monkeypatch.setattr(processes, "START_METHOD", "spawn")
-    assert radialis.sweep(BRATU, {"a": [1, 2, 3]}, workers=1).rows == forked.rows
+    assert radialis.sweep(problem, {"a": [1, 2, 3]}, workers=1).rows == forked.rows
 
 
 @pytest.mark.parametrize(

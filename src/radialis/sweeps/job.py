@@ -9,7 +9,6 @@ from importlib.metadata import version
 
 from radialis.dispatch import solve
 from radialis.errors import ConvergenceError, ProblemError
-from radialis.files import Inputs
 from radialis.problem.keys import redefined
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
@@ -22,11 +21,11 @@ class Job:
     """It holds every file that a point reads, since a worker may have none of them."""
 
     def __init__(self, problem: Problem, points: Sequence[Point], tol: float | None) -> None:
-        self._keys, self._tol, self._contents = problem.keys, tol, dict(problem.inputs.contents)
+        self._keys, self._tol, self._inputs = problem.keys, tol, problem.inputs.copy()
         for name, text in {pair for point in points for pair in point.items() if "table" in str(pair[1])}:
             with suppress(ProblemError):  # that point's row will say why
-                inputs = problem.inputs.copy()
-                self._contents |= Problem.from_keys(redefined(problem.keys, {name: text}), "", inputs).inputs.contents
+                Problem.from_keys(redefined(problem.keys, {name: text}), "", self._inputs)
+        self._inputs.folder = None
 
     def run(self, points: Sequence[Point]) -> list[Outcome]:
         outcomes, solution = [], None
@@ -43,7 +42,7 @@ class Job:
         return outcomes
 
     def _solve(self, point: Point, guess: Solution | None) -> Solution:
-        problem = Problem.from_keys(redefined(self._keys, point), "", Inputs(None, self._contents))
+        problem = Problem.from_keys(redefined(self._keys, point), "", self._inputs.copy())
         if guess is not None:
             with suppress(ProblemError, ConvergenceError):  # the last point may be a worse start than none
                 return solve(problem, self._tol, guess)
@@ -51,7 +50,7 @@ class Job:
 
     def fingerprint(self, problem: Problem) -> str:
         """It changes with all that could change a row, apart from the row's own values."""
-        files = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(self._contents.items())}
+        files = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(self._inputs.contents.items())}
         parts = [
             version("radialis"),
             problem.plain_keys(),
