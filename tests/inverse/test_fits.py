@@ -267,3 +267,18 @@ def test_the_truth_is_within_the_standard_errors_as_often_as_it_should_be(tmp_pa
         counts = (np.abs(scores) < width).sum(axis=0)
         assert ((low <= counts) & (counts <= high)).all()
     assert np.corrcoef(np.transpose(scores))[0, 1] == pytest.approx(earlier.correlations["k"]["q"], abs=0.2)
+
+
+def test_a_report_over_time_has_its_own_error_beside_its_standard_error(tmp_path):
+    x = np.linspace(0.1, 0.9, 9)
+    columns = {"x": x, "t": 0 * x + 0.1, "u": noisy(np.exp(-0.1 * np.pi**2) * np.sin(np.pi * x), 1e-3)}
+    keys = {"domain": "interval(0, 1)", "equations": "diff(u, t) = k*laplace(u)", "boundary": {"all": "u = 0"}}
+    keys |= {"time": [0, 0.1], "initial": {"u": "sin(pi*x)"}, "report": {"dose": "time_integral(at(u, 0.5))"}}
+    solution = fitted(tmp_path, columns, 1e-3, unknowns={"k": 0.8}, tol=1e-4, **keys)
+
+    def dose(k):
+        return -np.expm1(-0.1 * k * np.pi**2) / (k * np.pi**2)
+
+    k, scatter = solution.unknowns["k"], solution.standard_errors["k"]
+    assert solution.report["dose"] == pytest.approx(dose(k), rel=1e-4)
+    assert solution.standard_errors["dose"] == pytest.approx(dose(k) - dose(k + scatter), rel=1e-2)

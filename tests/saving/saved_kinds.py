@@ -69,11 +69,10 @@ def driven():
 
 
 def step_solid():
-    from OCP import BRepBuilderAPI, BRepPrimAPI, STEPControl
+    from OCP import BRepPrimAPI, STEPControl
 
     writer = STEPControl.STEPControl_Writer()
-    rod = BRepPrimAPI.BRepPrimAPI_MakeCylinder(1, 2).Shape()
-    writer.Transfer(BRepBuilderAPI.BRepBuilderAPI_Copy(rod).Shape(), STEPControl.STEPControl_AsIs)
+    writer.Transfer(BRepPrimAPI.BRepPrimAPI_MakeCylinder(1, 2).Shape(), STEPControl.STEPControl_AsIs)
     writer.Write("rod.step")
     return solved("file('rod.step')", "-laplace(u) = 4", "u = 1 - x^2 - y^2 + z", tol=1e-2)
 

@@ -1,6 +1,7 @@
 """A saved solution gives what it gave before."""
 
 import copy
+import io
 import json
 import pickle
 import subprocess
@@ -13,7 +14,11 @@ from saved_kinds import HEATED, LINE, QUICK, SAMPLES, SQUARE, problem, readings,
 import radialis
 from radialis.cli import main
 from radialis.geometry import frame, pieces
-from radialis.saving.archive import VERSION
+from radialis.geometry.solids.files.splines import Spline
+from radialis.geometry.solids.surfaces import Skin
+from radialis.geometry.solids.swept import Circle, Straight, revolved
+from radialis.saving.archive import VERSION, read_archive, write_archive
+from radialis.saving.skins import skin_from, skin_record
 
 ATTRIBUTES = "report errors tol converged left_out left_out_times unknowns standard_errors correlations misfit"
 KEPT = sorted(SAMPLES.glob("*/*.npz"))
@@ -70,6 +75,17 @@ def test_a_step_solid_opens_and_saves_without_its_reader(tmp_path):
     assert float(output) == pytest.approx(1.75, rel=1e-2)
 
 
+def test_every_true_surface_of_a_skin_comes_back():
+    poles = np.array([[[x, y, x * y] for y in (0.0, 1.0)] for x in (0.0, 1.0)])
+    saddle = Spline((np.array([0.0, 0, 1, 1]),) * 2, (1, 1), poles, np.array([[1.0, 2], [1, 1]]))
+    turned = [revolved(own, (0, 1, 2), (1, 1, 0)) for own in (Straight(1 + 0j, 0.6 + 0.8j), Circle(2, 0.5))]
+    skin = Skin(np.eye(3), np.array([[0, 1, 2]]), np.array([0]), [saddle, *turned], [["a"], ["b"], ["c"]])
+    write_archive(file := io.BytesIO(), skin_record(skin))
+    point = np.array([[0.3], [0.6], [0.2]])
+    for before, after in zip(skin.surfaces, skin_from(read_archive(file)).surfaces, strict=True):
+        np.testing.assert_allclose(after.project(point), before.project(point), atol=1e-14)
+
+
 def test_another_choice_of_frame_and_another_order_of_pieces_change_nothing(monkeypatch):
     found = pieces.connected_groups
     monkeypatch.setattr(frame, "_main_direction", lambda edges: 0.6 + 0.8j)
@@ -92,6 +108,12 @@ def test_a_function_is_lost_but_the_fields_are_kept(tmp_path):
     with pytest.raises(radialis.ProblemError, match="needs the function f"):
         after.evaluate("f*u", 0.5)
     assert reopened(after, tmp_path).report == after.report
+
+
+def test_a_problem_that_could_not_be_read_back_is_refused_at_once(tmp_path):
+    keys = {"define": {"f": lambda x: x}, "parts": {"end": "f > 0.5"}}
+    with pytest.raises(radialis.ProblemError, match="without the function f"):
+        solved(LINE, "laplace(u) = 1", {"end": "u = 1", "rest": "u = 0"}, **keys).save(tmp_path / "saved.npz")
 
 
 def test_an_earlier_solution_is_saved_along():

@@ -116,6 +116,14 @@ def test_an_elastic_body_presses_on_its_supports():
     assert_balance(solution.flows()["u"], {"bottom": weight, "left": 0, "right": 0, "top": 0}, weight)
 
 
+def test_the_free_walls_of_a_solid_carry_nothing():
+    walls = {"bottom": "u = 0", "rest": "dot(stress, normal) = 0"}
+    solution = solve("box((0, 0, 0), (1, 1, 1))", "div(stress) = (0, 0, 3)", walls, **plane_strain(poisson=0))
+    balance, weight = solution.flows()["u"], np.array([0, 0, -3])
+    assert_balance(balance, {"bottom": weight, "rest": 0}, weight)
+    assert not balance.outflows["rest"].value.any()
+
+
 def test_a_channel_drags_its_walls_and_conserves_its_volume():
     walls = {"left, right, bottom, top": "u = (y*(1 - y), 0)"}
     flows = solve(SQUARE, STOKES, walls, fields=FLOW, constraints="mean(p) = 0").flows()
@@ -154,6 +162,7 @@ def test_the_manual_and_the_command(tmp_path, capsys):
     assert [flows["outflows"]["left"]["value"], flows["source"]["value"]] == pytest.approx([1, 3])
     assert main(["solve", str(path), "--flows"]) == 0
     assert "out through right  2.0000" in capsys.readouterr().out
-    assert main(["solve", str(path), "--flows", "--set", "k=1 + x"]) == 0
+    assert main(["solve", str(path), "--through", "all,left"]) == 0
+    assert "out through all   3.0000" in capsys.readouterr().out
     path.write_text(path.read_text().replace("div(k*grad(T))", "(1 + x)*laplace(T)"))
     assert main(["solve", str(path), "--flows"]) == 2

@@ -39,8 +39,9 @@ class Quantity:
     """A scalar report expression, evaluated. `error` is relative, as `tol` is."""
 
     def __init__(self, approximation: Approximation, formula: Expr, accuracy: float) -> None:
+        self._originals: dict[Expr, Expr] = {}
         if (patchwork := approximation.patchwork).reactions and not approximation.given:
-            formula = patchwork.reactions.applied(formula, patchwork.domain)
+            formula, self._originals = patchwork.reactions.applied(formula, patchwork.domain)
         self._approximation, self._formula, self._accuracy = approximation, formula, accuracy
         self._readings: dict[Expr, Reading] = {}
         known = self._known(formula)
@@ -129,7 +130,7 @@ class Quantity:
         return graph.substitute(integrand, {term: pole.limit for term, pole in poles.items()})
 
     def _natural(self, integrand: Expr, at: Points, site: Site) -> float:
-        integrand = self._regular(integrand, at)
+        integrand = self._regular(self._originals.get(integrand, integrand), at)
         jets, sizes, length = linearise(integrand), self._approximation.sizes, self._approximation.frame.size
         return sum(
             float(np.nan_to_num(np.abs(change[0]), posinf=0) @ at.weights)

@@ -40,12 +40,15 @@ class Reactions:
     def penalties(self, widths: Array, owners: Array, normals: Array) -> dict[Expr, Array]:
         return {PENALTY: self.steepness[owners] * nearness(normals, widths[:, owners] / 2)}
 
-    def applied(self, formula: Expr, domain: Domain) -> Expr:
-        """With the integrals of slopes over walls taken that way, one for each entry of [boundary]."""
-        changes = {}
+    def applied(self, formula: Expr, domain: Domain) -> tuple[Expr, dict[Expr, Expr]]:
+        """With the integrals of slopes over walls taken that way, one for each entry of [boundary].
+
+        Also each new integrand's original, which keeps its size where a condition makes the new one cancel.
+        """
+        changes, originals = {}, {}
         for leaf in graph.leaves([formula], graph.MEASURE):
             measure = leaf.value
-            if measure.kind not in ("integral", "mean") or measure.is_elsewhere or not isinstance(measure.place, str):
+            if measure.kind not in ("integral", "mean") or measure.is_elsewhere or measure.place is None:
                 continue
             part = find_place(domain, measure.place, bool(measure.side)).part
             slopes = [own for own in graph.leaves([measure.integrand], graph.FIELD) if sum(own.value.orders) == 1]
@@ -59,11 +62,12 @@ class Reactions:
                 for slope, factor in factors.items():
                     normal = graph.normal(slope.value.orders.index(1))
                     integrand = integrand + factor * normal * lifts.get(slope.value.component, ZERO)
+                originals[integrand] = measure.integrand
                 labels = frozenset(label for label in part if self._conditions[label] is entry)
                 total = total + graph.measure(measure._replace(kind="integral", integrand=integrand, place=labels))
             area = graph.measure(measure._replace(kind="integral", integrand=graph.ONE))
             changes[leaf] = total / area if measure.kind == "mean" else total
-        return graph.substitute(formula, changes)
+        return graph.substitute(formula, changes), originals
 
     def _lifts(self, equations: Sequence[Equation]) -> dict[int, Expr]:
         """By component, what its slope along the normal gains. Conditions that are tied solve for them together."""

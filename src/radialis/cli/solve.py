@@ -17,6 +17,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--tol", help="the relative error to reach (default: the file's, else 1e-6; 1e-3 in 3D)")
     parser.add_argument("--time-limit", metavar="SECONDS", help="stop then, and give the best result so far")
     parser.add_argument("--flows", action="store_true", help="show the flow through each part, and the imbalance")
+    parser.add_argument("--through", metavar="PART,...", help="the same for these parts, not those in [boundary]")
     add_output_options(parser)
     parser.set_defaults(run=run)
 
@@ -32,12 +33,12 @@ def run(options: argparse.Namespace) -> int:
         from radialis.dispatch import solve
         from radialis.output import summary
 
-        if options.flows:
+        if has_flows := options.flows or options.through:
             from radialis.output.balances import balances_json, balances_text
-            from radialis.solver.flows import laws_of
+            from radialis.solver.flows import check_flows
 
             with located("--flows"):
-                laws_of(problem)
+                check_flows(problem, options.through)
         show("solving")
         try:
             solution = solve(problem, tol, time_limit=time_limit, callback=show)
@@ -48,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
         for path, choices in outputs.items():  # first, so that a failure here does not follow a result
             show(f"writing {path}")
             solution.save(path, **choices)
-        flows = solution.flows() if options.flows else {}
+        flows = solution.flows(parts=options.through) if has_flows else {}
     results = summary.results_of(solution)
     if options.json:
         found = json.loads(summary.as_json(solution.error, *results))

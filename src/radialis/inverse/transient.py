@@ -29,6 +29,7 @@ class Mixed(History):
     def __init__(self, history: History, shares: Array, parameters: Mapping[Expr, Any]) -> None:
         vars(self).update(vars(history))
         self.shares, self.parameters = shares, parameters
+        self._readings = {}  # those of another mixture have other deviations
 
     def within(self, slab: Slab, time: float, rate: int = 0) -> Approximation:
         found = super().within(slab, time, rate)

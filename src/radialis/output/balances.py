@@ -28,7 +28,7 @@ def balances_text(balances: Mapping[str, "Balance"], has_storage: bool) -> str:
 def _digits(value: Any, error: float) -> str:
     if not math.isfinite(error):
         return "has no limit"
-    return right_digits(value.item(), error / abs(value)) if abs(value) > error else "0"
+    return right_digits(value.item(), error / abs(value)) if abs(value) > 20 * error else f"{value:.2g}"
 
 
 def _rough(values: Any) -> str:

@@ -28,12 +28,9 @@ from radialis.solver.structure import Structure, is_axis
 def balances(solution: Solution, t: float | None, mode: int | None, parts: Sequence[str] | None) -> dict[str, Balance]:
     """By the name of the field that each equation governs."""
     problem, moment = solution.problem, _moment(solution, t, mode)
-    walls, chosen = _places(problem), None if parts is None else [canonical(str(own)) for own in as_list(parts)]
-    for name in chosen or ():
-        if not find_place(problem.domain, name, False).has_normal:
-            raise ProblemError(f"'{name}' is a region; for its outline, write {name.partition('.')[0]}.boundary")
-    rows = _numbers(solution, moment, chosen or [])
-    others = [_numbers(own, moment, chosen or []) for own in solution.peers()]
+    walls, chosen = _places(problem), _checked_parts(problem, parts)
+    rows = _numbers(solution, moment, chosen)
+    others = [_numbers(own, moment, chosen) for own in solution.peers()]
     found = {}
     for name, (values, errors) in rows.items():
         if others:
@@ -47,12 +44,23 @@ def balances(solution: Solution, t: float | None, mode: int | None, parts: Seque
             Amount(value, error) if is_vector else Amount(value.item(), error.item())
             for value, error in zip(values + 0.0, errors, strict=True)
         ]
-        outflows = (
-            zip(walls, amounts, strict=False) if chosen is None else zip(chosen, amounts[own.stop :], strict=False)
-        )
+        outflows = zip(walls, amounts, strict=False) if not chosen else zip(chosen, amounts[own.stop :], strict=False)
         storage, source = amounts[len(walls) : own.stop]
         found[name] = Balance(dict(outflows), source, storage, amounts[-1])
     return found
+
+
+def check_flows(problem: Problem, parts: Sequence[str] | None) -> None:
+    """Raises what can be known before the solve."""
+    _checked_parts(problem, parts)
+    _laws(problem, lambda _: 1)
+
+
+def _checked_parts(problem: Problem, parts: Sequence[str] | None) -> list[str]:
+    names = [name for own in as_list(parts or []) for name in part_names(str(own))]
+    for name in (name for name in names if not find_place(problem.domain, name, False).has_normal):
+        raise ProblemError(f"'{name}' is a region; for its outline, write {name.partition('.')[0]}.boundary")
+    return names
 
 
 def _moment(solution: Solution, t: float | None, mode: int | None) -> dict[str, Any]:
@@ -71,7 +79,7 @@ def _numbers(solution: Solution, moment: dict[str, Any], more: Sequence[str]) ->
         values = approximation.without_deviations().evaluate([formula], middles, np.arange(middles.shape[1]))[0]
         return complex(values[np.isfinite(values)].sum())
 
-    for name, laws in laws_of(problem, typical).items():
+    for name, laws in _laws(problem, typical).items():
         terms = [
             [
                 *(_outflow(law, place) for place in _places(problem).values()),
@@ -86,8 +94,7 @@ def _numbers(solution: Solution, moment: dict[str, Any], more: Sequence[str]) ->
     return found
 
 
-def laws_of(problem: Problem, typical: Callable[[Expr], complex] = lambda _: 1) -> dict[str, list[Law]]:
-    """Without `typical` their signs mean nothing, but a problem that has none is refused before it is solved."""
+def _laws(problem: Problem, typical: Callable[[Expr], complex]) -> dict[str, list[Law]]:
     structure, tagged = Structure(problem), Tagged(problem)
     found: dict[str, Any] = {
         name: [conservation_law(tagged, structure.equations[k], k, problem.domain.hoops, typical) for k in components]
