@@ -191,6 +191,13 @@ def test_the_jump_of_an_earlier_solution_is_a_seam():
     assert_honest(solve(problem), "a", 0.08 - 0.4 * 1.1)
 
 
+def test_a_saved_solution_keeps_the_seam_of_a_function_that_it_lost():
+    keys = ROD | {"equations": "div(k*grad(u)) = 0", "boundary": {"all": "u = x"}}
+    earlier = pickle.loads(pickle.dumps(solve(Problem(**keys, define={"k": masked}))))
+    problem = Problem(**ROD, equations="laplace(u) = diff(T, x)", define={"T": earlier}, report={"a": "at(u, 0.4)"})
+    assert_honest(solve(problem), "a", (0.08 - 0.4 * (0.08 + 0.6 * 0.43)) / 0.46)
+
+
 def test_a_narrow_feature_of_an_earlier_solution_is_found():
     bump = {"g": "exp(-((x - 0.37)/1e-4)^2)/(1e-4*sqrt(pi))"}
     earlier = solve(Problem(**ROD, equations="u - 1e-8*laplace(u) = g", define=bump), 1e-7)

@@ -14,7 +14,7 @@ from radialis.approximation.patchwork import Approximation, Patchwork
 from radialis.arrays import Array, Orders
 from radialis.errors import ProblemError, format_point, unknown
 from radialis.language import graph, tensors
-from radialis.language.features import level_of
+from radialis.language.features import level_of, switches
 from radialis.language.graph import ONE, ZERO, Expr, apply
 from radialis.language.primitives import SWITCHES
 from radialis.language.tensors import Value
@@ -92,13 +92,13 @@ class Earlier:
             raise ProblemError("a trained network has no estimate of its error, so it cannot drive a problem")
         self.is_timed = bool(span and setting.span and field.t is None)
         self.arguments = setting.leaves(self.is_timed)
-        self._levels = self._seams()
-        self.arguments += [_step(setting.regions.borrowed(level)) for level in self._levels]
+        self._levels, others = self._switches()
+        self.arguments += [_step(setting.regions.borrowed(level)) for level in self._levels + others]
         if span and setting.span and self.is_timed:
             span.check(setting.span.start)
             span.check(setting.span.end)
-            switches = [_step(setting.span.clock - own) for own in Schedule.of(problem).breaks[:-1]]
-            self.arguments.append(sum(switches, ZERO))
+            stops = [_step(setting.span.clock - own) for own in Schedule.of(problem).breaks[:-1]]
+            self.arguments.append(sum(stops, ZERO))
         self.known: list[Expr] = []
         if self.fixed.known and not (span or problem.unknowns):  # as formulas, point sources show their poles
             self.known, self.fixed = list(map(setting.regions.borrowed, self.fixed.known)), copy.copy(self.fixed)
@@ -107,13 +107,18 @@ class Earlier:
         self._last: tuple[Any, Array] = None, np.zeros(0)
         self._samples: WeakKeyDictionary[Patchwork, Array] = WeakKeyDictionary()
 
-    def _seams(self) -> list[Expr]:
-        """Where the material or the source changes. The knots of tables leave the fields smooth enough."""
+    def _switches(self) -> tuple[list[Expr], list[Expr]]:
+        """The levels where its data change: those of its seams, then those that saving may have dropped from them.
+
+        The knots of tables leave it smooth enough.
+        """
         problem, settled = self.field.solution.problem, self.fixed.patchwork.settled
-        nodes = graph.ordered([own.residual for own in problem.equations], graph.POSITION)
-        levels = [*problem.outlines, *(level_of(node) for node in nodes if node.op in SWITCHES)]
-        levels += [graph.coordinate(0) - point[0] for own in problem.equations for point, _ in own.point_sources]
-        return [level for level in dict.fromkeys(levels) if level in settled]
+        formulas = [*(own.residual for own in problem.equations), *problem.initial.values()]
+        stated = [level_of(node) for node in graph.ordered(formulas, graph.POSITION) if node.op in SWITCHES]
+        smooth = {*switches(formulas), *[graph.coordinate(0)] * bool(problem.domain.hoops)}.difference(stated)
+        others = [level for level in dict.fromkeys(stated) if level.uses == graph.POSITION and level not in settled]
+        others = [level for level in others if any(node.op == "table" for node in graph.ordered([level]))]
+        return [level for level in settled if level not in smooth], others
 
     def moments(self, arguments: Array) -> Iterator[tuple[Approximation, Any]]:
         """The networks at each of the times in `arguments` (argument, point), with the points that have that time."""
