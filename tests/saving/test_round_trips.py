@@ -161,3 +161,13 @@ def test_the_example_in_the_manual(tmp_path, monkeypatch):
     page, names = (SAMPLES.parents[2] / "docs" / "saving.md").read_text(encoding="utf-8"), {}
     exec(page.split("```python\n")[1].split("```")[0], names)
     assert names["mean"] == pytest.approx(1)
+
+
+def test_a_seam_that_a_function_placed_is_kept(tmp_path):
+    keys = {"define": {"f": lambda x: np.interp(x, [0, 1], [0, 1])}}
+    before = solved(LINE, "-laplace(u) = where(f < 0.3, 9, 0) + where(x < 0.8, 0, 5)", **keys)
+    after = reopened(before, tmp_path)
+    assert after.compute("maximum(u)")[0] == pytest.approx(before.compute("maximum(u)")[0], rel=1e-6)
+    np.testing.assert_allclose(after.evaluate("laplace(u)", [0.299, 0.301, 0.9]), [-9, 0, -5], atol=1e-6)
+    with pytest.raises(radialis.ProblemError, match="needs the function f"):  # to say on which side a point is
+        problem(LINE, "-laplace(u) = T", define={"T": after})

@@ -104,7 +104,8 @@ class PatchReader:
     def _seams(self, records: Sequence[Record]) -> Switches:
         switches = Switches([], self._problem.domain)
         for number, record in enumerate(records, 1):
-            level = formula_from(record["level"], self._problem) if "level" in record else graph.constant(number)
+            stand_in = graph.coordinate(0) ** 2 + number  # a level of its own that never switches
+            level = formula_from(record["level"], self._problem) if "level" in record else stand_in
             switches.settle(level, [_figure_from(own) for own in record["figures"]])
         return switches
 
