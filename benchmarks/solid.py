@@ -71,9 +71,8 @@ def solved(mesh, scale, order, points):
 
 
 def errors(values, conductance, right_values, right_conductance):
-    return np.sqrt(np.nanmean((values - right_values) ** 2)) / np.nanstd(
-        right_values
-    ), conductance / right_conductance - 1
+    field = np.sqrt(np.nanmean((values - right_values) ** 2)) / np.nanstd(right_values)
+    return field, conductance / right_conductance - 1
 
 
 def main(our_path, their_path, tol="5e-3"):

@@ -350,6 +350,8 @@ class March:
         length, self._least, settings, age = step.end - step.start, 0.0, self._settings, self.stepper.age
         carried = float((step.deviations / (settings.tol * sizes)).max())
         budget = max(0.4 * math.sqrt(0.05 + (self.time - self.span.start) / self._duration), 1.2 * self._carried)
+        earlier = self.record[-2].deviations if len(self.record) > 1 and self._linear.is_weak else 0.0
+        budget = math.inf if np.all(step.deviations < 0.7 * earlier) else budget  # it is dying off by itself
         if carried > budget and settings.in_space > 1e-3 * settings.in_time and self.time > self._excused_until:
             self._settings, self._carried = settings._replace(in_space=settings.in_space / 2), carried  # spares a run
         error = max(in_time, self._last_error, 1e-9)  # an oscillation's error passes through zero

@@ -19,6 +19,7 @@ from radialis.results.history import DEVIATIONS
 from radialis.results.solution import Solution, left_out_fields
 from radialis.solver.forms import NoRootError
 from radialis.solver.jumps import check_rates
+from radialis.solver.patches import TooLargeError
 from radialis.solver.reports import reported
 from radialis.solver.stepping.march import March, Settings, Stopped
 
@@ -49,6 +50,7 @@ def run_in_time(
     }
     is_wave = any(jet.rate for jet in problem.initial)  # nothing damps its errors
     in_space, stages = (0.01 if is_wave else 0.05) * tol, 6 if is_wave or tol < 5e-4 else 4
+    in_space *= 6 if problem.domain.dimension == 3 else 1  # a digit to spare costs a solid more than a second run
     in_time = (0.05 if is_wave and problem.reports else 0.4) * tol
     settings = Settings(tol, in_time, in_space, stages, _excused(problem), longest=longest_step, most_work=most_work)
     marches: list[March] = []
@@ -67,7 +69,7 @@ def run_in_time(
         marches.append(march := March(problem, schedule, settings, versions, count))
         try:
             march.run()
-        except (Stopped, NoRootError) as stop:
+        except (Stopped, NoRootError, TooLargeError) as stop:
             raise _stopped(problem, march, tol, str(stop)) from None
         solution, shortfall = _solution(problem, march, tol)
         marches.clear()
