@@ -28,12 +28,13 @@ class WeakFit(Fit):
         self.layout, self.count, self.sizes = layout, len(rows), np.ones(len(rows))
         self._rows, self._tests, spans = rows, tests, layout.network.slices
         self._trtrs = get_lapack_funcs("trtrs", (rows,))
-        lengths = np.linalg.norm(rows, axis=1)
-        units = np.repeat(scales, [span.stop - span.start for span in spans])
-        self.is_measured = np.isfinite(units)[layout.order]
-        units = np.where(
-            np.isfinite(units), units, np.median((lengths * units)[np.isfinite(units)]) / (lengths + 1e-300)
-        )
+        counts = [span.stop - span.start for span in spans]
+        units = np.repeat(scales, counts)
+        is_measured = np.isfinite(units)
+        self.is_measured = is_measured[layout.order]
+        if not is_measured.all():  # a pressure is scaled by what it does to the rows
+            lengths = np.linalg.norm(rows, axis=1) + 1e-300
+            units = np.where(is_measured, units, np.median((lengths * units)[is_measured]) / lengths)
         matrix = tests @ rows.T * units
         for span, sign in zip(spans, energies / np.abs(energies), strict=True):
             size = span.stop - span.start
@@ -59,11 +60,7 @@ class WeakFit(Fit):
             (layout.is_natural / layout.nearness)[walls] * (layout.amplification * layout.lowest) ** 2 / layout.degree,
             channels,
         )
-        self._energies = (
-            -np.repeat(energies, [span.stop - span.start for span in spans])
-            * units
-            * np.isfinite(np.repeat(scales, [span.stop - span.start for span in spans]))
-        )
+        self._energies = -np.repeat(energies, counts) * units * is_measured
         self.masses, self.shifted, self.joined = {}, {}, {}
 
     def _take_entries(self, entry: Array, extra: int) -> None:

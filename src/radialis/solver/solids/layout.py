@@ -113,7 +113,7 @@ class WeakLayout(Layout):
 
     def node_jets(self) -> Array:
         """The values and slopes at the nodes, shape (4, polynomial, node)."""
-        return np.array([self._map(orders) for orders in JETS]) @ self._on_nodes
+        return (np.vstack([self._map(orders) for orders in JETS]) @ self._on_nodes).reshape(4, *self._on_nodes.shape)
 
     def inner_tests(self) -> Array:
         """The weights with which a residual at the inner points is integrated against each polynomial."""

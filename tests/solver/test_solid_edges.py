@@ -1,0 +1,43 @@
+"""Slits, holes and sharp edges in space. Each body is drawn out from a plane one, whose solution is the right one."""
+
+import numpy as np
+import pytest
+from in_space import points_in, relative_error
+
+import radialis
+from radialis.network.multipoles import Multipoles
+
+PLATE = "rectangle((0, 0), (1, 1.5))"
+SHAPES = {
+    "a thin slit": f"{PLATE} - rectangle((0.3, 0.7), (2, 0.704))",
+    "a notch": f"{PLATE} - polygon([(0.5, 0.6), (1.01, 0.55), (1.01, 0.65)])",
+    "small holes": f"{PLATE} - disk((0.4, 0.5), 0.03) - disk((0.6, 1), 0.08)",
+    "a neck": f"{PLATE} - disk((0.3, 0.75), 0.22) - rectangle((0.4, 0.65), (2, 0.85))",
+}
+
+
+def conduction(shape, held, tol):
+    parts = {"low": f"y == 0 and x < {held}", "high": "y == 1.5"}
+    conditions = {"low": "u = 0", "high": "u = 1", "rest": "dn(u) = 0"}
+    report = {"flow": "mean(dn(u), high)"}
+    problem = radialis.Problem(
+        domain=shape, equations="laplace(u) = 0", parts=parts, boundary=conditions, report=report
+    )
+    return radialis.solve(problem, tol)
+
+
+@pytest.mark.parametrize(("name", "held"), [*((name, 2) for name in SHAPES), ("small holes", 0.4)])
+def test_the_estimate_covers_what_polynomials_cannot_bend_round(name, held):
+    right, found = conduction(SHAPES[name], held, 1e-5), conduction(f"extrude({SHAPES[name]}, 0, 0.4)", held, 2e-2)
+    points = points_in(found.problem)
+    assert relative_error(found.evaluate("u", points), right.evaluate("u", points[:, :2])) <= found.error <= 2e-2
+    assert abs(found.report["flow"] / right.report["flow"] - 1) <= found.errors["flow"] <= 2e-2
+
+
+@pytest.mark.parametrize("orders", [(1, 0, 0), (0, 2, 0), (1, 1, 1), (0, 0, 2)])
+def test_multipoles_have_the_derivatives_of_their_values(orders):
+    poles, points = Multipoles(np.zeros(3), 0.5, 4, True), np.random.default_rng(0).uniform(0.4, 1, (3, 5))
+    step = 1e-6 * np.eye(3)[np.argmax(orders), :, None]
+    lower = {tuple(np.subtract(orders, step[:, 0] > 0).tolist()): 1.0}
+    slopes = (poles.rows(points + step, lower) - poles.rows(points - step, lower)) / 2e-6
+    assert poles.rows(points, {orders: 1.0}) == pytest.approx(slopes, rel=1e-6, abs=1e-7)
