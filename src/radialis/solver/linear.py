@@ -1,7 +1,7 @@
 """A problem, linearised if it is not linear, and what its coefficients say about it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,8 @@ from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array, Operator, Row
 from radialis.errors import ProblemError
 from radialis.language.calculus import derivative
-from radialis.language.features import markers
-from radialis.language.graph import ZERO, apply, constant, jet, normal, substitute
+from radialis.language.features import markers, switches
+from radialis.language.graph import ZERO, Expr, apply, constant, jet, normal, substitute
 from radialis.network.sources import Kernel
 from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
@@ -67,7 +67,7 @@ class LinearProblem:
         self.has_interfaces = bool(fluxes.jumping or problem.interfaces)
         self.interior = Form(equations, self.domain, settled)
         forms = {
-            entry: Form(conditions, self.domain, settled)
+            entry: Form(conditions, self.domain, self._settled_on_wall(conditions))
             for entry in dict.fromkeys(problem.conditions)
             if (conditions := sources.conditions(entry))
         }
@@ -84,6 +84,11 @@ class LinearProblem:
             self.set_moment(moment)
         if not self.is_linear and not problem.span:
             self.start_at(first_iterate(problem, guess, self.known))
+
+    def _settled_on_wall(self, conditions: Sequence[Equation]) -> Container[Expr]:
+        """A wall is divided where its conditions switch, but the box round a curved face reaches beyond that."""
+        own = switches([equation.residual for equation in conditions]) if self.dimension == 3 else []
+        return {*self.switches.settled, *own}
 
     @property
     def every_form(self) -> list[Form]:
