@@ -32,3 +32,17 @@ def one_blas_thread() -> Iterator[None]:
             _holders.remove(token)
             if not _holders:
                 _limits.close()
+
+
+@contextmanager
+def all_blas_threads() -> Iterator[None]:
+    """Lift the limit for a large product, unless another solve or a sweep holds it too."""
+    with _lock:
+        if is_alone := len(_holders) == 1:
+            _limits.close()
+    try:
+        yield
+    finally:
+        with _lock:
+            if is_alone:
+                _limits.enter_context(_controller().limit(limits=1, user_api="blas"))

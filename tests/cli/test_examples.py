@@ -75,9 +75,13 @@ def diaphragm():
     return {"modal_mass": share * 8000 * 0.2e-3 * math.pi * 0.02**2, **dict(enumerate(frequencies))}
 
 
-@pytest.mark.parametrize("known", [heat, stress, flow, electrostatics, acoustics, quench, diaphragm])
+def cold_plate():
+    return {"channel_wall": 25 + 60 / (9000 * math.tau * 0.004 * 0.05)}
+
+
+@pytest.mark.parametrize("known", [heat, stress, flow, electrostatics, acoustics, quench, diaphragm, cold_plate])
 def test_known_values(known, capsys, tmp_path):
-    path, picture = EXAMPLES / f"{known.__name__}.toml", tmp_path / "fields.png"
+    path, picture = EXAMPLES / f"{known.__name__.replace('_', '-')}.toml", tmp_path / "fields.png"
     assert main(["solve", str(path), "--json", "--plot", str(picture)]) == 0
     printed = json.loads(capsys.readouterr().out)
     printed["report"] |= enumerate(printed.get("eigenvalues", []))

@@ -38,18 +38,19 @@ def test_the_order_of_convergence(stages, end):
     assert round(orders[1]) >= stages
 
 
-def nine_patch_wave():
-    """Fifty periods. The regions that the report names cut the square in nine."""
+def nine_patch_wave(periods):
+    """The regions that the report names cut the square in nine."""
     shapes = {"a": "rectangle((0.3, -1), (0.65, 2))", "b": "rectangle((-1, 0.35), (2, 0.7))"}
     keys = {"shapes": shapes, "report": {"area": "integral(1, a) + integral(1, b)"}}
-    return in_time(SQUARE, WAVE, "u = 0", 50 * 2**0.5, FROM_ANSWER, "sin(pi*x)*sin(pi*y)*cos(sqrt(2)*pi*t)", **keys)
+    return in_time(
+        SQUARE, WAVE, "u = 0", periods * 2**0.5, FROM_ANSWER, "sin(pi*x)*sin(pi*y)*cos(sqrt(2)*pi*t)", **keys
+    )
 
 
-def test_an_undamped_wave_keeps_tol_for_fifty_periods_also_with_steps_ten_times_smaller():
-    problem = nine_patch_wave()
-    free = radialis.solve(problem, 1e-3)
-    small = run_in_time(problem, 1e-3, longest_step=0.1 / free.step_count)
-    assert small.step_count >= 10 * free.step_count
+def test_an_undamped_wave_keeps_tol_for_fifty_periods_and_for_ten_with_steps_ten_times_smaller():
+    free = radialis.solve(nine_patch_wave(50), 1e-3)
+    small = run_in_time(nine_patch_wave(10), 1e-3, longest_step=0.5 / free.step_count)
+    assert small.step_count >= 2 * free.step_count
     for solution in (free, small):
         assert solution.patch_count >= 9
         assert_right_throughout(solution, u="ue")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.errors import ProblemError
 from radialis.language import graph
 from radialis.language.calculus import is_linear, is_linear_quantity, partial
 from radialis.language.graph import FIELD, Expr
@@ -13,7 +14,9 @@ from radialis.problem.expansion import Expansion, Modes
 from radialis.problem.statement import Problem
 from radialis.problem.unknowns import Unknown, formulas_of, nodes_within
 
-_DEGREES = {1: 56, 2: 20}  # of a function, by the number of axes along which it varies
+# Of a function, by the dimension and the number of axes along which it varies. Along the boundary of a plane domain
+# each degree costs far more neurons than on an interval.
+_DEGREES = {(1, 0): 0, (1, 1): 56, (2, 1): 32, (2, 2): 20, (3, 2): 10, (3, 3): 7}
 _ALONG = np.linspace(0, 1, 33)[None]
 
 
@@ -120,5 +123,6 @@ def _modes(problem: Problem, unknown: Unknown) -> Modes:
         points = np.hstack([face.locate(_ALONG).points for face in faces])
     low, high = points.min(axis=1), points.max(axis=1)
     axes = int(np.count_nonzero(high - low > 10 * domain.frame.precision))
-    # Along the boundary of a plane domain each degree costs far more neurons than on an interval.
-    return Modes(domain.frame, low, high, 32 if axes < domain.dimension else _DEGREES[axes])
+    if domain.dimension > 3:
+        raise ProblemError(f"[unknowns] {unknown.name}: a whole function can be found in up to three dimensions")
+    return Modes(domain.frame, low, high, _DEGREES[domain.dimension, axes])

@@ -122,7 +122,9 @@ def _values(expansions: list[Any], arguments: Any, orders: Orders) -> Array:
         series = np.array([expansion.coefficients for expansion in expansions])
         for axis in (axis for axis, order in enumerate(own) for _ in range(order)):
             series = np.moveaxis(np.moveaxis(series, axis + 1, -1) @ modes.slopes[axis].T, -1, axis + 1)
-        first, last = tables[0], tables[-1]
         for total, one in zip(found, series, strict=True):
-            total += weight * (first @ one if len(own) == 1 else np.einsum("pj,pj->p", first @ one, last))
+            values = np.tensordot(tables[0], one, 1)
+            for table in tables[1:]:
+                values = np.einsum("pj...,pj->p...", values, table)
+            total += weight * values
     return found.reshape(len(found), *points.shape[1:])

@@ -2,13 +2,16 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from radialis.arrays import Array
+from radialis.threads import all_blas_threads
 
+_LARGE = 3e8  # multiplications, from which more threads pay
 Runs = list[tuple[int, int]]  # ranges of unknowns; a seam's are consecutive, so a block has few
 Block = tuple[Runs, Array]  # some unknowns, and the matrix among them
 
@@ -75,6 +78,12 @@ class Fronts:
                     target = targets[other_side][rows, columns]
                     target += strip[:, own_columns]
         (pivot, upper), (lower, rest) = parts
+        with all_blas_threads() if sizes[0] * sum(sizes) ** 2 > _LARGE else nullcontext():
+            return self._eliminate(pivot, upper, lower, rest, inner, outer, blocks)
+
+    def _eliminate(
+        self, pivot: Array, upper: Array, lower: Array, rest: Array, inner: Runs, outer: Runs, blocks: list[Block]
+    ) -> Block:
         factors, pivots, zero_pivot = self._getrf(pivot, overwrite_a=1)
         if zero_pivot:  # the huge answer that follows is diagnosed by the caller
             diagonal = factors.diagonal()

@@ -2,8 +2,9 @@
 
 import math
 
+import numpy as np
 import pytest
-from in_space import BOX, CUBE, ROD, SMOOTH, STEEL, STEP, solved
+from in_space import BOX, CUBE, ROD, SMOOTH, STEEL, STEP, relative_error, solved
 
 import radialis
 from radialis.solver.solids import tiling
@@ -223,3 +224,17 @@ def test_a_mode_of_a_part_has_a_mean_square_of_one():
     shape = "extrude(polygon([(0, 0), (1, 0.2), (0.3, 1)]), 0, 0.4) + box((0.2, 0.2, 0), (0.5, 0.5, 0.6))"
     solution = radialis.solve(radialis.Problem(domain=shape, equations="-laplace(u) = lambda*u", **keys))
     assert solution.compute("mean(u^2)")[0] == pytest.approx(1, rel=solution.error)
+
+
+def test_a_source_is_found_from_readings(tmp_path):
+    points = np.random.default_rng(0).uniform(0, 1, (150, 3))
+    values = points[:, 0] - points[:, 0] ** 3 + np.random.default_rng(1).normal(0, 1e-4, 150)
+    np.savetxt(tmp_path / "u.csv", np.column_stack([points, values]), delimiter=",", header="x,y,z,u", comments="")
+    problem = radialis.Problem(
+        domain=CUBE,
+        equations="-laplace(u) = q",
+        boundary={"left, right": "u = 0", "rest": "dn(u) = 0"},
+        unknowns={"q": {"field": "scalar", "guess": 0}},
+        data={"file": str(tmp_path / "u.csv"), "noise": 1e-4},
+    )
+    assert relative_error(radialis.solve(problem).evaluate("q", points), 6 * points[:, 0]) < 0.02
