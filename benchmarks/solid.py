@@ -54,7 +54,7 @@ def meshed(path, length, settings):
 
 
 def solved(mesh, scale, order, points):
-    mesh.Curve(min(order, 3))
+    mesh.Curve(order)
     space = ng.H1(mesh, order=order, dirichlet="cold|hot")
     (u, v), field = space.TnT(), ng.GridFunction(space)
     form = ng.BilinearForm(ng.grad(u) * ng.grad(v) * ng.dx)

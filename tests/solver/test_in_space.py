@@ -238,3 +238,18 @@ def test_a_source_is_found_from_readings(tmp_path):
         data={"file": str(tmp_path / "u.csv"), "noise": 1e-4},
     )
     assert relative_error(radialis.solve(problem).evaluate("q", points), 6 * points[:, 0]) < 0.02
+
+
+def test_a_slender_slanted_rod_bends_as_a_beam():
+    """Beam theory misses the clamp's stiffening, which is about a tenth of the radius over the length."""
+    conditions = {"start": "u = 0", "end": "dot(stress, normal) = 1e3*across", "side": "dot(stress, normal) = 0"}
+    problem = radialis.Problem(
+        domain="cylinder((0, 0, 0), (1, 1, 1), 0.01)",
+        fields={"u": "vector"},
+        equations="div(stress) = 0",
+        define=STEEL | {"across": "(1, -1, 0)/sqrt(2)"},
+        boundary=conditions,
+        tol=5e-2,
+    )
+    deflection, _ = radialis.solve(problem).compute("mean(dot(u, across), end)")
+    assert deflection == pytest.approx(4e3 * 3**1.5 / (3 * 200e9 * 0.01**2), rel=1.5e-3)

@@ -6,15 +6,26 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.sheets import Sheet
-from radialis.geometry.solids.faceted import Faceted
+from radialis.geometry.solids.faceted import Faceted, facets_of
 from radialis.geometry.solids.swept import axes_about
 from radialis.geometry.solids.tools import unit
 
+_SMALLER = 0.3
 _SHARE = 0.02  # of the boundary, below which flat faces are no reason to turn
 _PARALLEL = 1e-5
 
 
 def main_axes(faces: Sequence[Sheet]) -> Array:
+    """Those of its flat faces, unless its principal axes give a far smaller box, as for a slanted rod."""
+    axes, tiles = _of_flat_faces(faces), [facets_of(face).points for face in faces]
+    points = np.vstack(tiles) - tiles[0][0]
+    principal = np.linalg.eigh(np.cov(points.T))[1]
+    principal[:, 0] *= np.linalg.det(principal)
+    volumes = [np.ptp(points @ own, axis=0).prod() for own in (principal, axes)]
+    return principal if volumes[0] < _SMALLER * volumes[1] else axes
+
+
+def _of_flat_faces(faces: Sequence[Sheet]) -> Array:
     """A rotation whose columns most of the flat area lies across. A tie goes to the user's axes."""
     tiles = [(face.hull.triangles, face.is_curved) for face in faces if isinstance(face, Faceted)]
     sides = [face for face in faces if not isinstance(face, Faceted)]

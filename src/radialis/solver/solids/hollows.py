@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from radialis.arrays import Array
 
 SHARP = np.radians(35)  # an edge that turns inward by more is singular enough to be worth a cut
+_GENTLE = 0.6  # of a patch's width
 _BEND = np.radians(110)  # a smooth wall that turns by less needs none
 
 
@@ -27,16 +28,17 @@ def find_hollow(piece: Any) -> Hollow | None:
     first, second = facets.normals[facets.owners], facets.normals[facets.owners[facets.twins]]
     lengths = np.linalg.norm(facets.runs, axis=1)
     turns = -np.arctan2((np.cross(first, second) * facets.runs).sum(axis=1), (first * second).sum(axis=1) * lengths)
-    if not len(edges := np.flatnonzero(turns > 1e-3)):  # each comes twice, once for each of its polygons
+    areas = np.bincount(triangles.owners, np.abs(triangles.areas), len(facets))
+    # A wall whose radius is as large as the patch is no obstacle, and neither are the diagonals of its facets.
+    narrower = np.minimum(areas[facets.owners], areas[facets.owners[facets.twins]]) / np.maximum(lengths, 1e-300)
+    is_inward = (turns > SHARP) | (turns > np.maximum(narrower / (_GENTLE * np.median(widths)), 1e-3))
+    if not len(edges := np.flatnonzero(is_inward)):  # each comes twice, once for each of its polygons
         return None
     turns, lengths, runs, owners = turns[edges], lengths[edges], facets.runs[edges], facets.owners[edges]
     bend = (turns * (np.abs(runs) / widths).max(axis=1)).sum() / 2
     if bend < _BEND and (lengths * (turns > SHARP)).sum() < 0.2 * np.median(widths):
         return None
-    areas, others = (
-        np.bincount(triangles.owners, np.abs(triangles.areas), len(facets)),
-        facets.owners[facets.twins[edges]],
-    )
+    others = facets.owners[facets.twins[edges]]
     reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300)
     whole, radii = _weights(owners, others, lengths, turns, reaches[owners], widths.max())
     # A large hole may be joined to many small steps, so each edge counts for its own two walls at least.

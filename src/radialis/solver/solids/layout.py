@@ -86,7 +86,8 @@ class WeakLayout(Layout):
         energy = gram + sum(slope @ gram @ slope.T / scale**2 for slope, scale in pairs)
         self.lower, basis, faint = whitened(energy, _FAINT_ENERGY * (not self.is_box))
         self._maps: dict[Orders, Array] = {JETS[0]: basis}
-        self.damping = faint * basis @ basis.T
+        # The power spares the polynomials that are not faint, which a slender body would feel as a spring.
+        self.damping = np.linalg.matrix_power(faint * basis @ basis.T, 3)
         shares = np.sqrt(((basis @ gram) * basis).sum(axis=1).clip(min=(0.1 / self.amplification) ** 2))
         self.shares = np.concatenate([shares[: len(own.finest)] for own in self.network.families])[self.order]
 

@@ -35,7 +35,7 @@ class SolidTiling(Tiling):
         for patch in self.patches.values() if linear.is_weak and len(linear.scales) == 1 else ():
             patch.enrich(self.degree + 2 - bool(linear.rates))  # it costs little beside a patch's geometry
         pieces: list[Any] = [root.piece for root in self.roots]
-        self._slight = _SLIGHT * tol * sum(piece.rough_volume for piece in pieces)
+        self._slight = _SLIGHT * max(tol, 1e-3) * sum(piece.rough_volume for piece in pieces)
         self.edges = Edges(linear, pieces)
         self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
 
