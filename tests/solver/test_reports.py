@@ -96,3 +96,8 @@ def test_a_cusp_that_points_inward_is_solved_as_a_crack(sign, turn):
     solution = solve(f"rotate({cardioid}, {turn})", "-laplace(u) = 4", "u = 0", tol=1e-8, report={"J": "integral(u)"})
     assert abs(solution.report["J"] / (17 * math.pi / 16) - 1) <= solution.errors["J"] <= 1e-8
     assert solution.neuron_count < 1000
+
+
+def test_a_level_that_cancels_leaves_its_rounding_in_the_error():
+    found = solve(SQUARE, "laplace(u) = 0", "u = 300 + 1e-7*x", tol=1e-3, report={"rise": "at(u, 0.3, 0.5) - 300"})
+    assert abs(found.report["rise"] / 3e-8 - 1) <= found.errors["rise"] <= 1e-3

@@ -34,6 +34,20 @@ def test_the_estimate_covers_what_polynomials_cannot_bend_round(name, held):
     assert abs(found.report["flow"] / right.report["flow"] - 1) <= found.errors["flow"] <= 2e-2
 
 
+def test_the_estimate_covers_the_round_edge_of_an_electrode():
+    """Weber's disk on a half space passes a current of four times its radius."""
+    problem = radialis.Problem(
+        domain="box((-1, -1, -1), (1, 1, 0))",
+        parts={"pad": "z == 0 and x^2 + y^2 < a^2"},
+        equations="laplace(u) = 0",
+        define={"a": 0.03, "s": "sqrt(x^2 + y^2)", "reach": "sqrt((s - a)^2 + z^2) + sqrt((s + a)^2 + z^2)"},
+        boundary={"pad": "u = 1", "top": "dn(u) = 0", "rest": "u = 2/pi*asin(min(1, 2*a/reach))"},
+        report={"current": "integral(dn(u), pad)"},
+    )
+    found = radialis.solve(problem, 0.2)
+    assert abs(found.report["current"] / 0.12 - 1) <= found.errors["current"] <= 0.2
+
+
 @pytest.mark.parametrize("orders", [(1, 0, 0), (0, 2, 0), (1, 1, 1), (0, 0, 2)])
 def test_multipoles_have_the_derivatives_of_their_values(orders):
     poles, points = Multipoles(np.zeros(3), 0.5, 4, True), np.random.default_rng(0).uniform(0.4, 1, (3, 5))

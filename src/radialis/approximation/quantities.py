@@ -58,7 +58,9 @@ class Quantity:
         self.has_limit = True
         with np.errstate(invalid="ignore"):
             self.taking_error = float(np.nansum([slope * reading.error for slope, reading in taken]))
-            spread = float(np.abs(self.versions - self.value).max()) + self.taking_error + 2e-16 * abs(self.value)
+            # Terms that cancel, as in at(u, 0) - 300, leave their rounding behind.
+            level = max(abs(self.value), float(np.nansum([slope * abs(reading.values[0]) for slope, reading in taken])))
+            spread = float(np.abs(self.versions - self.value).max()) + self.taking_error + 2e-16 * level
             self.scale = max(abs(self.value), float(np.nansum([slope * reading.scale for slope, reading in taken])))
             self._natural_size = float(np.nansum([slope * reading.natural for slope, reading in taken]))
         floor = NEGLIGIBLE * self._natural_size

@@ -50,8 +50,14 @@ class Edges:
         return low[is_near], high[is_near], is_near
 
     def doubt(self, patch: Patch) -> float:
-        """The most of the edges that it touches; 0 if there are none."""
-        return float(self._doubts[self._clipped(self._segments, patch)[2]].max(initial=0))
+        """The most of the edges that it touches; 0 if there are none.
+
+        Polynomials resolve most finely along the edges of their box. Any other edge, such as a round one, counts twice.
+        """
+        low, high, is_near = self._clipped(self._segments, patch)
+        depths = np.minimum(high - patch.piece.low, patch.piece.high - low)  # shape (segment, axis)
+        is_astray = (depths <= 0.01 * np.array(patch.widths)).sum(axis=1) < 2
+        return float((self._doubts[is_near] ** (1 + is_astray)).max(initial=0))
 
     def has_wall_at(self, patch: Patch, axis: int, side: int, share: float) -> bool:
         """Whether a wall, an interface or a sharp edge keeps within this share of one end of an axis."""
