@@ -95,6 +95,7 @@ def main(form="extrude", first=0, count=60, seconds=30):
         own = [found.errors[name] / error for name, error in errors.items() if error > 2e-5]
         ratios, solved, wrong = ratios + own, solved + 1, wrong + (max(errors.values()) > found.tol)
         print(seed, found.problem.title, f"tol {found.tol:g}, estimate over true error:", *np.round(own, 1), flush=True)
+    ratios = ratios or [np.nan]
     print(f"{solved} of {count} solved, {wrong} above tol; estimate over true error from {min(ratios):.2g},", end=" ")
     print(f"median {np.median(ratios):.2g}")
 
