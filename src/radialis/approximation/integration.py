@@ -204,6 +204,11 @@ def finite(values: Array) -> Array:
     return np.where(np.isinf(values), 0, values)  # a formula may be infinite at points
 
 
+def comparable(values: Array) -> Array:
+    """An undefined value loses to every other."""
+    return np.where(np.isnan(values), -np.inf, values)
+
+
 def _tails(values: Array, dimension: int) -> Array:
     """Shape (axis, tile): a bound on Gauss's error, from the last Legendre coefficients along each axis."""
     coefficients = np.abs(spectrum(values, _NODES, dimension))
@@ -262,7 +267,7 @@ def _summit(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float) -
             sample = cells.sample(numbers, lows, widths, grid)
             values = formula(sample)
             own = values.reshape(len(values), len(numbers), -1)[versions, np.arange(len(numbers))]
-            picks = np.where(np.isnan(own), -np.inf, own).argmax(axis=1)
+            picks = comparable(own).argmax(axis=1)
             centres, reach, heights = lows + widths * grid[:, picks], reach * 0.4, own[np.arange(len(numbers)), picks]
             with np.errstate(invalid="ignore"):
                 ranges = np.ptp(own, axis=1)
@@ -274,7 +279,7 @@ def _summit(cells: Cells, formula: Formula, lookout: Lookout, accuracy: float) -
                     part[..., rivals] for part in (numbers, centres, reach, start, versions, heights)
                 )
         if not is_last:
-            winner = np.full(len(values), np.argmax(np.where(np.isnan(heights), -np.inf, heights)))
+            winner = np.full(len(values), np.argmax(comparable(heights)))
             numbers, centres, reach, versions = (
                 numbers[winner],
                 centres[:, winner],

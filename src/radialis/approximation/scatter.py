@@ -13,6 +13,7 @@ from radialis.approximation.integration import (
     Integral,
     Points,
     allowed_error,
+    comparable,
     finite,
     joined,
     least_error,
@@ -145,7 +146,7 @@ def _heights(formula: Formula, place: Convex, points: Array, versions: Sequence[
     """At points (axis, climber, trial), each climber in its own version."""
     values = formula(_on(place, points.reshape(len(points), -1), 1.0))
     own = values.reshape(len(values), *points.shape[1:])[list(versions), np.arange(len(versions))]
-    return np.where(np.isnan(own), -np.inf, own)
+    return comparable(own)
 
 
 def _swept(formula: Formula, place: Convex, starts: Array) -> Array:

@@ -13,6 +13,7 @@ from radialis.approximation.integration import (
     Integral,
     Points,
     allowed_error,
+    comparable,
     finite,
     joined,
     least_error,
@@ -175,7 +176,7 @@ class Chunks:
     def summit(self, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
         """Climb from the best points of the likeliest tiles. The winner's stencils serve every version."""
         at, values = _climbed(formula, *self._candidates(formula, lookout), accuracy, self._has_kinks)
-        picks = _comparable(values).argmax(axis=1)
+        picks = comparable(values).argmax(axis=1)
         return values[np.arange(len(values)), picks], at.taken(picks)
 
     def _candidates(self, formula: Formula, lookout: Lookout) -> tuple[list[Tile], Array, Array]:
@@ -187,7 +188,7 @@ class Chunks:
                 tile.chunk.probes(tile.degree if len(self._tiles) > 20 else 2 * tile.degree + 8) for tile in tiles
             ]
             at, spans = _gathered(tiles, samples)
-            values = _comparable(formula(at)[0])
+            values = comparable(formula(at)[0])
             for tile, span in zip(tiles, spans, strict=True):
                 found += _peaks(tile, at.points[:, span], values[span], 1 + _CANDIDATES // len(tiles))
             spreads = self._hiding(lookout, tiles, [own.points for own in samples])
@@ -251,10 +252,6 @@ def _together(sums: list[Sum]) -> tuple[Points, Array]:
     return joined([own.sample for own in sums]), np.concatenate([own.values for own in sums], axis=1)
 
 
-def _comparable(values: Array) -> Array:
-    return np.where(np.isnan(values), -np.inf, values)
-
-
 def _peaks(tile: Tile, points: Array, values: Array, count: int) -> list[tuple[float, Tile, Array, Array]]:
     """The highest points that are not beside a higher one."""
     widths = tile.chunk.high - tile.chunk.low
@@ -316,7 +313,7 @@ def _climbed(
         values = formula(at)
         for k, part in zip(live, parts, strict=True):
             tried[k].append((at.taken(part), values[:, part]))
-        own = _comparable(values[0]).reshape(len(live), -1)
+        own = comparable(values[0]).reshape(len(live), -1)
         tops = at.points[:, own.argmax(axis=1) + own.shape[1] * np.arange(len(live))]
         is_travelling = (np.abs(tops - centres[:, live]) > 0.9 * spans).any(axis=0)
         goals[:, live] = centres[:, live] + spans * _leaps(own)

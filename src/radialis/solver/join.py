@@ -118,11 +118,8 @@ class Join:
         return leaves[-1] if leaves else None
 
     def _link_level(self, leaf: Node) -> int:
-        (offset, place), overlap, first = (
-            self._level_ports[leaf],
-            stretch(1, 1, 0.0, 1.0, self._multipliers),
-            self.count,
-        )
+        offset, place = self._level_ports[leaf]
+        overlap, first = stretch(1, 1, 0.0, 1.0, self._multipliers), self.count
         self._links[leaf][1].append((offset, overlap, first))
         self._places[0, overlap].append((place, first))
         self.count += self._multipliers

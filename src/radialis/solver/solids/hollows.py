@@ -3,10 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from radialis.arrays import Array
+from radialis.geometry.solids.connection import components
 
 SHARP = np.radians(35)  # an edge that turns inward by more is singular enough to be worth a cut
 _GENTLE = 0.6  # of a patch's width
@@ -61,7 +60,7 @@ def _weights(
     that reaches farthest, such as the floor round a boss, counts only as far as the next.
     """
     count = int(owners.max()) + 1
-    hollows = connected_components(coo_array((lengths, (owners, others)), (count, count)), directed=False)[1]
+    hollows = components(count, np.array([owners, others]))
     numbers, farthest, following = hollows[owners], np.zeros(count, dtype=int), np.zeros(count)
     order = np.argsort(reaches)
     farthest[numbers[order]] = owners[order]  # the last one stays

@@ -3,7 +3,8 @@
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.solids.files.mesh import Mesh, components, members
+from radialis.geometry.solids.connection import components
+from radialis.geometry.solids.files.mesh import Mesh, members
 
 _CREASE = np.radians(32)  # a hole with twelve sides is round
 _WIDER = 3.3  # neighbours on one curved face differ less in width; cosine spacing gives 3

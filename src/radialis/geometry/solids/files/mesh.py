@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from radialis.arrays import Array
 
@@ -69,11 +67,6 @@ class Mesh(NamedTuple):
         numbers, counts = self.edges()
         sides = np.flatnonzero(counts == 2)
         return sides[np.argsort(numbers[sides])].reshape(-1, 2).T
-
-
-def components(count: int, links: Array) -> Array:
-    """A number for each of `count` items, shared by those that `links` (2, link) join."""
-    return connected_components(coo_array((np.ones(links.shape[1]), tuple(links)), (count, count)), directed=False)[1]
 
 
 def distinct(rows: Array) -> tuple[Array, Array]:

@@ -5,8 +5,9 @@ from manifold3d import Manifold, Mesh64, OpType
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
+from radialis.geometry.solids.connection import components
 from radialis.geometry.solids.files.limits import check_count
-from radialis.geometry.solids.files.mesh import Mesh, components, members
+from radialis.geometry.solids.files.mesh import Mesh, members
 
 _PROBES = 2000
 _HARMLESS = 2e-3  # the share of the area that may lie beyond a crossing, since meshers leave tiny folds
