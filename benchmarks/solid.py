@@ -22,20 +22,24 @@ MESHES = {"coarse": COARSE, "moderate": {"curvaturesafety": 1.5, "segmentsperedg
 FINE = {"curvaturesafety": 3, "segmentsperedge": 2, "grading": 0.3}
 
 
-def ours(path, tol):
-    """Seconds, the points inside the part, the field there and the conductance; and the part's ends along x."""
-    keys = {"domain": f"file({path!r})", "equations": "laplace(u) = 0"}
-    domain = radialis.Problem(**keys, boundary={"all": "u = 0"}).domain
-    centre, halves = domain.extent
-    low, high = (domain.frame.to_user(centre + sign * halves)[0, 0] for sign in (-1, 1))
-    start = time.perf_counter()
+def conduction(path, low, high, tol):
     problem = radialis.Problem(
-        **keys,
+        domain=f"file({path!r})",
+        equations="laplace(u) = 0",
         parts={"cold": f"x == {low}", "hot": f"x == {high}"},
         boundary={"cold": "u = 0", "hot": "u = 1", "rest": "dn(u) = 0"},
         report={"conductance": "integral(dn(u), hot)"},
     )
-    solution = radialis.solve(problem, tol)
+    return radialis.solve(problem, tol)
+
+
+def ours(path, tol):
+    """Seconds, the points inside the part, the field there and the conductance; and the part's ends along x."""
+    domain = radialis.Problem(domain=f"file({path!r})", equations="laplace(u) = 0", boundary={"all": "u = 0"}).domain
+    centre, halves = domain.extent
+    low, high = (domain.frame.to_user(centre + sign * halves)[0, 0] for sign in (-1, 1))
+    start = time.perf_counter()
+    solution = conduction(path, low, high, tol)
     seconds = time.perf_counter() - start
     points = domain.frame.to_user(centre + halves * np.random.default_rng(0).uniform(-1, 1, (3, 4000))).T
     values = solution.evaluate("u", points)
