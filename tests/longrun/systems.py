@@ -1,31 +1,14 @@
-"""Random systems, with nonlinear terms and two materials.
+"""Random systems, with nonlinear terms and two materials."""
 
-Three in four are made from a known answer. The others have plain loads, and so are singular at their corners and
-junctions; they are compared with a solve at a thirtieth of the tolerance. To solve many:
-
-    uv run python tests/solver/manufactured_systems.py COUNT FIRST_SEED
-"""
-
-import copy
-import math
 import re
-import sys
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
-from drawing import draw_outline, draw_parts, draw_placement, pair, polygon, squared_distance
-from known import true_error
-from outcomes import Outcome, survey
-from random_physics import LAWS, conductor, flow, plate
 
-import radialis
-
-
-class Case(NamedTuple):
-    kind: str
-    keys: dict
-    is_known: bool
-    reports: dict  # by name: the measure, its formula, and its further arguments
+from .case import Case, pick
+from .drawing import draw_outline, draw_parts, draw_placement, pair, polygon, squared_distance
+from .errors import measured
+from .laws import LAWS, conductor, flow, plate
 
 
 def written(formula, fields, suffix=""):
@@ -43,13 +26,21 @@ def draw_second_material(rng, place, is_known):
     return polygon(np.array([-3 - 3j, edge - 3j, edge + 3j, -3 + 3j]), place)[0], f"X - {edge}"
 
 
-def draw_case(seed):
-    rng = np.random.default_rng(seed)
-    draw_law, is_known, is_nonlinear = LAWS[seed % len(LAWS)], seed % 4 > 0, bool(rng.random() < 0.3)
+def known(rng):
+    return _draw(rng, True)
+
+
+def loaded(rng):
+    """Plain loads, which make corners and junctions singular. No answer is known."""
+    return _draw(rng, False)
+
+
+def _draw(rng, is_known):
+    draw_law, is_nonlinear = pick(rng, *LAWS), bool(rng.random() < 0.3)
     law, place = draw_law(rng, is_nonlinear), draw_placement(rng, 2)
     outline = draw_outline(rng, place, False)
     keys, parts = draw_parts(rng, outline._replace(holes=outline.holes[: 1 + is_known]))
-    keys |= {"fields": law.fields, "define": place.coordinates() | {"L": place.scale, "m": 1, "level": 1}}
+    keys |= {"fields": law.fields, "define": place.coordinates() | {"m": 1, "level": 1}}
     has_two = draw_law is conductor or (draw_law is not plate and rng.random() < 0.3)
     if has_two:
         keys["shapes"]["second"], keys["define"]["level"] = draw_second_material(rng, place, is_known)
@@ -81,8 +72,11 @@ def draw_case(seed):
     if keys["shapes"].get("hole0", "").startswith(("disk", "ellipse")):
         reports["peak"] = ("maximum", f"abs({rng.choice(law.numbers)})", ", hole0")
     keys["report"] = {name: f"{m}({written(f, law.fields)}{more})" for name, (m, f, more) in reports.items()}
-    keys["tol"] = float(10 ** -rng.uniform(2, 7 if is_known else 3.5))
-    return Case(draw_law.__name__ + ", singular" * (not is_known), keys, is_known, reports)
+    if not is_known:
+        return Case(keys, tightest=1e-3, blur=place.blur())
+    numbers = {name: partial(measured, m, written(f, law.fields, "e"), more) for name, (m, f, more) in reports.items()}
+    fields = {name: f"{name}e" for name in law.fields}
+    return Case(keys, fields, numbers, tightest=1e-8, blur=place.blur(), is_manufactured=True)
 
 
 def _give_answers(keys, law, conditions):
@@ -99,38 +93,3 @@ def _give_answers(keys, law, conditions):
         part: [f"{written(side, law.fields)} = {written(side, law.fields, 'e')}" for side in sides]
         for part, sides in conditions.items()
     }
-
-
-def number_error(case, name, value, reference):
-    """As the format measures it: an integral that cancels is judged against a tenth of that of its size."""
-    (measure, formula, more), loose = case.reports[name], copy.copy(reference)
-    formula, loose.tol = written(formula, case.keys["fields"], "e" * case.is_known), 1e-2
-    truth = reference.compute(f"{measure}({formula}{more})")[0]
-    floor = 0.1 * loose.compute(f"integral(abs({formula}){more})")[0] if measure == "integral" else 0
-    return abs(value - truth) / max(abs(truth), floor, math.ulp(0))
-
-
-def attempt(seed):
-    case = draw_case(seed)
-    problem = radialis.Problem(**case.keys)
-    try:
-        solution = radialis.solve(problem)
-    except radialis.ConvergenceError as error:
-        return Outcome(case.kind, problem.tol, message=str(error))
-    try:
-        reference = copy.copy(solution) if case.is_known else radialis.solve(problem, problem.tol / 30)
-    except radialis.ConvergenceError as error:
-        return Outcome(case.kind, problem.tol, message=f"no reference: {error}")
-    reference.tol = problem.tol / 30  # for the quadrature of the true numbers
-    fields = [
-        (solution.errors[name], true_error(solution, name, name + "e" if case.is_known else reference))
-        for name in problem.fields
-    ]
-    numbers = [
-        (solution.errors[name], number_error(case, name, value, reference)) for name, value in solution.report.items()
-    ]
-    return Outcome(case.kind, problem.tol, fields, numbers)
-
-
-if __name__ == "__main__":
-    survey(attempt, *map(int, sys.argv[1:]))

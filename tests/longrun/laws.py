@@ -5,7 +5,7 @@ A formula names a field as {u}, so that it can be written for the field, its kno
 
 from typing import NamedTuple
 
-from drawing import smooth_answer
+from .drawing import smooth_answer
 
 
 class Law(NamedTuple):

@@ -1,0 +1,1 @@
+"""Random problems with known answers, over every feature together: `python -m tests.longrun --help`."""
