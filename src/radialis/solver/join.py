@@ -1,7 +1,7 @@
 """Joining the patches: one trace on each link, a stretch that two of them share, and fluxes that cancel there."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +10,16 @@ from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Piece
-from radialis.solver.fronts import Block, Fronts, Runs
+from radialis.solver import fronts
+from radialis.solver.fronts import Block, Front, Runs
 from radialis.solver.links import Link, Overlap, Port, stretch
 from radialis.solver.patches import Patch, Tiling
+from radialis.threads import in_parallel
 from radialis.watch import check_time
 
 _FRONT = 36  # unknowns worth a front of their own
+_DENSE = 64  # unknowns, from which a front takes longer in BLAS than in Python
+_FLANKS = 10  # a front costs about this times the cube of its own unknowns
 _KEPT = 1  # times its own matrix, which a solid's fit keeps of those for earlier neighbours
 
 
@@ -24,6 +28,21 @@ class Spring(NamedTuple):
 
     pieces: Sequence[Piece]
     multiplier: int | None = None
+
+
+class _Subtree(NamedTuple):
+    blocks: list[Block]
+    pending: int  # how many unknowns only these blocks have
+    fronts: list[Front]
+
+
+def _united(parts: list[_Subtree]) -> _Subtree:
+    blocks, pending, found = [], 0, []
+    for own in parts:
+        blocks += own.blocks
+        found += own.fronts
+        pending += own.pending
+    return _Subtree(blocks, pending, found)
 
 
 class Join:
@@ -45,11 +64,12 @@ class Join:
         self._places: dict[tuple[int, Overlap], list[tuple[int, int]]] = defaultdict(list)
         self._shared: dict[int, Link] = {}  # by first unknown
         self._ranges: dict[Node, tuple[int, int]] = {}  # of the unknowns on each cut
+        self._costs: dict[Node, float] = defaultdict(float)  # about the multiplications that a subtree's fronts take
         held = {root: self._number(root) for root in roots}
         for seam in list(self._seams):  # the periodic ones are left
             self._link(seam)
         levels = {root: self._link_level(leaf) for root, leaf in held.items() if leaf}
-        self._transfers = []
+        self._transfers: list[tuple[Array, Array, Overlap]] = []
         for (_, overlap), places in self._places.items():
             firsts, (entries, unknowns) = np.array(places), overlap.spread.shape
             self._transfers.append((firsts[:, :1] + np.arange(entries), firsts[:, 1:] + np.arange(unknowns), overlap))
@@ -62,35 +82,36 @@ class Join:
             else:
                 root = next(root for root in group if root in levels)
                 self._attach(held[root], levels[root] + multiplier, np.ones(1), self._links[held[root]][0].factor)
-        self._fronts = Fronts(dtype)
-        blocks = [block for root in roots for block in self._merge(root)[0]]
+        self._dtype = dtype
+        blocks, _, self._fronts = _united(in_parallel(self._merge, roots, self._shareable(roots)))
         if any(runs for runs, _ in blocks):
-            self._fronts.merge(blocks, self.count)
+            self._fronts.append(fronts.merged(blocks, self.count, dtype)[0])
 
     def solve(self, fluxes: Array, pulls: Array | None) -> tuple[Array, Array]:
         """The traces at the ports whose own fluxes cancel `fluxes`, and the strain (side, spring) of the springs."""
-        sides = -self._gather(fluxes, "gather")
+        sides = -self._to_links(fluxes, lambda own: own.gather)
         for (numbers, mean, stiffness), pull in zip(self._springs, () if pulls is None else pulls.T, strict=False):
             sides[:, numbers] += stiffness * np.outer(pull, mean)
-        traces = self._fronts.solve(sides.T.copy()).T
+        traces = fronts.solve(self._fronts, sides.T.copy()).T
         held = np.array([traces[:, numbers] @ mean for numbers, mean, _ in self._springs]).reshape(-1, len(traces)).T
-        return self._spread(traces, "spread"), held if pulls is None else held - pulls
+        return self._to_ports(traces, lambda own: own.spread), held if pulls is None else held - pulls
 
     def solve_transposed(self, rows: Array) -> Array:
-        return -self._spread(self._fronts.solve_transposed(self._gather(rows, "spread").T.copy()).T, "gather")
+        sides = self._to_links(rows, lambda own: own.spread).T.copy()
+        return -self._to_ports(fronts.solve_transposed(self._fronts, sides).T, lambda own: own.gather)
 
-    def _gather(self, at_ports: Array, table: str) -> Array:
+    def _to_links(self, at_ports: Array, table: Callable[[Overlap], Array]) -> Array:
         at_links = np.zeros((len(at_ports), self.count), dtype=at_ports.dtype)
         for nodes, unknowns, overlap in self._transfers:
             values = at_ports.take(nodes, axis=1)
-            at_links[:, unknowns] += values if overlap.is_whole else values @ getattr(overlap, table)
+            at_links[:, unknowns] += values if overlap.is_whole else values @ table(overlap)
         return at_links
 
-    def _spread(self, at_links: Array, table: str) -> Array:
+    def _to_ports(self, at_links: Array, table: Callable[[Overlap], Array]) -> Array:
         at_ports = np.zeros((len(at_links), self._nodes), dtype=at_links.dtype)
         for nodes, unknowns, overlap in self._transfers:
             values = at_links.take(unknowns, axis=1)
-            at_ports[:, nodes] += values if overlap.is_whole else values @ getattr(overlap, table).T
+            at_ports[:, nodes] += values if overlap.is_whole else values @ table(overlap).T
         return at_ports
 
     def _add_ports(self, patch: Patch) -> None:
@@ -108,13 +129,16 @@ class Join:
         """Number a subtree's unknowns. Returns the leaf whose levels are still to be numbered, if any."""
         if node.cut is None:
             return node if self._multipliers and node in self._links else None
-        leaves = [leaf for child in node.cut.below + node.cut.above if (leaf := self._number(child))]
+        children = node.cut.below + node.cut.above
+        leaves = [leaf for child in children if (leaf := self._number(child))]
         leaves.sort(key=lambda leaf: min(self._links[leaf][0].widths))
         start = self.count
         self._link(node.cut.seam)
         for leaf in leaves[:-1]:
             self._link_level(leaf)
         self._ranges[node] = start, self.count
+        own = _FLANKS * (self.count - start) ** 3 * (self.count - start > _DENSE)
+        self._costs[node] = own + sum(self._costs[child] for child in children)
         return leaves[-1] if leaves else None
 
     def _link_level(self, leaf: Node) -> int:
@@ -160,20 +184,23 @@ class Join:
         self._springs.append((np.arange(first, first + len(reading)), reading, stiffness))
         self._spring_blocks[leaf].append(([(first, first + len(reading))], stiffness * np.outer(reading, reading)))
 
-    def _merge(self, node: Node) -> tuple[list[Block], int]:
-        """The blocks of a subtree, and how many unknowns only they have."""
+    def _shareable(self, nodes: Sequence[Node]) -> float:
+        """The multiplications of these subtrees that need not wait for the costliest."""
+        costs = [self._costs[node] for node in nodes]
+        return sum(costs) - max(costs, default=0)
+
+    def _merge(self, node: Node) -> _Subtree:
         if node.cut is None:
-            return ([_block(*self._links[node]), *self._spring_blocks.get(node, ())] if node in self._links else []), 0
-        blocks: list[Block] = []
+            own = [_block(*self._links[node]), *self._spring_blocks.get(node, ())] if node in self._links else []
+            return _Subtree(own, 0, [])
         start, limit = self._ranges[node]
-        pending = limit - start
-        for child in node.cut.below + node.cut.above:
-            own, waiting = self._merge(child)
-            blocks, pending = blocks + own, pending + waiting
-        if pending < _FRONT:
-            return blocks, pending
+        children = node.cut.below + node.cut.above
+        blocks, pending, found = _united(in_parallel(self._merge, children, self._shareable(children)))
+        if (pending := pending + limit - start) < _FRONT:
+            return _Subtree(blocks, pending, found)
         check_time()
-        return [self._fronts.merge(blocks, limit)], 0
+        front, block = fronts.merged(blocks, limit, self._dtype)
+        return _Subtree([block], 0, [*found, front])
 
 
 def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
@@ -183,7 +210,7 @@ def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
     runs: Runs = []
     for _, overlap, first in links:
         runs.append((runs.pop()[0] if runs and runs[-1][1] == first else first, first + overlap.spread.shape[1]))
-    if key not in fit.joined:
+    if (matrix := fit.joined.get(key)) is None:  # read once, since another thread may clear it
         # What of a trace a port's nodes cannot see meets only the penalty, at its largest on the port.
         size = sum(end - start for start, end in runs)
         spread, penalty = np.zeros((len(fit.stiffness), size)), np.zeros(size, fit.stiffness.dtype)
@@ -200,9 +227,9 @@ def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
                 penalty[link].reshape(-1, channels)[:] = strengths * overlap.share
                 diagonal[port] = (fit.stiffness.diagonal()[port].reshape(-1, channels) - strengths).ravel()
             column = link.stop
-        if sum(own.size for own in fit.joined.values()) > _KEPT * stiffness.size and fit.layout.is_weak:
+        if sum(own.size for own in list(fit.joined.values())) > _KEPT * stiffness.size and fit.layout.is_weak:
             fit.joined.clear()
         block = spread.T @ stiffness.T @ gather
         block.reshape(-1)[:: size + 1] += penalty
-        fit.joined[key] = block.T  # in LAPACK's order
-    return runs, fit.joined[key] * patch.factor
+        fit.joined[key] = matrix = block.T  # in LAPACK's order
+    return runs, matrix if patch.factor == 1 else matrix * patch.factor
