@@ -17,6 +17,7 @@ from radialis.language.tabulated import check_tables
 from radialis.problem.evolution import Span
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_measured_tables
+from radialis.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
@@ -114,7 +115,7 @@ class Solution:
 
         In time it is taken at `t`, by default the end; an array of times puts its shape first. `mode` counts from 1.
         """
-        with located("evaluate", expression):
+        with located("evaluate", expression), one_blas_thread():
             value = self.problem.formula(expression)
             coordinates = as_points(points, self.approximation.frame.dimension)
             parts, times = tensors.components(value), _as_times(t)
@@ -155,7 +156,7 @@ class Solution:
 
     def compute(self, expression: str) -> tuple[Any, Any]:
         """The value of a report expression and its estimated relative error, which may exceed `tol`."""
-        with located("compute", expression):
+        with located("compute", expression), one_blas_thread():
             value = self.problem.quantity(expression)
             check_measured_tables(self.approximation, tensors.components(value), self.tol)
             found = [Quantity(self.approximation, part, self.tol) for part in tensors.components(value)]
@@ -183,7 +184,7 @@ class Solution:
         """
         from radialis.solver.flows import balances
 
-        with located("flows"):
+        with located("flows"), one_blas_thread():
             return balances(self, t, mode, parts)
 
     def peers(self) -> Sequence["Solution"]:
@@ -217,7 +218,7 @@ class Solution:
         """
         from radialis.output.figures import plot
 
-        with located("plot"):
+        with located("plot"), one_blas_thread():
             return plot(self, ax, expression=expression, t=t, mode=mode, kind=kind, slice=slice)
 
     def animate(
@@ -231,7 +232,7 @@ class Solution:
         """The same pictures as a film through the times `t`. It plays in a notebook."""
         from radialis.output.animation import animate
 
-        with located("animate"):
+        with located("animate"), one_blas_thread():
             return animate(self, expression=expression, t=t, kind=kind, slice=slice)
 
     def _repr_html_(self) -> str:
@@ -243,7 +244,8 @@ class Solution:
         """Write the kind of file that the name's ending calls for, whole or not at all."""
         from radialis.output.saving import save
 
-        save(self, path, **options)
+        with one_blas_thread():
+            save(self, path, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         from radialis.saving.solutions import as_bytes, from_bytes

@@ -10,17 +10,19 @@ from radialis.solver.adapt import Refinement
 from radialis.solver.continuation import continued
 from radialis.solver.forms import NoRootError
 from radialis.solver.linear import LinearProblem
-from radialis.solver.modes import find_modes
 from radialis.solver.starts import smoothing_problem
-from radialis.solver.stepping import run_in_time
 
 _START_TOL = 1e-2
 
 
 def solve_forward(problem: Problem, tol: float, guess: Solution | None) -> Solution:
     if problem.span:
+        from radialis.solver.stepping import run_in_time  # steady problems start sooner without these
+
         return run_in_time(problem, tol)
     if problem.eigen:
+        from radialis.solver.modes import find_modes
+
         return find_modes(problem, tol)
     if guess is None and (smooth := _smooth_start(problem)):
         with suppress(NoRootError):  # the constant start is then tried too
