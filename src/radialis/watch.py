@@ -1,13 +1,18 @@
-"""Following a solve from outside: its progress, its time limit, and the best result that it has so far."""
+"""Following a solve from outside: its progress, its time and memory, and the best result that it has so far."""
 
+import gc
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from typing import Any, NamedTuple
 
-from radialis.errors import ProblemError, StoppedError
+from radialis.errors import ConvergenceError, ProblemError, StoppedError
+
+_GLANCE = 0.05  # seconds until the first look at the memory; a quicker solve takes none
+_APPETITE = 5e9  # bytes a second, more than any solve takes: the less is free, the sooner comes the next look
+_SPARE_BYTES, _SPARE_SHARE = 50e6, 0.3  # kept free for the next step and the result, beside a share of what it took
 
 
 class Progress(NamedTuple):
@@ -35,6 +40,10 @@ class _Halt(BaseException):
     """Like Ctrl-C, it passes the handlers by which the solver tries another way. Its message is the cause."""
 
 
+class _Full(_Halt):
+    """The memory is nearly used up."""
+
+
 class Watch:
     """Only results for `problem` are kept, since a solve also solves other problems on its way."""
 
@@ -45,19 +54,40 @@ class Watch:
         self.start, self.outside = time.monotonic(), copy_context()
         self.best: Callable[[], Any] = lambda: None
         self.badness = math.inf
+        self.next_look, self._least_held = min(_GLANCE, self.limit), math.inf
 
     def run(self, work: Callable[[], Any]) -> Any:
-        """Raises StoppedError on Ctrl-C, at the time limit, or if the callback raises StopIteration."""
+        """Raises StoppedError on Ctrl-C, at the time limit, or if the callback raises StopIteration.
+
+        Raises ConvergenceError if the memory does not suffice.
+        """
         token = _current.set(self)
         try:
             return work()
+        except (_Full, MemoryError):
+            kind, cause = ConvergenceError, "going on would take more memory than is free"
         except (KeyboardInterrupt, _Halt) as stop:
-            cause = str(stop) if isinstance(stop, _Halt) else "it was interrupted"
+            kind, cause = StoppedError, str(stop) if isinstance(stop, _Halt) else "it was interrupted"
         finally:
             _current.reset(token)
-        best = self.best()
+        if kind is ConvergenceError:
+            gc.collect()  # the abandoned patches refer to each other
+        best = None
+        with suppress(MemoryError):
+            best = self.best()
         kept = "it has no result yet" if best is None else "the result is the best so far"
-        raise StoppedError(f"not converged: {cause}, and {kept}", best)
+        raise kind(f"not converged: {cause}, and {kept}", best)
+
+    def look(self, elapsed: float) -> None:
+        from radialis import memory
+
+        if elapsed > self.limit:
+            raise _Halt(f"the time limit of {self.limit:g} s was reached")
+        held, free = memory.held_bytes(), memory.free_bytes()
+        self.next_look = min(elapsed + min(free / _APPETITE, 1.0), self.limit)
+        self._least_held = min(self._least_held, held)
+        if free < _SPARE_BYTES + _SPARE_SHARE * (held - self._least_held):
+            raise _Full
 
 
 _current: ContextVar[Watch | None] = ContextVar("watch", default=None)
@@ -72,9 +102,9 @@ def checked_time_limit(limit: Any) -> float:
 
 
 def check_time() -> None:
-    """Called wherever time is spent."""
-    if (watch := _current.get()) and time.monotonic() - watch.start > watch.limit:
-        raise _Halt(f"the time limit of {watch.limit:g} s was reached")
+    """Called wherever time or memory is spent."""
+    if (watch := _current.get()) and (elapsed := time.monotonic() - watch.start) > watch.next_look:
+        watch.look(elapsed)
 
 
 def tell(stage: str, patches: int, **details: Any) -> None:
