@@ -1,11 +1,11 @@
 """The errors that Radialis raises, and helpers that word them."""
 
 import difflib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 QUOTED_LENGTH = 120
+_TOO_DEEP = "brackets and definitions are nested too deeply; the limit is about 100 levels"
 
 
 class ProblemError(ValueError):
@@ -24,17 +24,20 @@ class StoppedError(ConvergenceError):
     """Ctrl-C, the time limit or the callback ended a solve."""
 
 
-@contextmanager
-def located(place: str, formula: object = None, unless: str | None = None) -> Iterator[None]:
+class located:
     """Put the place before, and the formula after, any ProblemError that does not begin with `unless`."""
-    try:
-        yield
-    except ProblemError as error:
-        if unless and str(error).startswith(unless):
-            raise
-        raise at_place(place, str(error), formula) from None
-    except RecursionError:
-        raise at_place(place, "formulas and definitions are nested too deeply", formula) from None
+
+    def __init__(self, place: str, formula: object = None, unless: str | None = None) -> None:
+        self._place, self._formula, self._unless = place, formula, unless
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, RecursionError):
+            raise at_place(self._place, _TOO_DEEP, self._formula) from None
+        if isinstance(error, ProblemError) and not (self._unless and str(error).startswith(self._unless)):
+            raise at_place(self._place, str(error), self._formula) from None
 
 
 def at_place(place: str, cause: str, formula: object = None) -> ProblemError:

@@ -11,7 +11,7 @@ from radialis.language.calculus import derivative
 from radialis.language.graph import ZERO, Expr
 from radialis.language.tensors import Value, describe, shape_of
 
-NAMES = ("grad", "div", "laplace", "curl")
+OPERATORS = ("grad", "div", "laplace", "curl", "dn")
 
 
 class Operators:
@@ -63,6 +63,12 @@ class Operators:
         if self._dimension not in (2, 3) or shape_of(value) != (self._dimension,):
             raise ProblemError(f"there is no curl of {describe(value)} in {self._dimension}D")
         return tensors.axial(self._planar_grad(value).T)
+
+    def dn(self, value: Value) -> Value:
+        return tensors.dot(self.cropped(self.grad(value)), self.normal())
+
+    def normal(self) -> Array:
+        return tensors.stack([graph.normal(axis) for axis in range(self._dimension)])
 
     def cropped(self, value: Value) -> Value:
         """A tensor without its hoop directions, as it acts on a vector."""

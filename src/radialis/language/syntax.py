@@ -3,8 +3,8 @@
 import ast
 import keyword
 import re
+import threading
 import unicodedata
-import warnings
 
 from radialis.errors import ProblemError
 
@@ -12,10 +12,28 @@ LENGTH_LIMIT = 1_000_000
 _RESERVED = set(keyword.kwlist) - {"and", "or", "not"}
 _ESCAPE = "ǃ"  # a letter to Python; appended to a keyword, it makes an ordinary name
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
-_TOKEN = re.compile(
-    rf"""'[^'\n]*'|"[^"\n]*"|#.*|[{_RAISED}]+|(?<!\w)[^\W\d][^\W{_RAISED}]*|[<>=!]=|[=^()\[\]−–×·⋅≤≥]|[^\S \n]"""
+_SPELLINGS = {"^": "**", "≤": "<=", "≥": ">=", "≠": "!="} | dict.fromkeys("−–—‐‑", "-") | dict.fromkeys("×·⋅∙∗", "*")
+_SPELLINGS |= dict.fromkeys("÷∕⁄", "/") | dict.fromkeys("\u200b\u2060\ufeff", "")  # the last are unseen, and get pasted
+_ADVICE = {
+    "√": "write sqrt(x)",
+    "°": "angles are in radians, as in 30*pi/180, and no number has a unit",
+    "∇": "write grad(u), div(v) or laplace(u)",
+    "∆": "write laplace(u)",
+    "∂": "write diff(u, x)",
+    "'": "a derivative is written diff(u, x), and a quote needs its partner",
+    **dict.fromkeys("′’", "a derivative is written diff(u, x)"),
+    "{": "use round brackets",
+    ";": "a comma parts arguments, and several equations go in a list",
+    "|": "write abs(x) for a size, and 'or' between conditions",
+    "\\": "it is plain text, not LaTeX",
+}
+_TOKEN = re.compile(  # whatever Python would not take as it is, and the brackets
+    rf"""(?P<text>'[^'\n]*'|"[^"\n]*"|[‘“„][^‘’“”\n]*[‘’“”])|#.*|[<>=!]=|[=()\[\]{re.escape("".join(_SPELLINGS))}]"""
+    rf"|[{_RAISED}]+|[^\S \n]|\b(?:(?:{'|'.join(sorted(_RESERVED))})(?![^\W{_RAISED}])"
+    rf"|(?P<name>(?=[a-zA-Z_]\w*?[^\W\0-\x7f{_RAISED}]|[^\W\d\0-\x7f])[^\W{_RAISED}]+)"
+    r"|(?P<number>\d[\d_.]*(?:[eE][-+]?\d+)?[jJ]?)(?=and|or|not|else|for|i[fns]))"
 )
-_SPELLINGS = {"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "≤": "<=", "≥": ">="}
+_parsing = threading.Lock()  # Python 3.11 counts the depth of a tree in one place for all threads
 
 
 def canonical(name: str) -> str:
@@ -67,10 +85,15 @@ def _split(text: str) -> list[str]:
             return "\0"
         if token[0] in _RAISED:
             return "**" + canonical(token).replace("−", "-") + " "
-        if token[0] in "'\"":
-            return token.replace("\\", "\\\\")  # a backslash in a path is no escape
+        if match.lastgroup == "text":
+            return repr(token[1:-1])  # a backslash in a path is no escape
+        if match.lastgroup == "number":
+            if not re.match(r"(and|or)\b", text[match.end() : match.end() + 4]):
+                raise ProblemError(f"the formula cannot be read after '{token}'; every product needs a '*'")
+            return token + " "
         if token.isspace():
             return " "
+        token = canonical(token) if match.lastgroup == "name" else token
         return token + _ESCAPE if token in _RESERVED else _SPELLINGS.get(token, token)
 
     sides = _TOKEN.sub(translate, text.replace("\0", " ")).split("\0")
@@ -83,10 +106,13 @@ def _tree(text: str) -> ast.expr:
     if not text.strip():
         raise ProblemError("a formula is missing")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _parsing:
             tree = ast.parse(f"({text}\n)", mode="eval").body  # the brackets let a formula span lines
     except (RecursionError, MemoryError):
-        raise ProblemError("the formula is too long or nested too deeply; move parts of it to [define]") from None
+        raise ProblemError(
+            "the formula is nested too deeply, or has a run of more than about 2,500 terms, which is the limit; "
+            "move parts of it to [define]"
+        ) from None
     except UnicodeError:
         raise ProblemError("the formula has bytes that are not text") from None
     except SyntaxError as error:
@@ -98,8 +124,15 @@ def _tree(text: str) -> ast.expr:
             raise ProblemError("brackets are nested more than 200 deep, which is the limit") from None
         rest = (error.text or "")[max((error.offset or 1) - 1, 0) :].strip().replace(_ESCAPE, "")[:20]
         place = f"near '{rest}'" if rest.strip(")") else "at its end"
-        hint = "; every product needs a '*'" * bool(re.search(r"[\w)]\s+[\w(]|\b\d+[^\W\de]|\)\w", text))
-        raise ProblemError(f"the formula cannot be read {place}{hint}") from None
+        raise ProblemError(f"the formula cannot be read {place}{_advice(text)}") from None
     if isinstance(tree, ast.Tuple) and (tree.lineno, tree.col_offset) == (1, 0):
         raise ProblemError("a comma stands outside brackets; a decimal is written 1.5, and a vector (1, 5)")
     return tree
+
+
+def _advice(text: str) -> str:
+    text = re.sub(r"'[^']*'(?!')|#.*", "", text) if re.search(r"[(\[,=]\s*'", text) else text
+    for sign in (sign for sign in _ADVICE if sign in text):
+        return f"; {_ADVICE[sign]}"
+    is_joined = re.search(r"[\w)]\s+[\w(]|\b\d+[^\W\de]|\)\w", re.sub(r"\b(and|or|not)\b", "+", text))
+    return "; every product needs a '*', and no number has a unit" * bool(is_joined)

@@ -12,9 +12,12 @@ from radialis.geometry.contacts import welded
 from radialis.geometry.domain import Domain
 from radialis.geometry.regions import Regions
 from radialis.geometry.shapes import Tag
+from radialis.language import tensors
+from radialis.language.calculus import derivative
 from radialis.language.features import switches
 from radialis.language.graph import ZERO
 from radialis.language.syntax import canonical
+from radialis.language.tensors import Value
 from radialis.problem.equations import Equation
 from radialis.problem.keys import as_list
 
@@ -69,6 +72,15 @@ def bounded_domain(
     beside = [name for key, _ in flattened(table) for name in part_names(key) if name != "rest"]
     named["rest"] = named["all"].difference(*(named[name] for name in beside))
     return Domain(boundary.frame, faces, named, hoops, regions), [assigned[tag] for tag in tags]
+
+
+def symmetry(fields: Mapping[str, Value]) -> Conditions:
+    """What holds on an axis: a vector has no radial part, and nothing else has a radial slope."""
+    residuals = []
+    for field in fields.values():
+        parts = tensors.components(field)
+        residuals += [p if tensors.shape_of(field) and k == 0 else derivative(p, 0) for k, p in enumerate(parts)]
+    return Conditions("the axis", tuple(Equation(residual, "the axis", "") for residual in residuals))
 
 
 class Claims(NamedTuple):

@@ -1,7 +1,8 @@
 """The keys that make a problem one in time, or one of modes."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from radialis.errors import ProblemError, located, unknown
@@ -11,7 +12,9 @@ from radialis.language.graph import ZERO, Expr, Jet
 from radialis.language.scope import Scope
 from radialis.language.syntax import canonical
 from radialis.language.tensors import Value
+from radialis.problem.conditions import flattened
 from radialis.problem.equations import Equation
+from radialis.problem.keys import as_list
 
 MODE_LIMIT = 500
 
@@ -67,7 +70,7 @@ def _number(constants: Scope, entry: Any) -> Any:
     return value.value
 
 
-def eigen_powers(residual: Expr, value: Expr) -> list[Expr]:
+def _factors(residual: Expr, value: Expr) -> list[Expr]:
     """The factors of the eigenvalue's powers 0, 1 and 2 in a residual."""
     found = []
     for power in range(3):
@@ -81,10 +84,22 @@ def eigen_powers(residual: Expr, value: Expr) -> list[Expr]:
     return found
 
 
+def eigen_power(keys: Mapping[str, Any], value: Expr, scope: Scope) -> int:
+    """2 if the eigenvalue comes only squared, as a frequency does."""
+    found = set()
+    tables = ("boundary", "interfaces")
+    texts = [own for table in tables for _, entry in flattened(keys.get(table, {})) for own in as_list(entry)]
+    for text in as_list(keys["equations"]) + texts:
+        with suppress(ProblemError):  # it is reported with its place later
+            for residual in scope.residuals(text):
+                found |= {k for k, part in enumerate(_factors(residual, value)) if part is not graph.ZERO}
+    return 2 if found - {0} == {2} else 1
+
+
 def with_rates(residual: Expr, eigen: Eigen) -> Expr:
     """The eigenvalue times a field acts as a derivative in time does, so it is written as one."""
     total = ZERO
-    for power, part in enumerate(eigen_powers(residual, eigen.value)):
+    for power, part in enumerate(_factors(residual, eigen.value)):
         jets = graph.leaves([part], graph.FIELD)
         if power and graph.substitute(part, dict.fromkeys(jets, ZERO)) is not ZERO:
             raise ProblemError(f"{eigen.value.value.name} must multiply a field")
@@ -93,16 +108,24 @@ def with_rates(residual: Expr, eigen: Eigen) -> Expr:
 
 
 def read_initial(
-    table: Mapping[str, Any], equations: Sequence[Equation], fields: Mapping[str, Value], read: Callable[[Any], Value]
+    table: Mapping[str, Any],
+    span: Span | None,
+    equations: Sequence[Equation],
+    fields: Mapping[str, Value],
+    scope: Scope,
 ) -> dict[Jet, Expr]:
     """The start value of each component, and of each rate below the highest that the equations have."""
+    if table and not span:
+        raise ProblemError("[initial]: start values need a problem in time; add time = [start, end]")
+    if not span:
+        return {}
     initial: dict[Jet, Expr] = {}
     highest: dict[int, int] = {}
     for jet in (jet for equation in equations for jet in equation.coefficients):
         highest[jet.component] = max(highest.get(jet.component, 0), jet.rate)
     for key, text in table.items():
         with located(f"[initial] {key}", text):
-            targets, value = read(key), read(text)
+            targets, value = scope.formula(key), scope.formula(text)
             if any(leaf.op != "jet" or any(leaf.value.orders) for leaf in tensors.components(targets)):
                 raise ProblemError('the key must be a field, or its rate in quotes, such as "diff(u, t)"')
             if value is not ZERO:
@@ -115,7 +138,7 @@ def read_initial(
                     raise ProblemError("this start value is given twice")
                 if 0 < leaf.value.rate >= highest.get(leaf.value.component, 0):
                     raise ProblemError("the equations give this rate themselves, so it takes no start value")
-                initial[leaf.value] = formula
+                initial[leaf.value] = graph.substitute(formula, {span.clock: graph.constant(span.start)})
     for name, field in fields.items():
         for jet in (leaf.value for leaf in tensors.components(field)):
             for rate in range(highest.get(jet.component, 0)):

@@ -1,12 +1,31 @@
-"""Checking the places at which a formula takes numbers from the fields."""
+"""Checking the places, times and modes at which a formula takes numbers from the fields."""
+
+import numpy as np
 
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.domain import Domain
 from radialis.geometry.places import find_place
 from radialis.geometry.regions import lies_on
 from radialis.language import graph
+from radialis.language.compiler import Program
 from radialis.language.graph import Expr, Measure
+from radialis.language.measures import OVER_SERIES
 from radialis.problem.equations import refuse_misplaced
+from radialis.problem.evolution import Eigen, Span
+
+
+def check_quantity(value: Expr, domain: Domain, span: Span | None, eigen: Eigen | None, is_integrand: bool) -> None:
+    refuse_misplaced(value)
+    if value.uses & graph.VARYING and not is_integrand:
+        raise ProblemError("this varies from place to place; make it a number with at, integral, mean or maximum")
+    if value.args and not value.uses & ~graph.COMPLEX and not np.isfinite((program := Program([value]))(None)[0]):
+        raise ProblemError(f"this is undefined: {program.culprit(None)}")
+    check_measures(value, domain)
+    for measure in (leaf.value for leaf in graph.measures([value])):
+        if measure.mode and eigen and measure.mode > eigen.count:
+            raise ProblemError(f"there is no mode {measure.mode}, since eigen asks for {eigen.count}")
+        if measure.time and span and measure.time.op == "constant":
+            span.check(measure.time.value)
 
 
 def check_measures(formula: Expr, domain: Domain) -> list[Expr]:
@@ -15,7 +34,7 @@ def check_measures(formula: Expr, domain: Domain) -> list[Expr]:
     for leaf in graph.measures([formula]):
         measure: Measure = leaf.value
         refuse_misplaced(measure.integrand)
-        if measure.kind in ("when", "time_integral", "eigenvalue"):
+        if measure.kind in OVER_SERIES:
             continue
         side = domain.regions.level(measure.side) if measure.side else None
         levels.append(side)

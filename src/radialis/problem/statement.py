@@ -2,34 +2,29 @@
 
 import copy
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from radialis.errors import ProblemError, located, unknown
+from radialis.errors import ProblemError, located
 from radialis.files import Inputs
-from radialis.geometry.booleans import combine
 from radialis.geometry.boundary import Boundary
-from radialis.geometry.reading import ShapeReader
 from radialis.geometry.regions import Regions
 from radialis.language import graph, tensors
-from radialis.language.calculus import derivative
-from radialis.language.compiler import Program
 from radialis.language.graph import Expr
-from radialis.language.scope import RegionValues, Scope, as_condition
+from radialis.language.scope import Scope
 from radialis.language.tabulated import TableReader
 from radialis.language.tensors import Value
-from radialis.problem.conditions import Conditions, bounded_domain, flattened
+from radialis.problem.conditions import bounded_domain, symmetry
 from radialis.problem.coverage import check_coverage
 from radialis.problem.data import Data, read_data
 from radialis.problem.equations import Equation, refuse_misplaced
-from radialis.problem.evolution import eigen_powers, read_eigen, read_initial, read_span, with_rates
-from radialis.problem.keys import HOOPS, as_list, check_keys, checked_tol, mapped, named, plain_number, redefined
-from radialis.problem.materials import Interface, read_interfaces, read_materials
-from radialis.problem.measures import check_measures
+from radialis.problem.evolution import eigen_power, read_eigen, read_initial, read_span, with_rates
+from radialis.problem.fields import field_kinds, read_fields, read_guess
+from radialis.problem.keys import as_list, check_keys, checked_tol, mapped, named, plain_number, redefined
+from radialis.problem.materials import Interface, read_interfaces
+from radialis.problem.measures import check_measures, check_quantity
+from radialis.problem.site import Site
 from radialis.problem.unknowns import Unknown, check_unknowns, read_unknowns
 
 if TYPE_CHECKING:
@@ -59,20 +54,16 @@ class Problem:
         try:
             problem._read(keys, origin, Inputs(Path(origin).parent.absolute()))
         except ProblemError as error:
-            if not hasattr(problem, "_regions"):
+            if not hasattr(problem, "_site"):
                 raise
             return problem, error
         return problem, None
 
     def sketch(self, is_strict: bool = False) -> tuple[Boundary, Regions, tuple[str, ...]]:
         """The boundary with those of [parts] that are right, the named shapes, and the coordinates' names."""
-        boundary, axes = copy.copy(self._boundary), self._axes(self._boundary.frame.dimension)
-        boundary.faces, boundary.picked = list(boundary.faces), []
-        scope = Scope(named(self.keys, "define"), axes, None, self._hoops, self._materials, self._tables)
-        for name, text in named(self.keys, "parts").items():
-            with nullcontext() if is_strict else suppress(ProblemError):
-                self._pick(boundary, scope, name, text)
-        return boundary, self._regions, axes
+        site = self._site
+        scope = Scope(named(self.keys, "define"), site.axes, None, site.hoops, site.materials, self._tables)
+        return site.with_parts(scope, is_strict), site.regions, site.axes
 
     def with_values(self, /, **values: Any) -> "Problem":
         """A copy in which defined names have other values."""
@@ -123,23 +114,22 @@ class Problem:
         known = copy.copy(self)
         known.unknowns, known.data, known.outlines = {}, None, self.outlines
         known._found = dict(formulas)
-        known._read_fields(named(self.keys, "define"), self.domain.dimension, self.is_complex)
-        known._read_formulas(copy.copy(self._boundary))
+        known._read_fields(self.is_complex)
+        known._read_formulas()
         known.reports = {name: known.quantity(self.keys["report"][name]) for name in reports}
         return known
 
     def formula(self, text: Any) -> Value:
         """Any expression, with the measures in it checked."""
-        value = self.scope.formula(text)
-        for part in tensors.components(value):
-            self._check_quantity(part, is_integrand=True)
-        return value
+        return self._checked(self.scope.formula(text), is_integrand=True)
 
     def quantity(self, text: Any) -> Value:
         """A report expression, checked: numbers taken from the fields by at, integral and the like."""
-        value = self.scope.formula(text)
+        return self._checked(self.scope.formula(text))
+
+    def _checked(self, value: Value, is_integrand: bool = False) -> Value:
         for part in tensors.components(value):
-            self._check_quantity(part)
+            check_quantity(part, self.domain, self.span, self.eigen, is_integrand)
         return value
 
     def _read(self, keys: Mapping[str, Any], origin: str, inputs: Inputs) -> None:
@@ -154,28 +144,29 @@ class Problem:
             self.supplies: Supplies | None = None  # the functions and earlier solutions in the keys
             self.title: str = keys.get("title", "")
             definitions = named(keys, "define")
-            self._hoops = HOOPS[keys.get("coordinates", "cartesian")]
             # Where no unknown may appear, a stand-in for each lets the message say so.
             stand_ins = {name: graph.parameter(name, 0.0, graph.UNKNOWN) for name in named(keys, "unknowns")}
-            boundary = self._read_shape(definitions, stand_ins)
-            self.tol = checked_tol(keys.get("tol", DEFAULT_TOL if boundary.frame.dimension < 3 else SOLID_TOL))
+            self._site = site = Site(self.keys, definitions, self._tables, stand_ins)
+            site.read_materials(definitions)
+            self.tol = checked_tol(keys.get("tol", DEFAULT_TOL if len(site.axes) < 3 else SOLID_TOL))
             constants = Scope(definitions, fields=stand_ins, tables=self._tables)
             self.span = read_span(keys["time"], constants) if "time" in keys else None
             self.eigen = read_eigen(keys["eigen"], constants) if "eigen" in keys else None
             if self.span and self.eigen:
                 raise ProblemError("time and eigen: a problem can have only one of them")
             self._tables.supply = self._supplied
-            known = Scope(definitions, self._axes(boundary.frame.dimension), stand_ins, tables=self._tables)
+            known = Scope(definitions, site.axes, stand_ins, tables=self._tables)
             self.unknowns: dict[str, Unknown] = read_unknowns(named(keys, "unknowns"), known)
             self._found = {name: own.formula for name, own in self.unknowns.items()}
-            self._read_fields(definitions, boundary.frame.dimension, is_complex=False)
-            self._read_formulas(copy.copy(boundary))
+            self._read_fields(is_complex=False)
+            self._read_formulas()
             others = [*(residual for _, residual in self.constraints), *self.initial.values()]
             if any(e.is_complex for e in self.governing()) or any(own.uses & graph.COMPLEX for own in others):
-                self._read_fields(definitions, boundary.frame.dimension, is_complex=True)
-                self._read_formulas(copy.copy(boundary))
+                self._read_fields(is_complex=True)
+                self._read_formulas()
             self.switches_in_time = list(self.scope.switches_in_time)  # those of the reports do not count
-            self._read_quantities()
+            self.guess = read_guess(named(keys, "guess"), self.fields, self.scope)
+            self._read_reports()
             self._read_data()
             check_coverage(self.domain, self.equations, self.conditions)
 
@@ -196,72 +187,32 @@ class Problem:
     def outlines(self) -> list[Expr]:
         """The leaves of the regions whose outlines should be seams: materials, interfaces, and those in measures."""
         quantities = [*self.reports.values(), *(residual for _, residual in self.constraints)]
-        levels = [self._regions.level(entry.name) for entry in self._materials] + [
-            entry.level for entry in self.interfaces
-        ]
+        levels = [self._site.regions.level(entry.name) for entry in self._site.materials]
+        levels += [entry.level for entry in self.interfaces]
         levels += [level for value in quantities for level in check_measures(value, self.domain)]
         return list(dict.fromkeys(levels))
-
-    def _read_shape(self, definitions: dict[str, Any], stand_ins: dict[str, Expr]) -> Boundary:
-        reader = ShapeReader(named(self.keys, "shapes"), definitions, self._tables, stand_ins)
-        with located("domain", self.keys["domain"]):
-            shape = reader.read(self.keys["domain"])
-        for name in [name for name in reader.named if name not in reader.built]:
-            if (other := reader.lookup(name)).dimension == shape.dimension:
-                shape = combine("name", shape, other)
-        with located("domain", self.keys["domain"]):
-            self._boundary = boundary = Boundary(shape, self.inputs.pose)
-        self._regions = Regions(reader.built, shape, boundary.frame)
-        self._materials: list[RegionValues] = []
-        self._materials = read_materials(named(self.keys, "regions"), self._regions, definitions)
-        return boundary
 
     def _supplied(self, value: Any, name: str) -> Value:
         from radialis.supplied.setting import Setting
         from radialis.supplied.supplies import Supplies
 
         if self.supplies is None:
-            frame, names = self._boundary.frame, named(self.keys, "fields") or {"u": "scalar"}
-            taken = frozenset({*names, *named(self.keys, "define")})
-            setting = Setting(self._axes(frame.dimension), self._hoops, frame, self._regions, self.span, taken)
-            self.supplies = Supplies(setting)
+            site, taken = self._site, frozenset({*field_kinds(self.keys), *named(self.keys, "define")})
+            self.supplies = Supplies(Setting(site.axes, site.hoops, site.frame, site.regions, self.span, taken))
         return self.supplies.formula(value, name)
 
-    def _axes(self, dimension: int) -> tuple[str, ...]:
-        if dimension > 3:
-            return tuple(f"x{axis + 1}" for axis in range(dimension))
-        return (("r", "z") if self._hoops else ("x", "y", "z"))[:dimension]
-
-    def _read_fields(self, definitions: dict[str, Any], dimension: int, is_complex: bool) -> None:
-        axes = self._axes(dimension)
-        if self._hoops == 1 and dimension > 2:
-            raise ProblemError("coordinates: axisymmetric coordinates need a shape in r and z as the domain")
-        if self._hoops == 2 and dimension > 1:
-            raise ProblemError("coordinates: spherical coordinates need an interval of r as the domain")
-        self.is_complex = is_complex
-        self.fields: dict[str, Value] = {}
-        self.component_count = 0
-        for name, kind in (named(self.keys, "fields") or {"u": "scalar"}).items():
-            if not isinstance(kind, str) or kind not in ("scalar", "vector"):
-                raise ProblemError(f'fields: {name} must be "scalar" or "vector", not {kind!r}')
-            count = dimension if kind == "vector" else 1
-            jets = [graph.jet(self.component_count + k, (0,) * dimension, is_complex) for k in range(count)]
-            self.fields[name] = tensors.stack(jets) if kind == "vector" else jets[0]
-            self.component_count += count
-        others = [(table, named(self.keys, table[1:-1]), (*axes, *self.fields)) for table in ("[define]", "[unknowns]")]
-        for table, names, taken in (("fields:", self.fields, axes), *others):
-            for name in names:
-                if name in taken:
-                    raise ProblemError(
-                        f"{table} {name}: this is already the name of a {'coordinate' if name in axes else 'field'}"
-                    )
+    def _read_fields(self, is_complex: bool) -> None:
+        site, definitions = self._site, named(self.keys, "define")
+        site.check_coordinates()
+        self.is_complex, self.fields = is_complex, read_fields(self.keys, site.axes, is_complex)
+        self.component_count = sum(len(tensors.components(field)) for field in self.fields.values())
         leaves = [own for own in (self.span and self.span.clock, self.eigen and self.eigen.value) if own]
         self.parameters: dict[str, Expr] = {leaf.value.name: leaf for leaf in leaves}
-        for name in self.parameters.keys() & {*axes, *self.fields, *definitions, *self._found}:
+        for name in self.parameters.keys() & {*site.axes, *self.fields, *definitions, *self._found}:
             meaning = "the time" if self.span else "the eigenvalue"
             raise ProblemError(f"{name} is {meaning} in this problem, so nothing else can have that name")
         names = self.fields | self.parameters | self._found
-        self.scope = Scope(definitions, axes, names, self._hoops, self._materials, self._tables)
+        self.scope = Scope(definitions, site.axes, names, site.hoops, site.materials, self._tables)
         for name in definitions:
             self.scope.lookup(name)
 
@@ -274,18 +225,16 @@ class Problem:
                 residuals = [with_rates(residual, self.eigen) for residual in residuals]
             return [Equation(residual, place, text) for residual in residuals]
 
-    def _symmetry(self) -> Conditions:
-        """What holds on an axis: a vector has no radial part, and nothing else has a radial slope."""
-        residuals = []
-        for field in self.fields.values() if self._hoops else ():
-            parts = tensors.components(field)
-            residuals += [p if tensors.shape_of(field) and k == 0 else derivative(p, 0) for k, p in enumerate(parts)]
-        return Conditions("the axis", tuple(Equation(residual, "the axis", "") for residual in residuals))
+    def _read_formulas(self) -> None:
+        self._read_equations()
+        self._read_conditions()
+        self.initial = read_initial(self.keys.get("initial", {}), self.span, self.governing(), self.fields, self.scope)
+        self._read_constraints()
 
-    def _read_formulas(self, boundary: Boundary) -> None:
+    def _read_equations(self) -> None:
         texts = as_list(self.keys["equations"])
         if self.eigen:
-            self.eigen = self.eigen._replace(power=self._eigen_power(self.eigen.value))
+            self.eigen = self.eigen._replace(power=eigen_power(self.keys, self.eigen.value, self.scope))
         self.equations = [e for text in texts for e in self._read_equation("equations", text, graph.DELTA)]
         for equation in self.equations:
             if any(f.uses & graph.NORMAL for f in (equation.residual, *dict(equation.point_sources).values())):
@@ -296,78 +245,34 @@ class Problem:
                 "equations: each component of the fields needs one, "
                 f"which makes {self.component_count}, not {len(self.equations)}"
             )
-        boundary.faces, boundary.picked = list(boundary.faces), []
-        for name, text in named(self.keys, "parts").items():
-            self._pick(boundary, self.scope, name, text)
+
+    def _read_conditions(self) -> None:
+        boundary, axis = self._site.with_parts(self.scope), symmetry(self.fields if self._site.hoops else {})
         table, periodic = self.keys.get("boundary", {}), self.keys.get("periodic", [])
         self.domain, self.conditions = bounded_domain(
-            boundary, table, periodic, self._read_equation, self._hoops, self._symmetry(), self._regions
+            boundary, table, periodic, self._read_equation, self._site.hoops, axis, self._site.regions
         )
-        if self._hoops:
+        if self._site.hoops:
             self.domain.radial = {field[0].value.component for field in self.fields.values() if tensors.shape_of(field)}
         for equation in self.equations:
             with located("equations", equation.text):
                 for point, _ in equation.point_sources:
                     self.domain.local(point)
         self.interfaces: list[Interface] = read_interfaces(
-            named(self.keys, "interfaces"), self._regions, partial(self._read_equation, allowed=graph.OUTSIDE)
+            named(self.keys, "interfaces"), self._site.regions, partial(self._read_equation, allowed=graph.OUTSIDE)
         )
-        self.initial = self._read_initial()
+
+    def _read_constraints(self) -> None:
         self.constraints: list[tuple[str, Expr]] = []
         for text in as_list(self.keys.get("constraints", [])):
             with located("constraints", text):
                 for residual in self.scope.residuals(text):
-                    self._check_quantity(residual)
+                    self._checked(residual)
                     if not residual.uses & graph.MEASURE and not self._found:
                         raise ProblemError("a constraint must take a number from a field, as mean(u) = 0 does")
                     self.constraints.append((text, residual))
 
-    def _pick(self, boundary: Boundary, scope: Scope, name: str, text: Any) -> None:
-        with located(f"[parts] {name}", text):
-            if name in named(self.keys, "shapes"):
-                raise ProblemError("this is already the name of a shape")
-            condition = as_condition(scope.formula(text))
-            refuse_misplaced(condition)
-            if condition.uses & (graph.FIELD | graph.MEASURE):
-                raise ProblemError("a part is picked by coordinates and the normal, not by a field")
-            if condition.uses & graph.UNKNOWN:
-                raise ProblemError("an unknown cannot set the ends of a part")
-            if condition.uses & graph.PARAMETERS:
-                raise ProblemError("a part cannot change with the time or the eigenvalue")
-            boundary.pick(name, condition)
-
-    def _eigen_power(self, value: Expr) -> int:
-        """2 if the eigenvalue comes only squared, as a frequency does."""
-        found = set()
-        tables = ("boundary", "interfaces")
-        texts = [own for table in tables for _, entry in flattened(self.keys.get(table, {})) for own in as_list(entry)]
-        for text in as_list(self.keys["equations"]) + texts:
-            with suppress(ProblemError):  # it is reported with its place later
-                for residual in self.scope.residuals(text):
-                    found |= {k for k, part in enumerate(eigen_powers(residual, value)) if part is not graph.ZERO}
-        return 2 if found - {0} == {2} else 1
-
-    def _read_initial(self) -> dict[graph.Jet, Expr]:
-        table = self.keys.get("initial", {})
-        if table and not self.span:
-            raise ProblemError("[initial]: start values need a problem in time; add time = [start, end]")
-        if not self.span:
-            return {}
-        initial = read_initial(table, self.governing(), self.fields, self.scope.formula)
-        return {
-            jet: graph.substitute(own, {self.span.clock: graph.constant(self.span.start)})
-            for jet, own in initial.items()
-        }
-
-    def _read_quantities(self) -> None:
-        self.guess: dict[str, Value] = {}
-        for name, text in named(self.keys, "guess").items():
-            with located(f"[guess] {name}", text):
-                if name not in self.fields:
-                    raise unknown("field", name, self.fields)
-                self.guess[name] = self.scope.formula(text)
-                if any(part.uses & ~(graph.POSITION | graph.COMPLEX) for part in tensors.components(self.guess[name])):
-                    raise ProblemError("a guess is a formula in the coordinates alone")
+    def _read_reports(self) -> None:
         self.reports: dict[str, Expr] = {}
         for name, text in self.keys.get("report", {}).items():
             with located(f"[report] {name}", text):
@@ -389,16 +294,3 @@ class Problem:
             self.data = read_data(self.keys["data"], self.domain, self.span, self.scope, list(self.fields))
         if self.unknowns:
             check_unknowns(self.unknowns, self.governing(), self.evidence())
-
-    def _check_quantity(self, value: Expr, is_integrand: bool = False) -> None:
-        refuse_misplaced(value)
-        if value.uses & graph.VARYING and not is_integrand:
-            raise ProblemError("this varies from place to place; make it a number with at, integral, mean or maximum")
-        if value.args and not value.uses & ~graph.COMPLEX and not np.isfinite((program := Program([value]))(None)[0]):
-            raise ProblemError(f"this is undefined: {program.culprit(None)}")
-        check_measures(value, self.domain)
-        for measure in (leaf.value for leaf in graph.measures([value])):
-            if measure.mode and self.eigen and measure.mode > self.eigen.count:
-                raise ProblemError(f"there is no mode {measure.mode}, since eigen asks for {self.eigen.count}")
-            if measure.time and self.span and measure.time.op == "constant":
-                self.span.check(measure.time.value)
