@@ -60,7 +60,7 @@ def _capped(seconds):
         raise _CappedError(f"stopped after {seconds:g} s of CPU time")
 
     before = signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 0.5)  # again, since a finaliser may swallow the error
     try:
         yield
     finally:

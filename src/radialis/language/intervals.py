@@ -1,7 +1,9 @@
 """Bounds of real expressions over boxes, by interval arithmetic."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from radialis.language.primitives import PRIMITIVES
 
 Range = tuple[Any, Any]
 _ANYTHING: Range = (-np.inf, np.inf)
+_MOST_ANGLES = 3
 _RISING = {"exp", "sinh", "tanh", "atan", "erf", "sign", "real", "conj", "min", "max", "+", "and", "or"}
 _ON_POSITIVES = {"log", "log10", "sqrt", "expint"}
 
@@ -54,16 +57,31 @@ class Bounds:
         self._affine = [node for node in forms if node in needed and node.op != "constant"]
         self._forms = np.array([forms[node] for node in self._affine]).reshape(-1, len(axes) + 1)
         self._slopes = np.abs(self._forms[:, :-1] @ axes)
+        self._angles = [node for node in self._steps if node.op == "atan2"][:_MOST_ANGLES]
 
-    def __call__(self, centres: Array, halves: Array) -> list[Range]:
-        """`centres` and the half-widths `halves` have shape (axis, box)."""
+    def __call__(self, centres: Array, halves: Array, known: Mapping[Expr, Range] = {}) -> list[Range]:
+        """`centres` and the half-widths `halves` have shape (axis, box). `known` has the ranges of other leaves."""
         middle, spread = self._forms[:, :-1] @ centres + self._forms[:, -1:], self._slopes @ halves
-        ranges: dict[Expr, Range] = self._constants | dict(
-            zip(self._affine, zip(middle - spread, middle + spread, strict=True), strict=True)
-        )
+        ranges: dict[Expr, Range] = {**self._constants, **known}
+        ranges |= zip(self._affine, zip(middle - spread, middle + spread, strict=True), strict=True)
+        if not self._angles:
+            return self._propagated(ranges, {})
+        # Across its branch cut an angle takes none of the values between, so each side is bounded apart.
+        choices = itertools.product((-1, 1), repeat=len(self._angles))
+        found = [self._propagated(dict(ranges), dict(zip(self._angles, own, strict=True))) for own in choices]
+        return [
+            (reduce(np.minimum, (low for low, _ in own)), reduce(np.maximum, (high for _, high in own)))
+            for own in zip(*found, strict=True)
+        ]
+
+    def _propagated(self, ranges: dict[Expr, Range], sides: Mapping[Expr, int]) -> list[Range]:
         with np.errstate(all="ignore"):
             for node in self._steps:
-                if node.uses & COMPLEX or any(argument.uses & COMPLEX for argument in node.args):
+                if node in ranges:
+                    continue
+                if node.op == "atan2":
+                    ranges[node] = _angle(ranges[node.args[0]], ranges[node.args[1]], sides.get(node, 0))
+                elif node.uses & COMPLEX or any(argument.uses & COMPLEX for argument in node.args):
                     ranges[node] = _ANYTHING
                 elif node.op == "parameter":
                     ranges[node] = (node.value.default,) * 2
@@ -115,6 +133,15 @@ def _cosine(low: Any, high: Any) -> Range:
     return np.where(has_trough, -1.0, least), np.where(has_crest, 1.0, most)
 
 
+def _angle(y: Range, x: Range, side: int) -> Range:
+    """Of atan2. A box across the branch cut is taken on one `side` of it, or on both for 0."""
+    is_cut = (x[0] < 0) & (y[0] <= 0) & (y[1] >= 0)
+    ends = [np.where(is_cut, side * np.maximum(side * own, 1e-300), own) for own in y]
+    corners = np.array(np.broadcast_arrays(*(np.arctan2(own, other) for own in ends for other in x)))
+    is_any = np.isnan(corners).any(axis=0) | (is_cut & (not side))
+    return np.where(is_any, -math.pi, corners.min(axis=0)), np.where(is_any, math.pi, corners.max(axis=0))
+
+
 def _step(node: Expr, *ranges: Range) -> Range:
     op, function, a, b = node.op, PRIMITIVES[node.op], ranges[0], ranges[-1]
     if op in _RISING:
@@ -149,10 +176,13 @@ def _step(node: Expr, *ranges: Range) -> Range:
             flat, lookup = ends.reshape(len(ends), -1), node.args[0].value
             lows, highs = np.fmax(flat[::2], -np.inf), np.fmin(flat[1::2], np.inf)
             return tuple(end.reshape(ends.shape[1:]) for end in lookup.function.bounds(lows, highs, lookup.orders))
-        case "atan2":
-            return -math.pi, math.pi
+        case "tan":
+            is_whole = np.floor(a[0] / math.pi + 0.5) == np.floor(a[1] / math.pi + 0.5)
+            return np.where(is_whole, np.tan(a[0]), -np.inf), np.where(is_whole, np.tan(a[1]), np.inf)
         case "besselj" if node.args[0].op == "constant" and (a[0] >= 0 or a[0] % 1 == 0):
-            return -1.0, 1.0
+            middle, reach = function(a[0], (b[0] + b[1]) / 2), (b[1] - b[0]) / 2  # no slope is above 1 ...
+            reach = np.where((0 < a[0] < 1) & (b[0] < 1), np.inf, reach)  # ... but near 0 for these orders
+            return np.fmax(middle - reach, -1.0), np.fmin(middle + reach, 1.0)
         case "besselk" if node.args[0].op == "constant":
             return function(a[0], b[1]), function(a[0], np.maximum(b[0], 0.0))
         case "besseli" if node.args[0].op == "constant" and (a[0] >= 0 or a[0] % 1 == 0):

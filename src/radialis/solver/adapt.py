@@ -36,6 +36,7 @@ from radialis.solver.system import System
 
 _log = logging.getLogger("radialis")
 _FEW_PATCHES = 30
+_START_TOL = 1e-3
 
 
 def first_tiling(linear: LinearProblem, tol: float) -> Tiling:
@@ -70,7 +71,8 @@ class Refinement:
         cut_at_layers(tiling, tol)
         self._anchors = Anchors(tiling)
         enrich_lone_patch(tiling)
-        survey(tiling, tol, None)
+        # A nonlinear source holds the start, whose own seams and corners are not worth resolving.
+        survey(tiling, max(tol, _START_TOL) if linear.has_rough_start else tol, None)
 
     def run(self) -> Solution:
         while True:

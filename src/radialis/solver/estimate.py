@@ -15,6 +15,7 @@ from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
 from radialis.solver.batches import Batch, Loads, Sides
 from radialis.solver.constraints import Constrained
+from radialis.solver.linear import LinearProblem
 from radialis.solver.scaling import Scaling
 
 DEVIATIONS = 4
@@ -44,14 +45,17 @@ def _lengths(values: Array) -> Array:
     return np.sqrt(np.einsum("...n,...n->...", values, values.conj()).real)
 
 
-def _source_doubts(batch: Batch, rho: Array, size: Array) -> Array:
+def _source_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array) -> Array:
     """How wrong each patch's net source may be. Only a box's samples integrate well, and only smooth data."""
     if not batch.layout.is_unit:
         return (0.15 * (not batch.layout.has_ring) + 0.5 * rho**4 * bool(batch.patches[0].corners)) * size
-    sources, tails, decays = np.array([patch.tail[:3] for patch in batch.patches]).T
+    sources, tails, decays, falls = np.array([patch.tail[:4] for patch in batch.patches]).T
     # A patch's sides are only known to the rounding of their coordinates.
     slips = 5e-18 * (np.abs(batch.centres) / batch.stretches).max(axis=0)
-    return 0.5 * decays**4 * np.minimum(size, 30 * tails) + slips * sources
+    doubts = np.maximum(0.5 * decays**4 * np.minimum(size, 30 * tails), falls**3 * np.minimum(size, 300 * tails))
+    if linear.interior.varies_in_space:  # a coefficient's samples may integrate as badly as a source's
+        doubts += rho**4 * size
+    return doubts + slips * sources
 
 
 class Defects(NamedTuple):
@@ -63,7 +67,7 @@ class Defects(NamedTuple):
     roundings: Array
 
 
-def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int) -> Defects:
+def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, misfit: Array, seed: int) -> Defects:
     if batch.layout.is_weak:
         from radialis.solver.solids.defects import weak_defects  # plane problems start sooner without it
 
@@ -82,10 +86,12 @@ def _defects(batch: Batch, load: Array, weights: Array, misfit: Array, seed: int
     finest = defects[..., coarse:].copy()
     finest[0] = np.where(gain[:, None] > 0, load[:, coarse:], finest[0])
     # What the samples cannot tell from a smooth residual acts on the coarse neurons too.
-    defects *= ((rounding + _ALIASING * rho * size) / load.shape[1] ** 0.5)[:, None]
+    # The rounding of a wavenumber is no noise: all of it drives the mode that is nearest a resonance.
+    count = load.shape[1] ** 0.5
+    defects *= (rounding / (min(count, 2) if linear.wavenumber else count) + _ALIASING * rho * size / count)[:, None]
     defects[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
     is_rough, unseen = np.array([(patch.is_rough, patch.unseen) for patch in batch.patches]).T
-    doubts = np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(batch, rho, size))
+    doubts = np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(linear, batch, rho, size))
     doubts += _LEAKING * rounding
     sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]  # (patch, equation, neuron)
     signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))
@@ -116,7 +122,7 @@ class Estimate:
         self.state = constrained.solve(probe.loads, probe.offsets) if probe else constrained.solve_data(self.data)
         weights, self.misfits = system.weights(self.state.loads), system.misfits(self.data, self.state)
         found = [
-            _defects(batch, self.state.loads[k][0], weights[k][0], self.misfits[k], k)
+            _defects(system.linear, batch, self.state.loads[k][0], weights[k][0], self.misfits[k], k)
             for k, batch in enumerate(system.batches)
         ]
         self.defects = [own.loads for own in found]

@@ -82,6 +82,7 @@ class LinearProblem:
             raise ProblemError("[interfaces]: a condition there may hold no rate or eigenvalue")
         if moment:
             self.set_moment(moment)
+        self.has_rough_start = not self.is_linear and guess is not None and len(guess.patchwork.leaves) > 1
         if not self.is_linear and not problem.span:
             self.start_at(first_iterate(problem, guess, self.known))
 
@@ -110,6 +111,13 @@ class LinearProblem:
                 (channel, self.point_sources.shifted(flux) if self.has_interfaces or not self.is_linear else flux)
             )
         return Form([Equation(f, "equations", equations[own.component].text) for own, f in formulas], self.domain)
+
+    @cached_property
+    def has_sloping_joints(self) -> bool:
+        """Whether the fluxes' coefficients are known, and vary within a material."""
+        joints, settled = self.joints, self.switches.settled
+        is_known = joints.is_linear and not joints.has_parameters
+        return is_known and not all(is_stepped(own, settled) for own in joints.coefficients)
 
     @cached_property
     def drifts(self) -> Form:

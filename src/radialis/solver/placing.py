@@ -45,28 +45,29 @@ class Placed:
             regions=self._regions,
         )
 
-    def sites(self, patches: Array, nodes: Array, *, is_nudged: bool = False) -> Sites:
-        """Formulas may jump across a seam or be infinite on a wall, so nudged points lie just inside."""
+    def sites(self, patches: Array, nodes: Array, nudges: Any = None) -> Sites:
+        """Formulas may jump across a seam or be infinite on a wall, so points may lie so many `nudges` inside."""
         stretches, normals = self.stretches[:, patches, 0], self.layout.normals[:, nodes]
         points = self.centres[:, patches, 0] + stretches * self.layout.nodes[:, nodes]
-        if is_nudged:
-            points -= np.minimum(STEP * self._rounding, 0.01 * self.layout.halves[:, None] * stretches) * normals
+        if nudges is not None:
+            step = np.minimum(STEP * self._rounding, 0.01 * self.layout.halves[:, None] * stretches)
+            points -= step * normals * nudges
         return Sites(points, normals, self.leaves, patches, regions=self._regions)
 
-    def in_each(self, nodes: Array, *, is_nudged: bool = False) -> Sites:
+    def in_each(self, nodes: Array, nudges: Any = None) -> Sites:
         """These nodes of each patch in turn."""
         count = len(self.leaves)
-        return self.sites(np.arange(count).repeat(len(nodes)), np.tile(nodes, count), is_nudged=is_nudged)
+        return self.sites(np.arange(count).repeat(len(nodes)), np.tile(nodes, count), nudges)
 
     def at_inner(self, form: Form, rate: int | None = None) -> list[Row]:
         return _shaped(form.rows(self.inner_sites, rate), len(self.leaves))
 
-    def at_nodes(self, form: Form, nodes: slice, senses: Any = 1.0) -> list[Row]:
+    def at_nodes(self, form: Form, nodes: slice, senses: Any = 1.0, nudges: Any = 1.0) -> list[Row]:
         """Just inside the nodes, with the normals times `senses`."""
         normals = self.layout.normals[:, nodes] * senses
         if not form.varies_in_space:
             return form.rows(Sites(self.layout.nodes[:, nodes], normals))
-        count, sites = len(self.leaves), self.in_each(np.arange(self.layout.nodes.shape[1])[nodes], is_nudged=True)
+        count, sites = len(self.leaves), self.in_each(np.arange(self.layout.nodes.shape[1])[nodes], np.ravel(nudges))
         return _shaped(form.rows(sites._replace(normals=np.tile(normals, count))), count)
 
     def wavenumbers(self, points: Array) -> Any:

@@ -33,7 +33,9 @@ class Seams:
         self._normals, self._senses = layout.normals[:, self._nodes], layout.senses[self._nodes]
         across = (np.abs(self._normals[:, None]) * placed.stretches).sum(axis=0) if layout.is_unit else 1.0
         self._wavenumbers = 4 * layout.nearness[self._nodes] / across
-        rows = placed.at_nodes(linear.joints, self._nodes, self._senses)
+        has_switch = any(own.residual.has_switch for own in linear.joints.equations)
+        self._has_sides = linear.has_interfaces or has_switch or not linear.joints.is_linear
+        rows = self._joint_rows()
         self._units = [linear.trace_unit(channel) for channel in channels]
         self.traces = [scaled(row, unit) for row, unit in zip(rows, self._units, strict=False)]
         fluxes = iter(rows[len(channels) :])
@@ -54,6 +56,15 @@ class Seams:
             if number not in linear.flux_units:
                 linear.flux_units[number] = 1 / conductance.flat[np.abs(conductance).argmax()]
             self.conductances.append(conductance * linear.flux_units[number])
+
+    def _joint_rows(self) -> list[Row]:
+        """On the seams themselves: beside them a steep coefficient differs, and the join would leak that share."""
+        joints, place = self._linear.joints, (self._nodes, self._senses)
+        rows = self._placed.at_nodes(joints, *place, 1.0 if self._has_sides else ~self._on_seam)
+        if not (self._has_sides and self._linear.has_sloping_joints):
+            return rows
+        further = self._placed.at_nodes(joints, *place, 1.0 + self._on_seam)
+        return [combined(scaled(near, 2.0), scaled(far, -1.0)) for near, far in zip(rows, further, strict=True)]
 
     def _robin(self, number: int, channel: Channel, inside: list[Row]) -> tuple[Any, Any]:
         """s + t, and s/(s + t). With wind, s is large where it enters and t where it leaves."""
@@ -145,7 +156,7 @@ class Seams:
     @cached_property
     def _sites(self) -> tuple[Array, Array, Sites]:
         patches, nodes = np.nonzero(self._on_seam)
-        sites = self._placed.sites(patches, nodes - self._on_seam.shape[1], is_nudged=True)
+        sites = self._placed.sites(patches, nodes - self._on_seam.shape[1], float(self._has_sides))
         return patches, nodes, sites._replace(normals=sites.normals * self._senses[nodes])
 
     def offsets(self, source: Source, levels: Array, sides: int) -> Array | None:

@@ -115,6 +115,18 @@ class _Levels:
                     values += np.ravel(source / slope + 0 * places[0][0]).tolist()
         return np.mean([value for value in values if np.isfinite(value)] or [0.0]).item() if values else None
 
+    def _harmless(self, field: Expr, inside: list[Site], others: dict[Expr, Any]) -> float:
+        """1, unless the field's units make the equations explode there."""
+        for equation, places in inside:
+            known = dict.fromkeys(graph.leaves([equation.residual], graph.FIELD), 0.0) | others
+            (slopes,) = Program([partial(equation.residual, field)])(
+                *places, known | {field: np.array([0.0, 0.5, 1.0])}
+            )
+            at_zero, halfway, at_one = (np.abs(slopes) + np.zeros((1, 3))).max(axis=0)
+            if np.isfinite(at_zero) and not at_one <= min(1e4 * halfway, 1e300):
+                return 0.0
+        return 1.0
+
     def _balanced(self, field: Expr) -> float:
         walls, inside = (
             [site for site in sites if field.value in site[0].coefficients] for sites in (self._walls, self._inside)
@@ -136,5 +148,5 @@ class _Levels:
 
         exponents = np.array(zeros(lambda exponents: np.tanh(np.nan_to_num(sums(exponents)[1])), -12.0, 12.0))
         if not len(exponents):
-            return 1.0
+            return self._harmless(field, inside, others)
         return float(10.0 ** exponents[np.nan_to_num(sums(exponents)[0], nan=np.inf).argmin()])

@@ -22,6 +22,7 @@ from radialis.solver.placing import picked
 from radialis.solver.planning import simplified
 
 _CAUTION = 4.5  # the error of a fit, and its estimate, exceed the tail of the best approximation
+_CHAIN = 1 / (1 + np.exp(np.linspace(16, -16, 161)))  # along a face, crowded at its ends, where data often switch
 
 
 class Tail(NamedTuple):
@@ -30,6 +31,7 @@ class Tail(NamedTuple):
     size: float
     error: float  # the part beyond the patch's degree
     decay: float  # of that part, for two more degrees
+    fall: float  # from the modes of half the degree to that part, which aliasing cannot mimic as it can the decay
     axes: list[int]  # along which it lies
     weight: float  # turns a root mean square over the patch into one over the domain
 
@@ -42,7 +44,7 @@ class Hidden(NamedTuple):
     axes: list[int]
 
 
-_SMOOTH, _PLAIN = Tail(0.0, 0.0, 0.0, [], 0.0), Hidden(0.0, 0.0, [])
+_SMOOTH, _PLAIN = Tail(0.0, 0.0, 0.0, 0.0, [], 0.0), Hidden(0.0, 0.0, [])
 
 
 def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = None) -> bool:
@@ -79,7 +81,7 @@ def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = 
 
 def _resolve(tiling: Tiling, patches: list[Patch], allowed: float) -> None:
     for patch in patches:
-        _, error, decay, axes, weight = patch.tail
+        _, error, decay, _, axes, weight = patch.tail
         error *= weight
         if error <= allowed:
             continue
@@ -114,12 +116,18 @@ def _expose(tiling: Tiling, tol: float, scale: float, is_known: bool) -> bool:
 
 @cache
 def _mode_tables(dimension: int, count: int, degree: int) -> tuple[Array, Array]:
-    """Legendre modes (axis, mode), and sums (mode, sum) over them: all, two tails, and the shorter tail by axis."""
+    """Legendre modes (axis, mode), and sums (mode, sum) over them: all, two tails, the middle, one tail by axis."""
     modes = np.indices((count,) * dimension).reshape(dimension, -1)
     totals = modes.sum(axis=0) if dimension == 3 else index_lengths(modes)
     beyond = totals > degree
     return modes, np.vstack(
-        [totals >= 0, beyond, totals > degree - 2, beyond * modes / np.maximum(modes.sum(axis=0), 1)]
+        [
+            totals >= 0,
+            beyond,
+            totals > degree - 2,
+            np.abs(totals - degree // 2 - 1) <= 1,
+            beyond * modes / np.maximum(modes.sum(axis=0), 1),
+        ]
     ).T
 
 
@@ -162,12 +170,13 @@ def _find_tails(tiling: Tiling, form: Form, boxes: list[Patch], degree: int) -> 
     pairs = zip(spectra.reshape(len(sources), len(boxes), -1), gains, strict=True)
     energies = sum((own / np.where(gain > 0, gain, np.inf)) ** 2 for own, gain in pairs)
     shares = (highs - lows).prod(axis=0) / tiling.volume
-    for patch, share, (whole, tail, wider, *along) in zip(
+    for patch, share, (whole, tail, wider, middle, *along) in zip(
         boxes, shares.tolist(), (energies @ sums).tolist(), strict=True
     ):
         axes = [axis for axis, part in enumerate(along) if part > 0.25 * tail]
         decay = max(tail / wider, 1e-12) ** 0.5 if wider else 0.0
-        patch.tail = Tail(whole**0.5, tail**0.5, decay, axes, share**0.5)
+        fall = min(2**form.order * (tail / middle) ** 0.5, 1.0) if middle else 0.0  # of the source itself
+        patch.tail = Tail(whole**0.5, tail**0.5, decay, fall, axes, share**0.5)
 
 
 def _examine_features(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
@@ -196,11 +205,31 @@ def _examine_features(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
                     points = face.rule(2 * degree, patch.widths).points[:, None]
                     _look_out(tiling, wall, [patch], np.array(face.low)[:, None], np.array(face.high)[:, None], points)
                 continue
-            # These are not the fit's own nodes, so a feature must show at two that are neighbours.
-            t = np.concatenate([[0, 1], gauss(degree + 2)[0]])
-            z = np.array([face.curve.at(face.t0 + (face.t1 - face.t0) * t) for _, face in pairs])
-            ends, halves = as_pairs(np.concatenate([z[:, :2]] * 2)), as_pairs(np.concatenate([z[:, 2::2], z[:, 3::2]]))
-            _look_out(tiling, wall, [patch for patch, _ in pairs] * 2, ends.min(axis=2), ends.max(axis=2), halves)
+            _look_along(tiling, wall, pairs)
+
+
+def _look_along(tiling: Tiling, wall: Form, pairs: list[tuple[Patch, Any]]) -> None:
+    """The samples are not the fit's own nodes, so a feature must show at two that are neighbours."""
+    t, frame = np.concatenate([[0, 1], gauss(tiling.degree + 2)[0]]), tiling.linear.frame
+    z = np.array([face.curve.at(face.t0 + (face.t1 - face.t0) * t) for _, face in pairs])
+    ends, samples = as_pairs(np.concatenate([z[:, :2]] * 2)), as_pairs(np.concatenate([z[:, 2::2], z[:, 3::2]]))
+    pairs = pairs * 2
+
+    def hides(ends: Array, samples: Array) -> Array:
+        halves = np.abs(ends[..., 1] - ends[..., 0]) / 2
+        return wall.lookout.missed(frame.to_user(ends.mean(axis=2)), halves, frame.to_user(samples)).max(axis=0)
+
+    def hides_on_curve(number: int) -> bool:
+        """The box round a curved or slanted face reaches off it, so a chain of small ones has the last word."""
+        face = pairs[number][1]
+        chain = as_pairs(face.curve.at(face.t0 + (face.t1 - face.t0) * _CHAIN))
+        return bool(hides(np.stack([chain[:, :-1], chain[:, 1:]], axis=2), samples[:, number, None]).any())
+
+    if suspects := [k for k in np.flatnonzero(hides(ends, samples)).tolist() if hides_on_curve(k)]:
+        ends = ends[:, suspects]
+        _look_out(
+            tiling, wall, [pairs[k][0] for k in suspects], ends.min(axis=2), ends.max(axis=2), samples[:, suspects]
+        )
 
 
 def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, highs: Array, points: Array) -> None:
@@ -227,6 +256,8 @@ def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, hig
     for k, effect, weight in zip(suspects.tolist(), hidden.tolist(), weights.tolist(), strict=True):
         found = patches[k].hidden
         axes = sorted({*found.axes, *np.flatnonzero(missed[:, k]).tolist()})
+        if form in linear.walls and linear.dimension == 2:  # a pulse on a wall reaches as far inward as it is wide
+            axes = sorted({*found.axes, *tiling.longest_axes(patches[k])})
         patches[k].hidden = Hidden(max(found.effect, effect), max(found.weight, weight), axes)
 
 

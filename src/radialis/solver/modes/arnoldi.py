@@ -9,6 +9,7 @@ from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigs
 
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError
+from radialis.watch import check_time
 
 Product = Callable[[Array], Array]  # of vectors in rows
 _DENSE = 250  # the size up to which the whole matrix is cheaper
@@ -49,6 +50,7 @@ def _dominant(product: Product, size: int, count: int, dtype: type, tol: float) 
     basis: Array = np.zeros((0, size), dtype=dtype)
 
     def deflated(vector: Array) -> Array:
+        check_time()
         found = product(vector.reshape(1, -1))[0]
         return found - (basis.conj() @ found) @ basis
 

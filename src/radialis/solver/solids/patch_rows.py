@@ -54,7 +54,7 @@ class PatchRows:
         self._energies = sizes[:, 0] * layout.volume / layout.amplification
         self.inner_weights = np.sqrt(layout.areas / layout.volume) / sizes
         every = np.arange(layout.nodes.shape[1])
-        self._faces = faces = Faces(linear, layout, placed.in_each(every, is_nudged=True), self._inside, gauge)
+        self._faces = faces = Faces(linear, layout, placed.in_each(every, 1.0), self._inside, gauge)
         traced = [channel.component for channel in structure.channels]
         self.units = 1 / linear.scales[traced, None]
         # A jump times its penalty is a flux, which acts as a source in a layer of one wavelength.

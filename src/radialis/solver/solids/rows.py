@@ -42,7 +42,7 @@ class WeakRows:
         self._walls = {form: np.concatenate(own) for form, own in walls.items()}
         self._inner_sites = placed.inner_sites
         self._wall_sites = [placed.in_each(nodes) for nodes in self._walls.values()]
-        self._seam_sites = placed.in_each(np.arange(layout.wall_nodes, layout.nodes.shape[1]), is_nudged=True)
+        self._seam_sites = placed.in_each(np.arange(layout.wall_nodes, layout.nodes.shape[1]), 1.0)
         is_even = linear.is_uniform and not any(form.varies_in_space for form in walls)
         self._patches = [
             PatchRows(linear, layout, placed if len(leaves) == 1 else place(slice(k, k + 1)), self._walls)
