@@ -1,8 +1,10 @@
 """A function on the domain as one small network on each patch."""
 
 import copy
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -132,18 +134,20 @@ class Patchwork:
 
     def blocks(self, points: Array, owners: Array) -> Iterator[Block]:
         """The points that lie in the domain, sorted by patch."""
-        order = np.argsort(owners, kind="stable")
-        ranked = owners[order]
-        limits = np.searchsorted(ranked, self.starts).tolist()
-        for number, group in enumerate(self.groups):
-            for start in range(limits[number], limits[number + 1], _BLOCK):
-                block = slice(start, min(start + _BLOCK, limits[number + 1]))
-                members = ranked[block] - self.starts[number]
-                stops = [0, *(np.flatnonzero(members[1:] != members[:-1]) + 1).tolist(), len(members)]
-                own = members if len(stops) > 2 else members[:1]
+        keys = (owners + 1).astype(np.min_scalar_type(len(self.leaves)))  # short numbers are sorted in linear time
+        order, patches = keys.argsort(kind="stable"), np.bincount(keys, minlength=1)[1:].nonzero()[0]
+        firsts = [*keys.take(order).searchsorted(patches + 1).tolist(), len(keys)]  # each patch's place in `order`
+        limits = patches.searchsorted(self.starts).tolist()
+        for number, (group, (low, high)) in enumerate(zip(self.groups, pairwise(limits), strict=True)):
+            for start in range(firsts[low], firsts[high], _BLOCK):
+                end = min(start + _BLOCK, firsts[high])
+                first, last = bisect_right(firsts, start) - 1, bisect_left(firsts, end)
+                stops = [0, *(own - start for own in firsts[first + 1 : last]), end - start]
+                members, indices = patches[first:last] - self.starts[number], order[start:end]
+                own = members.repeat([b - a for a, b in pairwise(stops)]) if len(members) > 1 else members
                 stretches = group.stretches.take(own, axis=1)
-                offsets = (points.take(order[block], axis=1) - group.centres.take(own, axis=1)) / stretches
-                yield Block(number, order[block], offsets, stretches, members[stops[:-1]], stops)
+                offsets = (points.take(indices, axis=1) - group.centres.take(own, axis=1)) / stretches
+                yield Block(number, indices, offsets, stretches, members, stops)
 
     def row(self, points: Array, owners: Array, operator: Operator, component: int) -> list[Array]:
         """For each group, shape (patch, neuron): the operator on each neuron, summed over the points."""
@@ -223,7 +227,8 @@ class Approximation:
                 found = network.evaluate(block.offsets, orders, weights, block.stops, component)
                 values[:, block.indices] = block.unstretched(found, orders)
         for (component, orders, _), values in local.items():
-            values[0] += self.levels[component] * (not any(orders))
+            if not any(orders):
+                values[0] += self.levels[component]
             values[1:] += values[0]
         return {leaf: sum(weight * local[jet] for jet, weight in terms.items()) for leaf, terms in in_frame.items()}
 

@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import compress
+from itertools import compress, groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.contacts import contacts, meeting_boxes, near_pairs
-from radialis.geometry.faces import Edge, Face, Seam, as_pairs, extents
+from radialis.geometry.faces import Face, Seam, as_pairs, extents
 from radialis.geometry.frame import Frame
 from radialis.geometry.places import find_place
 from radialis.geometry.regions import MIDDLE
@@ -262,13 +263,17 @@ def _divided(patchwork: Patchwork, edges: list[Any], level: Expr, side: Expr | N
 def face_normals(faces: Sequence[Face], points: Array, slack: float) -> Array:
     """The outward normal at points of the frame that lie on a face, and NaN at others. Later faces win."""
     normals = np.full(points.shape, np.nan)
-    for face in sorted(faces, key=lambda face: not isinstance(face.label, Seam)):
-        if isinstance(face, Edge):
-            z = points[0] + 1j * points[1]
-            t = face.foot(z)
-            on = np.abs(face.curve.at(t) - z) <= slack
-            normals[:, on] = as_pairs(-1j * face.heading(t[on]))
-        elif isinstance(face, Sheet):
+    ranked: list[Any] = sorted(faces, key=lambda face: not isinstance(face.label, Seam))
+    if len(points) == 2:
+        low, high = extents(ranked)
+        for number, pairs in groupby(meeting_boxes(low - 2 * slack, high + 2 * slack, points, points), itemgetter(0)):
+            edge, near = ranked[number], np.array([index for _, index in pairs])
+            t = edge.foot(z := points[0, near] + 1j * points[1, near])
+            on = np.abs(edge.curve.at(t) - z) <= slack
+            normals[:, near[on]] = as_pairs(-1j * edge.heading(t[on]))
+        return normals
+    for face in ranked:
+        if isinstance(face, Sheet):
             own = face.normals_at(points, slack)
             normals = np.where(np.isnan(own), normals, own)
         else:

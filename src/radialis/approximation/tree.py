@@ -9,7 +9,8 @@ from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box, Piece, any_contains
 
-_FEW_FACES = 500  # a piece with more is cheaper to test once it is cut
+# With more faces, or in the plane more pairs of a face and a point, a piece is cheaper to test once it is cut.
+_FEW_FACES, _FEW_PAIRS = 500, 1_000_000
 
 
 class Cut(NamedTuple):
@@ -45,22 +46,33 @@ def sort_points(
             if not len(indices):
                 break
             own, inside = indices, known_inside and len(siblings) == 1
-            if not inside and (len(siblings) > 1 or node in leaves or len(node.piece.labels) < _FEW_FACES):
-                held = node.piece.contains(points.take(indices, axis=1), slack)
-                own, indices, inside = indices[held], indices[~held], True
+            if not inside and (len(siblings) > 1 or node in leaves or _is_cheap(node.piece, len(indices))):
+                indices, own = _parted(indices, node.piece.contains(points.take(indices, axis=1), slack))
+                inside = True
             if node.cut is not None and node not in leaves:
                 axis, position, _, below, above = node.cut
-                along = points[axis][own]
+                along = points[axis].take(own)
                 is_above = along > position
                 # A cut may run along the boundary, with the domain on one side only.
                 if not isinstance(node.piece, Box):
-                    near = np.flatnonzero(np.abs(along - position) <= slack + 2 * node.piece.sag)
+                    near = (np.abs(along - position) <= slack + 2 * node.piece.sag).nonzero()[0]
                     if len(near):
                         on_cut = points[:, own[near]]
                         in_below, in_above = (
                             any_contains((child.piece for child in side), on_cut, slack) for side in (below, above)
                         )
                         is_above[near] = np.where(in_below & in_above, is_above[near], in_above)
-                waiting += [(below, own[~is_above], inside), (above, own[is_above], inside)]
+                waiting += zip((below, above), _parted(own, is_above), (inside, inside), strict=True)
             elif len(own):
                 yield node, own
+
+
+def _is_cheap(piece: Piece, count: int) -> bool:
+    """To test so many points against."""
+    faces = len(piece.labels)
+    return isinstance(piece, Box) or (faces < _FEW_FACES and (len(piece.low) != 2 or faces * count < _FEW_PAIRS))
+
+
+def _parted(indices: Array, flags: Array) -> tuple[Array, Array]:
+    """Those without the flag, and those with it. Indexing by a random mask is several times slower."""
+    return indices.take((~flags).nonzero()[0]), indices.take(flags.nonzero()[0])

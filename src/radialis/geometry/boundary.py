@@ -8,8 +8,8 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point, unknown
-from radialis.geometry.contacts import welded
-from radialis.geometry.faces import Edge, End, Face, Seam
+from radialis.geometry.contacts import meeting_boxes, welded
+from radialis.geometry.faces import Edge, End, Face, Seam, as_pairs, extents
 from radialis.geometry.frame import Frame
 from radialis.geometry.hyper import unsupported
 from radialis.geometry.roots import zeros
@@ -202,20 +202,14 @@ def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> tuple[l
     first = [part for edge in first for part in _divided_like(edge, ends[1].ravel() - shift, slack)]
     second = [part for edge in second for part in _divided_like(edge, ends[0].ravel() + shift, slack)]
     faces: list[Face] = []
-    for edge in first:
+    low, high = extents(first) + as_pairs(np.array([shift]))
+    for i, j in meeting_boxes(low - 4 * slack, high + 4 * slack, *extents(second)):
+        edge, other = first[i], second[j]
         middle = edge.curve.at((edge.t0 + edge.t1) / 2) + shift
-        for other in second:
-            misses = (
-                other.end - edge.start - shift,
-                other.start - edge.end - shift,
-                other.curve.at(other.foot(middle)) - middle,
-            )
-            if max(map(abs, misses)) <= 4 * slack:
-                seam = Seam()
-                faces += [
-                    edge.relabelled(seam),
-                    Edge(edge.curve.moved(1, shift), edge.t1, edge.t0, other.start, other.end, seam),
-                ]
+        misses = other.end - edge.start - shift, other.start - edge.end - shift
+        if max(map(abs, (*misses, other.curve.at(other.foot(middle)) - middle))) <= 4 * slack:
+            image = Edge(edge.curve.moved(1, shift), edge.t1, edge.t0, other.start, other.end, seam := Seam())
+            faces += [edge.relabelled(seam), image]
     if len(faces) != 2 * len(first) or len(first) != len(second):
         raise mismatch
     return faces[::2], faces[1::2]

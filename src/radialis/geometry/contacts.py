@@ -1,7 +1,9 @@
 """Where edges meet, and on which side of an outline a point lies."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,13 +23,30 @@ def near_pairs(first: list[Edge], second: list[Edge], slack: float) -> Iterator[
 
 
 def meeting_boxes(low: Array, high: Array, other_low: Array, other_high: Array) -> Iterator[tuple[int, int]]:
-    """The pairs of boxes (axis, box) that meet. Neighbours in a list lie close, so a block of them meets few."""
-    for start in range(0, low.shape[1], _BLOCK):
-        least, most = low[:, start : start + _BLOCK], high[:, start : start + _BLOCK]
-        near = np.flatnonzero(((least.min(axis=1) <= other_high.T) & (most.max(axis=1) >= other_low.T)).all(axis=1))
-        meet = (least[:, :, None] <= other_high[:, None, near]) & (most[:, :, None] >= other_low[:, None, near])
-        rows, columns = np.nonzero(meet.all(axis=0))
-        yield from zip((start + rows).tolist(), near[columns].tolist(), strict=True)
+    """The pairs of boxes (axis, box) that meet."""
+    for own, others in meeting_blocks(low, high, other_low, other_high, _BLOCK):
+        yield from zip(own.tolist(), others.tolist(), strict=True)
+
+
+def meeting_blocks(
+    low: Array, high: Array, other_low: Array, other_high: Array, size: int
+) -> Iterator[tuple[Array, Array]]:
+    """The same as two arrays for each `size` of the first boxes. Neighbours in a list lie close, so they meet few."""
+    if low.shape[1] <= size:
+        yield _meeting(low, high, other_low, other_high)
+        return
+    for start in range(0, low.shape[1], size):
+        least, most = low[:, start : start + size], high[:, start : start + size]
+        _, near = _meeting(least.min(axis=1)[:, None], most.max(axis=1)[:, None], other_low, other_high)
+        rows, columns = _meeting(least, most, other_low.take(near, axis=1), other_high.take(near, axis=1))
+        yield start + rows, near[columns]
+
+
+def _meeting(low: Array, high: Array, other_low: Array, other_high: Array) -> tuple[Array, Array]:
+    meet = (low[:, :, None] <= other_high[:, None]) & (high[:, :, None] >= other_low[:, None])
+    places = meet.all(axis=0).ravel().nonzero()[0]
+    rows = places // max(other_low.shape[1], 1)
+    return rows, places - rows * other_low.shape[1]
 
 
 def parameter_on(edge: Edge, point: complex, slack: float) -> float | None:
@@ -92,8 +111,8 @@ def encloses(edges: list[Edge], points: Array) -> Array:
     inside = np.zeros(len(points), dtype=bool)
     order = np.argsort(points.real)
     x, y = points.real[order], points.imag[order]
-    low, high = extents(edges)
-    for edge, first, last in zip(edges, x.searchsorted(low[0]).tolist(), x.searchsorted(high[0]).tolist(), strict=True):
+    spans = x.searchsorted(np.reshape([(edge.start.real, edge.end.real) for edge in edges], (-1, 2))).tolist()
+    for edge, (first, last) in zip(edges, map(sorted, spans), strict=True):
         if first < last:
             inside[order[first:last]] ^= edge.height(x[first:last]) > y[first:last]
     return inside
@@ -101,17 +120,22 @@ def encloses(edges: list[Edge], points: Array) -> Array:
 
 def welded(edges: list[Edge], slack: float) -> list[Edge]:
     """The edges with coordinates that differ by rounding made equal, and edges of no length dropped."""
-    ends = np.array([(edge.start, edge.end) for edge in edges]).ravel()
-    for values in (ends.real, ends.imag):
-        order = np.argsort(values)
-        ranked = values[order]
-        is_first = np.concatenate([[True], np.diff(ranked) > slack])
-        first = np.flatnonzero(is_first)
-        middle = (first + np.append(first[1:], len(ranked))) // 2
-        values[order] = ranked[middle][np.cumsum(is_first) - 1]
-    pairs = ends.reshape(-1, 2).tolist()
-    edges = [Edge(e.curve, e.t0, e.t1, a, b, e.label) for e, (a, b) in zip(edges, pairs, strict=True) if a != b]
-    return _without_stubs(edges, _STUB * slack)
+    ends = [edge.start for edge in edges] + [edge.end for edge in edges]
+    x, y = _snapped([end.real for end in ends], slack), _snapped([end.imag for end in ends], slack)
+    ends = list(map(complex, x, y))
+    pairs = zip(edges, ends, ends[len(edges) :], strict=False)
+    return _without_stubs([Edge(e.curve, e.t0, e.t1, a, b, e.label) for e, a, b in pairs if a != b], _STUB * slack)
+
+
+def _snapped(values: list[float], slack: float) -> list[float]:
+    """Values with gaps of at most `slack` between them are replaced by their median."""
+    ranked, first, medians = sorted(values), 0, {}
+    for last, (value, following) in enumerate(pairwise([*ranked, math.inf]), start=1):
+        if following - value > slack:
+            if ranked[first] != value or not value:  # zero has two signs
+                medians.update(dict.fromkeys(ranked[first:last], ranked[(first + last) // 2]))
+            first = last
+    return list(map(medians.get, values, values))
 
 
 def _without_stubs(edges: list[Edge], longest: float) -> list[Edge]:

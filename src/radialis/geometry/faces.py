@@ -1,6 +1,7 @@
 """The parts that a boundary is made of: ends of an interval, and edges in the plane."""
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,11 +70,14 @@ class Edge(NamedTuple):
 
     def locate(self, reference: Array) -> Sample:
         """The points at fractions `reference` (1, ...) of the parameter's span."""
-        t = self.t0 + (self.t1 - self.t0) * reference[0]
-        velocity = self.curve.velocity(t) * (self.t1 - self.t0)
-        speed = np.abs(velocity)
+        curve, length = self.curve, self.t1 - self.t0
+        t = self.t0 + length * reference[0]
+        place, velocity = curve.at(t), (curve.direction if isinstance(curve, Line) else curve.velocity(t)) * length
+        table, speed = np.empty((5, *t.shape)), abs(velocity)
+        table[0], table[1], table[2], table[3], table[4] = place.real, place.imag, speed, velocity.imag, -velocity.real
         with np.errstate(invalid="ignore"):
-            return Sample(as_pairs(self.curve.at(t)), speed, np.array([velocity.imag, -velocity.real]) / speed)
+            table[3:] /= speed
+        return Sample(table[:2], table[2], table[3:])
 
     def height(self, x: Any) -> Any:
         """y at x, which must be within the edge's range."""
@@ -121,9 +125,9 @@ def as_pairs(points: Any) -> Array:
 
 def segment(start: complex, end: complex, label: Any) -> Edge:
     """A straight edge whose parameter is the coordinate that it mostly runs along."""
-    axis = int(abs((end - start).imag) > abs((end - start).real))
-    t0, t1 = component(start, axis), component(end, axis)
-    direction = (end - start) / (t1 - t0)
+    run = end - start
+    t0, t1 = (start.imag, end.imag) if abs(run.imag) > abs(run.real) else (start.real, end.real)
+    direction = run / (t1 - t0)
     return Edge(Line(start - direction * t0, direction), t0, t1, start, end, label)
 
 
@@ -145,8 +149,15 @@ def closed_arcs(curve: Curve, label: Any) -> list[Edge]:
 
 def extents(edges: list[Edge]) -> tuple[Array, Array]:
     """The corners (axis, edge) of each edge's bounding box."""
-    ends = as_pairs(np.array([(edge.start, edge.end) for edge in edges]).reshape(-1, 2))
-    return ends.min(axis=2), ends.max(axis=2)
+    starts, ends = as_pairs(np.array([edge.start for edge in edges])), as_pairs(np.array([edge.end for edge in edges]))
+    return np.minimum(starts, ends), np.maximum(starts, ends)
+
+
+def bounds(edges: list[Edge]) -> tuple[tuple[float, float], tuple[float, float]]:
+    """The corners of the bounding box of them all."""
+    ends = [edge.start for edge in edges] + [edge.end for edge in edges]
+    x, y = [end.real for end in ends], [end.imag for end in ends]
+    return (min(x), min(y)), (max(x), max(y))
 
 
 def bounding_boxes(outlines: list[list[Edge]]) -> Array:
@@ -156,6 +167,6 @@ def bounding_boxes(outlines: list[list[Edge]]) -> Array:
     return np.vstack([np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1)])
 
 
-def precision(low: Array, high: Array) -> float:
+def precision(low: Collection[float], high: Collection[float]) -> float:
     """The distance below which two points of a shape with this bounding box are the same."""
-    return float(1e-10 * (high - low).max() + 4e-15 * max(np.abs(low).max(), np.abs(high).max()))
+    return float(1e-10 * max(map(operator.sub, high, low)) + 4e-15 * max(map(abs, (*low, *high))))

@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from radialis.arrays import Array, Operator, Orders
 from radialis.geometry.contacts import welded
 from radialis.geometry.curves import Ellipse, Line
-from radialis.geometry.faces import extents, precision, segment
+from radialis.geometry.faces import bounds, precision, segment
 from radialis.geometry.shapes import Shape, moved
 from radialis.geometry.sheets import Side
 
@@ -22,19 +23,14 @@ class Frame:
 
     def __init__(self, shape: Shape, pose: tuple[Array, Array] | None = None) -> None:
         """`pose` has the origin and the axes, if they are not to be chosen."""
-        if shape.dimension == 1:
-            low = high = np.array([[end.position for end in shape.faces]])
-        elif shape.dimension == 2:
-            low, high = extents(shape.faces)
-        else:
-            low, high = np.array([(face.low, face.high) for face in shape.faces]).transpose(1, 2, 0)
-        low, high = low.min(axis=1), high.max(axis=1)
-        self.dimension, self.low, self.high = shape.dimension, low, high  # in the user's coordinates
-        self.size = float((high - low).max())
+        low, high = _bounds(shape)
+        self.dimension = shape.dimension
+        self.low, self.high = np.array(low), np.array(high)  # in the user's coordinates
+        self.size = float(max(b - a for a, b in zip(low, high, strict=True)))
         self.precision = precision(low, high)
-        self.rounding = 1e-13 * self.size + 1e-15 * float(np.abs([low, high]).max())  # of a computed point
-        self.origin = np.where(np.abs(low) > _FAR * self.size, (low + high) / 2, 0.0)
-        self.origin *= shape.dimension <= 3
+        self.rounding = 1e-13 * self.size + 1e-15 * float(max(map(abs, (*low, *high))))  # of a computed point
+        reach = _FAR * self.size if shape.dimension <= 3 else math.inf
+        self.origin = np.array([(a + b) / 2 if abs(a) > reach else 0.0 for a, b in zip(low, high, strict=True)])
         self.turn = _main_direction(shape.faces) if shape.dimension == 2 else 1
         self.axes = np.eye(shape.dimension)
         if self.turn != 1:
@@ -48,8 +44,8 @@ class Frame:
         if pose is not None:
             self.origin, self.axes = pose
             self.turn = complex(*self.axes[:, 0]) if shape.dimension == 2 else 1
-        self.is_turned = bool((self.axes != np.eye(shape.dimension)).any())
-        self.offset = float(np.abs(self.origin).max())
+        self.is_turned = self.axes.tolist() != np.eye(shape.dimension).tolist()
+        self.offset: float = max(map(abs, self.origin.tolist()))
 
     def placed(self, shape: Shape) -> list[Any]:
         """A shape's faces in this frame."""
@@ -59,7 +55,7 @@ class Frame:
             return bodies.moved(shape, self.axes.T, [-self.origin @ self.axes], self.precision)[0].faces
         if self.dimension > 2:
             return shape.faces
-        if self.origin.any():
+        if self.offset:
             shape = moved(shape, 1, -complex(*self.origin))
         if self.is_turned:
             shape = moved(shape, self.turn.conjugate(), 0)
@@ -69,7 +65,7 @@ class Frame:
         return [segment(e.start, e.end, e.label) if isinstance(e.curve, Line) else e for e in edges]
 
     def vectors_to_user(self, vectors: Any) -> Any:
-        return np.tensordot(self.axes, vectors, 1) if self.is_turned and vectors is not None else vectors
+        return _times(self.axes, vectors) if self.is_turned and vectors is not None else vectors
 
     def to_user(self, points: Array) -> Array:
         points = self.vectors_to_user(points)
@@ -77,7 +73,7 @@ class Frame:
 
     def to_local(self, points: Array) -> Array:
         points = (points.T - self.origin).T if self.offset else points
-        return np.tensordot(self.axes.T, points, 1) if self.is_turned else points
+        return _times(self.axes.T, points) if self.is_turned else points
 
     def derivative(self, orders: Orders) -> Operator:
         """A derivative along the user's axes, in terms of local ones."""
@@ -100,6 +96,19 @@ class Frame:
             for term, weight in self.derivative(orders).items():
                 local[term] = local.get(term, 0.0) + weight * coefficient
         return local
+
+
+def _bounds(shape: Shape) -> tuple[Sequence[float], Sequence[float]]:
+    if shape.dimension == 1:
+        return [min(end.position for end in shape.faces)], [max(end.position for end in shape.faces)]
+    if shape.dimension == 2:
+        return bounds(shape.faces)
+    return np.min([face.low for face in shape.faces], axis=0), np.max([face.high for face in shape.faces], axis=0)
+
+
+def _times(matrix: Array, vectors: Array) -> Array:
+    """The vectors have their axis first, and any shape after it."""
+    return np.dot(matrix, np.reshape(vectors, (len(matrix), -1))).reshape(np.shape(vectors))
 
 
 def _main_direction(edges: list[Any]) -> complex:

@@ -90,7 +90,7 @@ def zero_set(level: Expr, domain: Domain) -> list[Figure] | None:
                 Plane(np.ones(1), place) for place in places[np.diff(places, prepend=-np.inf) > domain.frame.precision]
             ]
         elif points.size:
-            if (curve := _fitted(points, 1e-3 * domain.frame.precision)) is None:
+            if (curve := _fitted(points, domain.frame.rounding)) is None:
                 return None
             found.append(curve)
     return found

@@ -1,6 +1,7 @@
 """Connected pieces of the domain, and cutting them. A face's label is a boundary face's number, or a Seam."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, Union
@@ -36,7 +37,7 @@ class Box:
         along = 1 - index // 2
         return (self.low[along], self.high[along]) if index in (1, 2) else (self.high[along], self.low[along])
 
-    @property
+    @cached_property
     def faces(self) -> list[Face]:
         if len(self.low) == 1:
             return [End(self.low[0], -1, self.labels[0]), End(self.high[0], 1, self.labels[1])]
@@ -134,10 +135,8 @@ class Outline:
 
     def interior(self, count: int) -> tuple[Array, Array]:
         """Each cell gets its share of the points of a Chebyshev grid on the bounding box."""
-        nodes, weights = zip(
-            *map(tensor_gauss, map(tuple, np.clip(np.ceil(count * self._shares + 0.6), 2, count).astype(int).tolist())),
-            strict=True,
-        )
+        counts = np.minimum(np.maximum(np.ceil(count * self._shares + 0.6), 2), count).astype(int)
+        nodes, weights = zip(*map(tensor_gauss, map(tuple, counts.tolist())), strict=True)
         cells = np.arange(len(weights)).repeat([len(own) for own in weights])
         sample = self.cells.locate(np.concatenate(nodes, axis=1), cells, smooth=False)
         return sample.points, np.concatenate(weights) * sample.density
@@ -145,12 +144,12 @@ class Outline:
     @cached_property
     def _shares(self) -> Array:
         """Shape (cell, 2): how much of that grid each cell spans, along and across."""
-        x, bottom, top = (
-            np.arccos(np.clip(2 * (values - self.low[axis]) / (self.high[axis] - self.low[axis]) - 1, -1, 1)) / np.pi
-            for values, axis in zip(self.cells.corners(), (0, 1, 1), strict=True)
-        )
-        along = np.abs([x[0] - x[1], bottom[0] - bottom[1], top[0] - top[1]]).max(axis=0)
-        return np.array([along, bottom.max(axis=0) - top.min(axis=0)]).T
+        low, high = np.array([(*self.low, self.low[1]), (*self.high, self.high[1])])[:, :, None, None]
+        fractions = 2 * (self.cells.corners - low) / (high - low) - 1
+        angles = np.arccos(np.minimum(np.maximum(fractions, -1), 1)) / np.pi
+        left, right = angles[:, 0], angles[:, 1]
+        across = np.maximum(left[1], right[1]) - np.minimum(left[2], right[2])
+        return np.array([np.abs(left - right).max(axis=0), across]).T
 
     def contains(self, points: Array, slack: float) -> Array:
         return self.cells.contains(points, slack)
@@ -164,18 +163,19 @@ class Outline:
         if abs(nearest - position) <= rounding and self.low[axis] < nearest < self.high[axis]:
             position = nearest  # or the cut would leave a sliver beside the vertex
         sides: tuple[list[Edge], list[Edge]] = ([], [])
+        loose: dict[complex, int] = defaultdict(int)  # where the edges below end on the line, or start
         for whole in self.faces:
             first, last = component(whole.start, axis) - position, component(whole.end, axis) - position
+            if first * last > 0:
+                sides[first > 0].append(whole)
+                continue
             crosses = first < 0 < last or last < 0 < first
             for edge in whole.divided([whole.crossing(axis, position)]) if crosses else [whole]:
-                offset = (component(edge.start, axis) - position) + (component(edge.end, axis) - position)
+                first, last = component(edge.start, axis) - position, component(edge.end, axis) - position
                 inward = component(1j * (edge.end - edge.start), axis)  # decides for an edge on the line
-                sides[(offset or inward) > 0].append(edge)
-        loose: dict[complex, int] = {}
-        for edge in sides[0]:
-            for point, change in ((edge.end, 1), (edge.start, -1)):
-                if component(point, axis) == position:
-                    loose[point] = loose.get(point, 0) + change
+                sides[is_above := (first + last or inward) > 0].append(edge)
+                for point, offset, change in () if is_above else ((edge.end, last, 1), (edge.start, first, -1)):
+                    loose[point] += change * (not offset)
         ends = sorted((p for p, n in loose.items() for _ in range(abs(n))), key=lambda p: p.imag - p.real)
         closing = [segment(a, b, seam) for a, b in zip(ends[::2], ends[1::2], strict=True) if a != b]
         below, above = sides[0] + closing, sides[1] + [edge.reversed() for edge in closing]

@@ -51,6 +51,7 @@ def to_legendre(count: int) -> Array:
 def spectrum(values: Array, count: int, dimension: int) -> Array:
     """Legendre coefficients (box, degree, ..., degree) of values (box, node) on a tensor Gauss grid."""
     coefficients = values.reshape(len(values), *(count,) * dimension)
+    order = (0, dimension, *range(1, dimension))
     for _ in range(dimension):
-        coefficients = np.moveaxis(coefficients @ to_legendre(count).T, -1, 1)
+        coefficients = (coefficients @ to_legendre(count).T).transpose(order)
     return coefficients

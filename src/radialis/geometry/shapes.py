@@ -8,7 +8,7 @@ import numpy as np
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.contacts import contacts, near_pairs, welded
 from radialis.geometry.curves import Ellipse, Line, Traced
-from radialis.geometry.faces import Edge, End, arcs, closed_arcs, extents, precision, segment
+from radialis.geometry.faces import Edge, End, arcs, bounds, closed_arcs, precision, segment
 from radialis.geometry.hyper import Sphere, check_dimension
 from radialis.geometry.quadrature import gauss
 from radialis.geometry.sheets import Side
@@ -37,8 +37,7 @@ def _tag(side: str | None = None, primitive: object = None) -> Tag:
 
 
 def slack_of(edges: list[Edge]) -> float:
-    low, high = extents(edges)
-    return precision(low.min(axis=1), high.max(axis=1))
+    return precision(*bounds(edges))
 
 
 def interval(left: float, right: float) -> Shape:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.curves import Line, Traced
+from radialis.geometry.contacts import meeting_blocks
+from radialis.geometry.curves import Ellipse, Line, Traced
 from radialis.geometry.faces import Edge, Sample
 
-_PAIRS = 200_000  # of a cell and a point, tested at a time
+_PAIRS, _FEWEST = 100_000, 24  # pairs of a cell and a point, and cells, that are tested at a time
 
 
 class Trapezoids:
@@ -18,31 +19,37 @@ class Trapezoids:
 
     def __init__(self, edges: list[Edge]) -> None:
         self._edges = edges
-        cells = np.array(_sweep(edges)).T
-        self.left, self.right = cells[:2]
-        self.lower, self.upper = cells[2:].astype(int)
+        cells = np.array(_sweep(edges)).T.copy()
+        self._sides, self._lids = cells[:2], cells[2:].astype(int)
+        (self.left, self.right), (self.lower, self.upper) = self._sides, self._lids
+        table = np.array([_graph(edge) + _ends(edge) for edge in edges]).T.copy()
+        self._graphs, self._ends = table[:5], table[5:]
+        self._has_arcs = any(isinstance(edge.curve, Ellipse) for edge in edges)
         self._curves = list({edge.curve: None for edge in edges if isinstance(edge.curve, Traced)})
-        numbers: dict[Any, int] = {curve: number for number, curve in enumerate(self._curves)}
-        self._traced = np.array([numbers.get(edge.curve, -1) for edge in edges])  # each edge's place in `_curves`
-        self._graphs = np.array([_graph(edge) for edge in edges]).T
-        self._ends = np.array([sorted((edge.start, edge.end), key=lambda end: end.real) for edge in edges]).T
 
     def __len__(self) -> int:
         return len(self.left)
 
     @cached_property
+    def _traced(self) -> Array:
+        """Each edge's place in `_curves`, or -1."""
+        numbers: dict[Any, int] = {curve: number for number, curve in enumerate(self._curves)}
+        return np.array([numbers.get(edge.curve, -1) for edge in self._edges])
+
+    @cached_property
     def _is_curved(self) -> Array:
         """Whether either edge of each cell turns vertical within a cell's width of it, or may do so."""
-        edges = np.array([self.lower, self.upper])
-        x0, _, _, _, scale = self._graphs[:, edges]
+        x0, _, _, _, scale = self._graphs[:, self._lids]
         reach = np.maximum(x0 - self.left, self.right - x0) + self.right - self.left
-        return ((reach * scale > 1) | (self._traced[edges] >= 0)).any(axis=0)
+        return ((reach * scale > 1) | (self._traced[self._lids] >= 0)).any(axis=0)
 
     def heights(self, edges: Array, x: Array) -> Array:
         """y at x on the numbered edges."""
-        x0, y0, slope, bulge, scale = self._graphs.take(edges, axis=1)
+        x0, y0, slope, *arc = self._graphs[: 5 if self._has_arcs else 3].take(edges, axis=1)
         run = x - x0
-        y = y0 + slope * run + bulge * np.sqrt(np.maximum(1 - (run * scale) ** 2, 0))
+        y = y0 + slope * run
+        if arc:
+            y += arc[0] * np.sqrt(np.maximum(1 - (run * arc[1]) ** 2, 0))
         for number in np.unique(self._traced[edges]).tolist() if self._curves else ():
             if number >= 0:
                 own, curve = np.broadcast_to(self._traced[edges] == number, y.shape), self._curves[number]
@@ -52,12 +59,13 @@ class Trapezoids:
                 y[own] = curve.at(curve.reach_many(0, pairs.imag, limits, stretch)).imag[places]
         return y
 
-    def corners(self) -> tuple[Array, Array, Array]:
-        """Shape (side, cell): x, then y of the lower edge, then y of the upper."""
-        x, edges = np.array([self.left, self.right]), np.array([self.lower, self.upper])[:, None]
-        first, last = self._ends[:, edges]
-        y = np.where(x == first.real, first.imag, np.where(x == last.real, last.imag, self.heights(edges, x)))
-        return x, y[0], y[1]
+    @cached_property
+    def corners(self) -> Array:
+        """Shape (3, side, cell): x, then y of the lower edge, then y of the upper."""
+        x, edges = self._sides, self._lids[:, None]
+        left, right, first, last = self._ends.take(edges, axis=1)
+        y = np.where(x == left, first, np.where(x == right, last, self.heights(edges, x)))
+        return np.concatenate([x[None], y])
 
     def locate(self, reference: Array, cells: Array, smooth: bool = True) -> Sample:
         """Points of the unit square, in the cells that broadcast against them."""
@@ -69,41 +77,35 @@ class Trapezoids:
                 np.where(is_curved, along * along * (3 - 2 * along), along),
                 np.where(is_curved, 6 * along * (1 - along), 1),
             )
-        left, width = self.left[cells], (self.right - self.left)[cells]
-        x = left + width * along
-        bottom = self.heights(self.lower[cells], x)
-        height = np.maximum(self.heights(self.upper[cells], x) - bottom, 0.0)
+        left, right = self._sides.take(cells, axis=1)
+        x = left + (width := right - left) * along
+        bottom, top = (self.heights(edges, x) for edges in self._lids.take(cells, axis=1))
+        height = np.maximum(top - bottom, 0.0)
         return Sample(np.array([x, bottom + height * across]), width * slope * height, None)
 
+    @cached_property
+    def _boxes(self) -> tuple[Array, Array, Array]:
+        """The low and high corners (axis, cell) of boxes round the cells, and which way is out along x at each lid."""
+        first, last = self._ends[2:].take(self._lids, axis=1)
+        low, high = [self.left, np.minimum(first[0], last[0])], [self.right, np.maximum(first[1], last[1])]
+        return np.array(low), np.array(high), np.where(last < first, [[1.0], [-1.0]], [[-1.0], [1.0]])
+
     def contains(self, points: Array, slack: float) -> Array:
-        order = np.argsort(points[0])
-        x, y = points[0][order], points[1][order]
-        starts = x.searchsorted(self.left - slack)
-        counts = x.searchsorted(self.right + slack, side="right") - starts
-        lowest, highest = (
-            self._ends.imag.min(axis=0)[self.lower] - slack,
-            self._ends.imag.max(axis=0)[self.upper] + slack,
-        )
-        shifts = np.where(self._ends[1].imag < self._ends[0].imag, slack, -slack)
-        inside, totals = np.zeros(len(x), dtype=bool), np.cumsum(counts)
-        for chosen in (
-            np.split(np.arange(len(self)), np.flatnonzero(np.diff(totals // _PAIRS)) + 1)
-            if totals[-1] > _PAIRS
-            else [np.arange(len(self))]
-        ):
-            cells = chosen.repeat(counts[chosen])
-            places = np.arange(len(cells)) + (starts[chosen] + counts[chosen] - np.cumsum(counts[chosen])).repeat(
-                counts[chosen]
-            )
-            near = np.flatnonzero((y[places] >= lowest[cells]) & (y[places] <= highest[cells]))
-            cells, places = cells[near], places[near]
+        low, high, outward = self._boxes
+        low, high, inside = low - slack, high + slack, np.zeros(points.shape[1], dtype=bool)
+        for cells, places in meeting_blocks(low, high, points, points, max(_PAIRS // (len(inside) + 1), _FEWEST)):
             # An edge is monotone, so a point is near it if it is near the step from x - slack to x + slack.
-            own_x, own_y, left, right = x[places], y[places], self.left[cells], self.right[cells]
-            lower, upper = self.lower[cells], self.upper[cells]
-            bottom = self.heights(lower, np.minimum(np.maximum(own_x + shifts[lower], left), right))
-            top = self.heights(upper, np.minimum(np.maximum(own_x - shifts[upper], left), right))
-            inside[order[places[(own_y >= bottom - slack) & (own_y <= top + slack)]]] = True
+            (x, y), (left, right) = points.take(places, axis=1), self._sides.take(cells, axis=1)
+            beside = np.minimum(np.maximum(x + (slack * outward).take(cells, axis=1), left), right)
+            bottom, top = self.heights(self._lids.take(cells, axis=1), beside)
+            inside[places.take(((y >= bottom - slack) & (y <= top + slack)).nonzero()[0])] = True
         return inside
+
+
+def _ends(edge: Edge) -> tuple[float, ...]:
+    """x of the left and the right end, then y of those."""
+    first, last = (edge.start, edge.end) if edge.start.real <= edge.end.real else (edge.end, edge.start)
+    return first.real, last.real, first.imag, last.imag
 
 
 def _graph(edge: Edge) -> tuple[float, ...]:
@@ -119,28 +121,35 @@ def _graph(edge: Edge) -> tuple[float, ...]:
 
 def _sweep(edges: list[Edge]) -> list[list[float]]:
     """Left, right, lower and upper of each cell. A cell lasts as long as its two edges face each other."""
-    arriving = defaultdict(list)
+    events: dict[float, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))  # the edges that end, and begin
     for number, edge in enumerate(edges):
-        if edge.start.real != edge.end.real:
-            arriving[min(edge.start.real, edge.end.real)].append(number)
-    ends = [max(edge.start.real, edge.end.real) for edge in edges]
-    goes_right = [edge.start.real < edge.end.real for edge in edges]
-    events = sorted({edge.start.real for edge in edges})
-    lowers: list[int] = []  # edges that go right have the domain above them
-    uppers: list[int] = []
-    cells: dict[tuple[int, int], list[float]] = {}
+        first, last = edge.start.real, edge.end.real
+        if first != last:
+            events[first][first < last].append(number)
+            events[last][last < first].append(number)
+    uppers, lowers = sides = list[int](), list[int]()  # edges that go right have the domain above them
+    current: list[list[float]] = []
     found = []
-    for left, right in zip(events, events[1:], strict=False):
-        lowers, uppers = [n for n in lowers if ends[n] > left], [n for n in uppers if ends[n] > left]
-        for number in arriving[left]:
-            active = lowers if goes_right[number] else uppers
-            active.insert(_rank(edges, active, edges[number]), number)
-        for pair in zip(lowers, uppers, strict=True):
-            if pair in cells and cells[pair][1] == left:
-                cells[pair][1] = right
-            else:
-                cells[pair] = [left, right, *pair]
-                found.append(cells[pair])
+    for x, changes in sorted(events.items()):
+        below = above = len(current)  # how many cells go on beneath the changes, and over them
+        for begins, numbers in enumerate(changes):
+            for number in numbers:
+                edge = edges[number]
+                active = sides[edge.start.real < edge.end.real]
+                if begins:
+                    active.insert(place := _rank(edges, active, edge), number)
+                else:
+                    del active[place := active.index(number)]
+                below, above = min(below, place), min(above, len(active) - place - begins)
+        ending = {(cell[2], cell[3]): cell for cell in current[below : len(current) - above]}
+        changed = []
+        for pair in zip(lowers[below : len(lowers) - above], uppers[below : len(uppers) - above], strict=True):
+            if (cell := ending.pop(pair, None)) is None:
+                found.append(cell := [x, x, *pair])
+            changed.append(cell)
+        for cell in ending.values():
+            cell[1] = x
+        current[below : len(current) - above] = changed
     return found
 
 
@@ -180,7 +189,7 @@ def connected_groups(edges: list[Edge], cells: Trapezoids) -> list[list[Edge]]:
     # At each x: the stretches of y that the domain has just left of it, and just right.
     # A vertical edge stands in for the side that has no domain.
     walls: dict[float, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
-    sides, bottoms, tops = (values.T.tolist() for values in cells.corners())
+    sides, bottoms, tops = cells.corners.swapaxes(1, 2).tolist()
     for lower, upper, x, bottom, top in zip(
         cells.lower.tolist(), cells.upper.tolist(), sides, bottoms, tops, strict=True
     ):
