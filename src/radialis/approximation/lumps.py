@@ -9,11 +9,11 @@ from scipy.linalg import cho_solve
 from radialis.approximation.chunks import Chunk, chunk_of
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
-from radialis.geometry.quadrature import Sample
+from radialis.geometry.quadrature import Sample, chebyshev
 from radialis.geometry.solids.faceted import Faceted
 from radialis.geometry.solids.moments import chebyshev_sums
 from radialis.geometry.solids.nearest import nearest_in, nearest_on
-from radialis.network.lattice import chebyshev, lattice_indices
+from radialis.network.lattice import lattice_indices
 
 _DAMPING = 1e-9  # keeps the moments' errors out of the weights, where a piece fills little of its box
 _RULES: WeakKeyDictionary[Any, dict[int, Sample]] = WeakKeyDictionary()  # a piece outlives many solves

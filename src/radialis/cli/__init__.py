@@ -1,6 +1,8 @@
 """The `radialis` command. Each subcommand loads the numerical libraries only when it runs."""
 
 import argparse
+import atexit
+import gc
 import json
 import os
 import sys
@@ -11,6 +13,7 @@ from radialis.cli import check, fit, new, reproduce, solve, sweep, train
 from radialis.errors import ConvergenceError, ProblemError
 
 _COMMANDS = (new, check, solve, sweep, train, fit, reproduce)
+_YOUNG_OBJECTS = 100_000  # between searches for cycles; importing SciPy makes about as many, and no garbage
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,7 +29,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in _COMMANDS:
         command.register(commands)
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is the command's own
+        arguments = sys.argv[1:]
+        gc.set_threshold(_YOUNG_OBJECTS, 1, 1)
+        atexit.register(gc.freeze)  # which spares the last search for cycles
     wants_json = "--json" in arguments
     try:
         options = parser.parse_args(arguments)

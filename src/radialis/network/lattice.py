@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 
 from radialis.arrays import Array, Operator, Orders
+from radialis.geometry.quadrature import chebyshev
 from radialis.network.family import Family, by_patch
 
 
@@ -30,21 +31,6 @@ def lattice_indices(dimension: int, degree: int, is_round: bool) -> tuple[Array,
     distances = index_lengths(indices) if is_round else indices.sum(axis=0)
     kept = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= degree)]
     return indices[:, kept], distances[kept]
-
-
-def chebyshev(x: Array, degree: int) -> Array:
-    """Shape (degree + 1, *x.shape). T(m + k) = 2 T(m) T(k) - T(m - k) doubles the table at each step."""
-    table = np.empty((degree + 1, *x.shape))
-    table[0] = 1
-    table[1:2] = x
-    known = 1
-    while known < degree:
-        count = min(known, degree - known)
-        new = table[known + 1 : known + count + 1]
-        np.multiply(table[1 : count + 1], 2 * table[known], out=new)
-        new -= table[known - count : known][::-1]
-        known += count
-    return table
 
 
 @cache
