@@ -14,6 +14,7 @@ import numpy as np
 from radialis.arrays import Array, Operator, Orders
 from radialis.geometry.quadrature import chebyshev
 from radialis.network.family import Family, by_patch
+from radialis.network.kept import kept_with_points
 
 
 def index_lengths(indices: Array) -> Array:
@@ -84,6 +85,7 @@ class Lattice(Family):
     def _scale(self, orders: Orders) -> float:
         return math.prod(half**-order for half, order in zip(self.halves.tolist(), orders, strict=True))
 
+    @kept_with_points
     def _tables(self, points: Array, highest: int) -> list[Array]:
         """For each order of derivative, the factors along each axis: shape (factor, axis, point)."""
         x, square = points / self.halves[:, None], self.sharpness**2

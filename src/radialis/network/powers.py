@@ -7,64 +7,101 @@ regular part. One power thus does the work of many crowded sources.
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from radialis.arrays import Array, Operator
+from radialis.arrays import Array, Operator, Orders
 from radialis.network.family import Family, by_patch
+from radialis.network.kept import kept_with_points
 
 _AT_CORNER = 1e-60
+_MOST_DERIVATIVES = 2  # for which a table of waves has room
 
 
 def wirtinger(chart: Array, operator: Operator) -> dict[tuple[int, int], Any]:
     """The operator in terms of d/dz and d/d(conj z), for z = chart . point."""
     terms: dict[tuple[int, int], Any] = {}
+    slopes = tuple(chart.tolist())
     for orders, coefficient in operator.items():
-        weights = [1 + 0j]
-        for slope in (slope for slope, order in zip(chart.tolist(), orders, strict=True) for _ in range(order)):
-            weights = [a * slope + b * slope.conjugate() for a, b in zip([*weights, 0], [0, *weights], strict=True)]
-        for bars, weight in enumerate(weights):
-            key = (len(weights) - 1 - bars, bars)
-            terms[key] = terms.get(key, 0) + weight * coefficient
+        for key, weight in _wirtinger_weights(slopes, orders):
+            terms[key] = terms[key] + weight * coefficient if key in terms else weight * coefficient
     return terms
 
 
+@lru_cache(maxsize=1024)
+def _wirtinger_weights(slopes: tuple[complex, ...], orders: Orders) -> list[tuple[tuple[int, int], complex]]:
+    weights = [1 + 0j]
+    for slope in (slope for slope, order in zip(slopes, orders, strict=True) for _ in range(order)):
+        weights = [a * slope + b * slope.conjugate() for a, b in zip([*weights, 0], [0, *weights], strict=True)]
+    return [((len(weights) - 1 - bars, bars), weight) for bars, weight in enumerate(weights)]
+
+
+def is_complex(operator: Operator) -> bool:
+    return np.result_type(*operator.values()).kind == "c"
+
+
+def real_and_imaginary(operator: Operator) -> list[Operator]:
+    return [{orders: part(c) for orders, c in operator.items()} for part in (np.real, np.imag)]
+
+
+def _in_chart(chart: Array, points: Array) -> Array:
+    return chart[0] * points[0] + chart[1] * points[1]
+
+
 def _integer_powers(z: Array, lowest: int, highest: int) -> Array:
-    """Row k is z**(lowest + k), where lowest <= 0 <= highest."""
+    """Row k is z**(lowest + k), where lowest <= 0 <= highest. Each product doubles the table."""
     table = np.empty((highest - lowest + 1, len(z)), dtype=complex)
-    table[-lowest] = 1
-    for row in range(1 - lowest, len(table)):
-        np.multiply(table[row - 1], z, out=table[row])
+    rising, known = table[-lowest:], 1
+    rising[0], rising[1:2] = 1, z
+    while known < highest:
+        count = min(known, highest - known)
+        np.multiply(rising[1 : count + 1], rising[known], out=rising[known + 1 : known + count + 1])
+        known += count
     for row in reversed(range(-lowest)):
         np.divide(table[row + 1], z, out=table[row])
     return table
 
 
+@cache
+def _falling(numbers: Sequence[int], order: int) -> Array:
+    """What so many derivatives bring down from each power, as a column."""
+    return np.array([math.perm(number, order) for number in numbers], dtype=float)[:, None]
+
+
 class _RealAndImaginary(Family):
-    """Neurons that are the real and the imaginary parts of complex functions."""
+    """Neurons that are the imaginary and then the real parts of complex functions of z = chart . point."""
+
+    chart: Array
+    _most_bars: float  # derivatives by conj(z), beyond which the functions vanish
 
     def rows(self, points: Array, operator: Operator) -> Array:
-        if any(np.iscomplexobj(coefficient) for coefficient in operator.values()):
-            real, imaginary = ({orders: part(c) for orders, c in operator.items()} for part in (np.real, np.imag))
+        if is_complex(operator):
+            real, imaginary = real_and_imaginary(operator)
             return self.rows(points, real) + 1j * self.rows(points, imaginary)
         with np.errstate(over="ignore", invalid="ignore"):  # a high derivative at the corner itself is infinite
-            values = self._complex_rows(points, operator)
-        return np.concatenate([values.imag, values.real])[: len(self.finest)]
+            terms = [self._derivative(points, *key) * c for key, c in self._terms(operator)]
+            values = sum(terms[1:], terms[0])
+        return np.concatenate([values.imag, values.real[: len(self.finest) - len(values)]])
 
     def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
-        if np.iscomplexobj(weights) or np.iscomplexobj(list(operator.values())):
+        if weights.dtype.kind == "c" or is_complex(operator):
             return super().combine(points, operator, weights, stops)
+        count = (weights.shape[-1] + 1) // 2
+        paired = -1j * weights[..., :count]
+        paired[..., : weights.shape[-1] - count] += weights[..., count:]
         with np.errstate(over="ignore", invalid="ignore"):
-            values = self._complex_rows(points, operator)
-            paired = -1j * weights[..., : len(values)]
-            paired[..., : weights.shape[-1] - len(values)] += weights[..., len(values) :]
-            return by_patch(paired, values, stops).real
+            terms = [by_patch(paired * c, self._derivative(points, *key), stops) for key, c in self._terms(operator)]
+            return sum(terms[1:], terms[0]).real
+
+    def _terms(self, operator: Operator) -> list[tuple[tuple[int, int], Any]]:
+        return [(key, c) for key, c in wirtinger(self.chart, operator).items() if key[1] <= self._most_bars]
 
     @abstractmethod
-    def _complex_rows(self, points: Array, operator: Operator) -> Array:
-        """A real operator applied to each function, shape (function, point)."""
+    def _derivative(self, points: Array, order: int, bars: int) -> Array:
+        """Of each function, so many times by z and by conj(z). The shape is (function, point)."""
 
 
 class Ring(_RealAndImaginary):
@@ -76,27 +113,37 @@ class Ring(_RealAndImaginary):
 
     def __init__(self, chart: Array, lowest: int, highest: int, wavenumber: float = 0.0, bars: int = 0) -> None:
         self.chart, self.wavenumber, self.bars = chart, wavenumber, bars
-        self.orders = np.arange(highest, lowest - 1, -1)  # 0 comes last, since it has no second part
-        self.finest = np.tile(self.orders > highest - 4, 2)[: 2 * len(self.orders) - (lowest == 0)]
+        self._most_bars = math.inf if wavenumber else bars
+        self._orders = range(highest, lowest - 1, -1)  # 0 comes last, since it has no second part
+        self.orders = np.array(self._orders)
+        self.finest = np.concatenate([self.orders > highest - 4] * 2)[: 2 * len(self.orders) - (lowest == 0)]
 
-    def _complex_rows(self, points: Array, operator: Operator) -> Array:
-        z, n, terms = self.chart @ points, self.orders, wirtinger(self.chart, operator)
-        total: Any = 0
+    @kept_with_points
+    def _table(self, points: Array) -> Array:
+        """Row n has the wave of order n, without the factor conj(z)."""
+        z, highest = _in_chart(self.chart, points), self._orders[0]
+        if self.wavenumber:
+            return _bessel_waves(self.wavenumber * z, highest + _MOST_DERIVATIVES)
+        return _integer_powers(z, 0, max(highest, 1))
+
+    @kept_with_points
+    def _derivative(self, points: Array, order: int, bars: int) -> Array:
+        table = self._table(points)
         if not self.wavenumber:
-            table = _integer_powers(z, 0, n[0])
-            for (order, bars), coefficient in terms.items():
-                if bars <= self.bars:
-                    coefficient = coefficient * z.conj() if bars < self.bars else coefficient
-                    falling = np.array([math.perm(k, order) for k in n.tolist()], dtype=float)
-                    total = total + table[np.maximum(n - order, 0)] * (falling[:, None] * coefficient)
-            return total if np.ndim(total) else np.zeros((len(n), len(z)))
-        reach = max(map(max, terms))
-        table = _bessel_waves(self.wavenumber * z, n[0] + reach)
-        table = np.concatenate([table[reach:0:-1].conj() * (-1.0) ** np.arange(reach, 0, -1)[:, None], table])
-        for (order, bars), coefficient in terms.items():  # d/dz lowers the order, and d/d(conj z) raises it
-            factor = 1j * (-1) ** bars * (self.wavenumber / 2) ** (order + bars) * coefficient
-            total = total + table[n + (reach - order + bars)] * factor
-        return total
+            values = table.take(self.orders - order, axis=0, mode="clip")
+            if order:
+                values *= _falling(self._orders, order)
+            if bars < self.bars:
+                values *= table[1].conj()
+            return values
+        if bars - order > _MOST_DERIVATIVES or order - bars >= len(table):
+            table = _bessel_waves(self.wavenumber * _in_chart(self.chart, points), self._orders[0] + order + bars)
+        n = self.orders - order + bars  # d/dz lowers the order, and d/d(conj z) raises it
+        values = table.take(np.abs(n), axis=0)
+        if n[-1] < 0:
+            values[n < 0] = values[n < 0].conj() * (-1.0) ** n[n < 0, None]
+        values *= 1j * (-1) ** bars * (self.wavenumber / 2) ** (order + bars)
+        return values
 
 
 def _bessel_waves(z: Array, highest: int) -> Array:
@@ -105,9 +152,7 @@ def _bessel_waves(z: Array, highest: int) -> Array:
     ratios, ratio, inverse = np.ones((highest + 1, len(z))), np.zeros(len(z)), 2 / radii
     largest = float(radii.max(initial=0))
     for order in range(math.ceil(max(highest, largest) + 7 * largest ** (1 / 3) + 4), 0, -1):
-        ratio = 1 / (order * inverse - ratio)
-        if order <= highest:
-            ratios[order] = ratio
+        ratio = np.reciprocal(order * inverse - ratio, out=ratios[min(order, highest)])
     table = ratios * (z / radii)
     table[0] = (special.j0(radii) + special.j1(radii) * ratio) / (1 + ratio * ratio)  # safe at a zero of either
     for order in range(1, highest + 1):
@@ -138,38 +183,61 @@ class Rays(_RealAndImaginary):
         self.exponents, self.bars, finest = (np.array(column) for column in zip(*terms, strict=True))
         self.finest = np.concatenate([finest, finest[: len(terms) - with_jump]])
         self._whole = np.rint(self.exponents.real).astype(int)
-        self._fractions, self._which = np.unique(np.round(self.exponents - self._whole, 14), return_inverse=True)
+        fractions = (self.exponents - self._whole).round(14).tolist()
+        self._fraction, self._fractions = np.array(fractions), list(dict.fromkeys(fractions))
+        self._which = [self._fractions.index(own) for own in fractions]
+        self._bars = tuple(self.bars.tolist())
+        self._most_bars, self._lowest = max(self._bars), min(int(self._whole.min()), 0)
+        self._highest = max(int(self._whole.max()), self._most_bars, 1)
+        self._near = rounding * float(np.abs(chart).max())
 
-    def _complex_rows(self, points: Array, operator: Operator) -> Array:
-        z = self.chart @ (points - self.corner[:, None])
+    @kept_with_points
+    def _bends(self, points: Array) -> tuple[Array, Array]:
+        """z, and for each term (z^fraction - 1)/fraction."""
+        z = _in_chart(self.chart, points - self.corner[:, None])
         radii = np.abs(z)
-        at_corner = radii <= self.rounding * np.abs(self.chart).max()
-        z[at_corner] = radii[at_corner] = _AT_CORNER
-        logarithm = np.log(radii) + 1j * np.arctan2(z.imag, z.real)
-        bends = np.array([np.expm1(f * logarithm) / f if f else logarithm for f in self._fractions.tolist()])[
-            self._which
-        ]
-        terms = wirtinger(self.chart, operator)
-        highest = max(order for order, _ in terms)
-        lowest = min(self._whole.min() - highest, 0)
-        table = _integer_powers(z, lowest, max(self._whole.max(), self.bars.max()))
+        if (at_corner := radii <= self._near).any():
+            z[at_corner] = radii[at_corner] = _AT_CORNER
+        logarithm = np.empty_like(z)
+        logarithm.real, logarithm.imag = np.log(radii), np.arctan2(z.imag, z.real)
+        bends = np.array([_less_one(f * logarithm) / f if f else logarithm for f in self._fractions])
+        return z, bends if len(bends) == 1 else bends.take(self._which, axis=0)
 
-        # The derivative of order a is z^(m - a) * (falling*bend + rest). For m < 0, z^m is no polynomial, so it stays.
-        fraction, whole = self._fractions[self._which], self._whole
-        falling, falling_whole = np.ones(len(whole)), 1.0 * (whole >= 0)
-        rest = np.where(whole >= 0, 0.0, 1 / np.where(fraction, fraction, 1))
-        total: Any = 0
-        for order in range(highest + 1):
-            factor: Any = 0
-            for (own, bars), coefficient in terms.items():
-                if own == order and bars <= self.bars.max():
-                    if self.bars.any():
-                        ways = np.array([math.perm(k, bars) for k in self.bars.tolist()], dtype=float)[:, None]
-                        coefficient = ways * coefficient * table[np.maximum(self.bars - bars, 0) - lowest].conj()
-                    factor = factor + coefficient
-            if np.any(factor):
-                bent = falling[:, None] * bends + rest[:, None] if order or rest.any() else bends
-                total = total + table[whole - order - lowest] * bent * factor
-            rest = rest * (self.exponents - order) + falling_whole
-            falling, falling_whole = falling * (self.exponents - order), falling_whole * (whole - order)
-        return total + np.zeros(bends.shape) if np.ndim(total) == 0 else total
+    @kept_with_points
+    def _by_z(self, points: Array, order: int) -> tuple[Array, Array]:
+        """That derivative of the factors without conj(z), and the powers of z from 0 on."""
+        z, bends = self._bends(points)
+        lowest, whole = self._lowest - order, self._whole
+        table = _integer_powers(z, lowest, self._highest)
+        if order or self._lowest:
+            # It is z^(m - order) * (falling*bend + rest). For m < 0, z^m is no polynomial, so it stays.
+            falling, falling_whole = np.ones(len(whole)), 1.0 * (whole >= 0)
+            rest = (whole < 0) / np.where(self._fraction, self._fraction, 1)
+            for taken in range(order):
+                rest = rest * (self.exponents - taken) + falling_whole
+                falling, falling_whole = falling * (self.exponents - taken), falling_whole * (whole - taken)
+            bends = falling[:, None] * bends + rest[:, None]
+        values = table.take(whole - self._lowest, axis=0)
+        values *= bends
+        return values, table[-lowest:]
+
+    @kept_with_points
+    def _derivative(self, points: Array, order: int, bars: int) -> Array:
+        values, powers = self._by_z(points, order)
+        if not self._most_bars:
+            return values
+        factors = powers[: self._most_bars + 1].conj().take(self.bars - bars, axis=0, mode="clip")
+        factors *= values
+        if bars:
+            factors *= _falling(self._bars, bars)
+        return factors
+
+
+def _less_one(exponents: Array) -> Array:
+    """exp(exponents) - 1, from real functions, which are several times faster than the complex expm1."""
+    growth, tangent = np.expm1(exponents.real), np.tan(exponents.imag / 2)
+    sine = 2 * tangent / (1 + tangent * tangent)
+    found = np.empty_like(exponents)
+    found.imag = sine = (growth + 1) * sine
+    found.real = growth - sine * tangent
+    return found

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,7 +11,8 @@ from scipy import special
 
 from radialis.arrays import Array, Operator, Orders
 from radialis.network.family import Family, by_patch
-from radialis.network.powers import wirtinger
+from radialis.network.kept import kept_with_points
+from radialis.network.powers import is_complex, real_and_imaginary, wirtinger
 
 _BLOCK = 8000  # sources times points at a time, to stay in the cache
 
@@ -108,24 +109,57 @@ class Sources(Family):
 class BiharmonicSources(Sources):
     """r^2 log(r)/2, in the plane. With z for the offset, few of its derivatives by z and conj(z) are left."""
 
-    def _source_rows(self, points: Array, operator: Operator) -> Array:
-        chart = self.kernel.chart[0] + 1j * self.kernel.chart[1]
-        z = (chart @ points)[None] - (chart @ self.centres)[:, None]
-        if any(np.iscomplexobj(coefficient) for coefficient in operator.values()):
-            real, imaginary = ({orders: part(c) for orders, c in operator.items()} for part in (np.real, np.imag))
-            return self._source_rows(points, real) + 1j * self._source_rows(points, imaginary)
-        terms, squares, total = wirtinger(chart, operator), z.real**2 + z.imag**2, np.zeros(z.shape)
-        powers, logarithm = [z, z.conj() / squares], np.log(squares) / 4 if min(map(max, terms)) < 2 else 0.0
-        for (order, bars), coefficient in terms.items():
-            if order == bars < 2:
-                total += np.real(coefficient) * (logarithm + 0.5 if order else squares * logarithm)
-            elif bars < min(order, 2):  # it comes with its conjugate
-                while len(powers) < order:
-                    powers.append(powers[-1] * powers[1])
-                factor = (-1) ** order * math.factorial(order - 2) / 2 if order > 1 else 2
-                value = (powers[order - 1] if order > 1 else logarithm + 0.25) * (factor * coefficient)
-                total += (value if bars else value * z.conj()).real
+    def __init__(self, kernel: Kernel, centres: Array) -> None:
+        super().__init__(kernel, centres)
+        self._chart = kernel.chart[0] + 1j * kernel.chart[1]
+
+    def rows(self, points: Array, operator: Operator) -> Array:
+        if is_complex(operator):
+            real, imaginary = real_and_imaginary(operator)
+            return self.rows(points, real) + 1j * self.rows(points, imaginary)
+        total = np.zeros((len(self.finest), points.shape[1]))
+        for table, coefficient in self._terms(points, operator):
+            total += table * coefficient
+        return self._mixing @ total
+
+    def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
+        if is_complex(operator):
+            return by_patch(weights, self.rows(points, operator), stops)
+        strengths, total = weights @ self._mixing, np.zeros((len(weights), points.shape[1]), weights.dtype)
+        for table, coefficient in self._terms(points, operator):
+            total += by_patch(strengths * coefficient, table, stops)
         return total
+
+    def _terms(self, points: Array, operator: Operator) -> Iterator[tuple[Array, Any]]:
+        """Real tables (source, point) with their factors. Each derivative comes with its conjugate."""
+        for (order, bars), coefficient in wirtinger(self._chart, operator).items():
+            if bars <= min(order, 1):
+                parts = self._derivative(points, order, bars)
+                yield from zip(parts, (coefficient.real, -coefficient.imag), strict=False)
+
+    @kept_with_points
+    def _offsets(self, points: Array) -> tuple[Array, Array, Array]:
+        """The parts of z, and its square length."""
+        x, y = (self.kernel.chart @ points)[:, None] - (self.kernel.chart @ self.centres)[:, :, None]
+        return x, y, x * x + y * y
+
+    @kept_with_points
+    def _derivative(self, points: Array, order: int, bars: int) -> tuple[Array, ...]:
+        """Its real and its imaginary part, doubled unless it is real."""
+        x, y, squares = self._offsets(points)
+        if order == bars:
+            return (np.log(squares) / 4 + 0.5,) if order else (squares * (self._derivative(points, 1, 1)[0] - 0.5),)
+        if order == 1:
+            factor = 2 * self._derivative(points, 1, 1)[0] - 0.5
+            return factor * x, -factor * y
+        if not bars:
+            real, imaginary = self._derivative(points, order, 1)
+            return real * x + imaginary * y, imaginary * x - real * y
+        if order == 2:
+            factor = 0.5 / squares
+            return factor * x, -factor * y
+        (real, imaginary), factor = self._derivative(points, order - 1, 1), (2 - order) / squares
+        return (real * x + imaginary * y) * factor, (imaginary * x - real * y) * factor
 
 
 def _bumped(powers: Orders, axis: int, change: int) -> Orders:

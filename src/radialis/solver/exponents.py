@@ -1,7 +1,7 @@
 """The powers of the distance that a block's potential may have at a corner, from the conditions on its rays."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from radialis.network.powers import wirtinger
 _CELL = 0.8  # the side of the squares in which roots are sought
 _RADIUS = 0.75
 _SAMPLES = 64
+_WITNESSES = np.array([0.71 + 0.53j, 1.37 + 0.29j, 0.43 + 1.13j, 2.59 + 0.61j])
 _WIDEST = 3  # squares along the imaginary axis; a larger imaginary part comes with a large real one
 
 
@@ -25,9 +26,9 @@ Condition = Sequence[tuple[int, complex, Operator]]  # a sum of terms: a sector'
 
 
 def corner_exponents(
-    sectors: Sequence[Sector], conditions: Sequence[Condition], low: float, high: float
+    sectors: Sequence[Sector], conditions: Sequence[Condition], low: float, high: float, known: dict[Any, Any]
 ) -> list[complex]:
-    """Those with a real part between `low` and `high`, and no negative imaginary part."""
+    """Those with a real part between `low` and `high`, and no negative imaginary part. `known` keeps them."""
     width = len(conditions) // len(sectors)
     # An entry is (constant + slope*power) * exp(power*logarithm), where power is nu less the condition's order.
     entries = np.zeros((3, len(conditions), len(conditions)), dtype=complex)
@@ -49,7 +50,12 @@ def corner_exponents(
         powers = exponents[..., None, None] - orders
         return np.linalg.det((constants + powers * slopes) * np.exp(powers * logarithms))
 
-    return [root for root in _roots(determinant, low, high) if root.real <= high]
+    # A turned or mirrored corner has other entries, but the same determinant up to a factor.
+    first, *others = determinant(low + _WITNESSES)
+    key = low, high, (np.round(np.array(others) / first, 9) + 0).tobytes() if abs(first) > 1e-8 else entries.tobytes()
+    if key not in known:
+        known[key] = [root for root in _roots(determinant, low, high) if root.real <= high]
+    return known[key]
 
 
 def _roots(function: Callable[[Array], Array], low: float, high: float) -> list[complex]:

@@ -116,7 +116,8 @@ class Neurons:
                 continue
             (sources,) = rings
             if potential.is_repeated:
-                self.exact += [derived(BiharmonicSources(sources.kernel, sources.centres), own) for own in columns]
+                potentials = BiharmonicSources(sources.kernel, sources.centres)
+                self.exact += [derived(potentials, own) for own in columns]
             if len(columns) == 1:
                 self.exact.append(derived(sources, columns[0]))
 

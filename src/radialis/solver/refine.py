@@ -74,7 +74,7 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
     layout, widths = patch.fit.layout, np.array(patch.widths)[:, None]
     points, squares = estimate.residual_map(number)
     near = {c: squares[(np.abs(points - c.point[:, None]) < 0.1 * widths).all(axis=0)].sum() for c in patch.nearby}
-    if waking := [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners]:
+    if waking := [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners and corner]:
         for corner in waking:
             corner.is_active = True
         patch.enrich(patch.degree)

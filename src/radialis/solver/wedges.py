@@ -31,7 +31,7 @@ _REACH = 5.5  # how far beyond finite energy the exponents are taken
 
 
 class Meeting:
-    """The sectors round a point, counter-clockwise. `exponents` has those of each block's potential that are known."""
+    """The sectors round a point, counter-clockwise."""
 
     def __init__(self, linear: LinearProblem, sectors: Sequence[Corner], known: dict[Any, list[complex]]) -> None:
         """`known` keeps the exponents of meetings that are alike."""
@@ -111,10 +111,9 @@ class Meeting:
             ]
             conditions = [own for terms in self._conditions if (own := self._on_potentials(terms, potentials))]
             if len(conditions) == 2 * sum(len(sector.charts) + sector.is_repeated for sector in sectors):
-                if (key := _likeness(sectors, conditions)) not in self._known:
-                    least = _least(self.linear.structure, potentials[0])
-                    self._known[key] = corner_exponents(sectors, conditions, least - 0.03, least + _REACH)
-                found.append((potentials, sectors, self._known[key]))
+                least = _least(self.linear.structure, potentials[0])
+                exponents = corner_exponents(sectors, conditions, least - 0.03, least + _REACH, self._known)
+                found.append((potentials, sectors, exponents))
         return found
 
     def _on_potentials(self, terms: list[tuple[int, complex, Row]], potentials: list[Potential]) -> Condition:
@@ -144,33 +143,43 @@ class Wedge(CornerTerms):
 
     def __init__(self, meeting: Meeting, number: int, core: float = 0.0) -> None:
         super().__init__(linear := meeting.linear, meeting.sectors[number])
-        self._meeting, self.core = meeting, core
+        self._meeting, self._number, self.core = meeting, number, core
         self.chart = np.array([1, 1j]) / meeting.bisectors[number]
         # Crowded nodes would see only the rounding of a value, or of a plate's shear.
         self.fixes_value = [wall is not None and (not wall.order or wall.order > 2) for wall in self.walls]
-        self._blocks = [(own[number], sectors[number].charts, found) for own, sectors, found in meeting.blocks]
-        self.is_exact = linear.is_principal and all(potential.is_precise for potential, _, _ in self._blocks)
-        # By how much the strongest singular term exceeds finite energy. Below 1, the stresses are infinite.
-        self._excess = min(
-            (
-                nu.real - _least(linear.structure, own)
-                for own, _, found in self._blocks
-                for nu in found
-                if not _is_whole(nu)
-            ),
-            default=math.inf,
-        )
         self.free = free_corners(linear, self.corner) if all(self.walls) else []
-        self.is_active = bool(self.free) or (
-            bool(self._blocks) and (self.jumps or self._excess < 1.6 or self.corner.is_blend)
-        )
+        # Where a convex corner has every value fixed, the stresses are finite, so its terms can wait.
+        self.is_mild = self.corner.angle < 2 and not core and max(linear.structure.orders) == 2
+        self.is_mild &= linear.structure.count == 2 + len(linear.structure.multipliers) and not linear.contacts
+        self.is_mild &= all(wall and not wall.order and len(wall.equations) == 2 for wall in self.walls)
+        is_singular = self.jumps or self.corner.is_blend or (not self.is_mild and self._excess < 1.6)
+        self.is_active = bool(self.free) or (is_singular and bool(self._blocks))
 
     def __bool__(self) -> bool:
+        """Whether it has any terms to give."""
         return bool(self._blocks or self.free)
+
+    @cached_property
+    def _blocks(self) -> list[tuple[Potential, Sequence[Array], list[complex]]]:
+        number = self._number
+        return [(own[number], sectors[number].charts, found) for own, sectors, found in self._meeting.blocks]
+
+    @cached_property
+    def is_exact(self) -> bool:  # type: ignore[override]
+        return self.linear.is_principal and all(potential.is_precise for potential, _, _ in self._blocks)
+
+    @cached_property
+    def _excess(self) -> float:
+        """By how much the strongest singular term exceeds finite energy. Below 1, the stresses are infinite."""
+        structure = self.linear.structure
+        every = (
+            nu.real - _least(structure, own) for own, _, found in self._blocks for nu in found if not _is_whole(nu)
+        )
+        return min(every, default=math.inf)
 
     @property
     def unbounded(self) -> list[int]:
-        return self.linear.structure.multipliers if self.jumps or self._excess < 1 else []
+        return self.linear.structure.multipliers if self.is_active and (self.jumps or self._excess < 1) else []
 
     @cached_property
     def jumps(self) -> bool:
@@ -228,13 +237,6 @@ def _is_whole(exponent: complex) -> bool:
     return abs(exponent - round(exponent.real)) <= _WHOLE
 
 
-def _likeness(sectors: list[Sector], conditions: list[Condition]) -> Any:
-    terms = [term for condition in conditions for term in condition]
-    numbers = [value for sector in sectors for value in np.ravel(sector.charts)]
-    numbers += [value for _, direction, operator in terms for value in (direction, *operator.values())]
-    return tuple((number, *operator) for number, _, operator in terms), np.round(numbers, 11).tobytes()
-
-
 def keeps_its_operator(linear: LinearProblem) -> bool:
     """Whether the highest coefficients are free of derivatives, which an infinite strain would change."""
     terms = zip(linear.interior.terms, linear.interior.coefficients, strict=True)
@@ -247,4 +249,5 @@ def wedges(linear: LinearProblem, corners: Sequence[Corner]) -> list[CornerTerms
     known: dict[Any, list[complex]] = {}
     entries, corners = linear.problem.conditions, corners if keeps_its_operator(linear) else []
     corners = [own for own in corners if not (is_axis(entries[own.leaving]) or is_axis(entries[own.arriving]))]
-    return [wedge for corner in corners if (wedge := Wedge(Meeting(linear, [corner], known), 0))]
+    found = [Wedge(Meeting(linear, [corner], known), 0) for corner in corners]
+    return [wedge for wedge in found if wedge.is_mild or wedge]
