@@ -33,6 +33,7 @@ def are_strained(estimate: Estimate, tol: float) -> Array:
 class Forward(Refinement):
     """Loads that do not balance are no fault here, since the unknowns may yet balance them."""
 
+    drift = 0.0  # the factors give the sensitivities too
     estimate: Estimate
     solution: Solution
 

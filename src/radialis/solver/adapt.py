@@ -24,7 +24,7 @@ from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress, explain
 from radialis.solver.junctions import add_junctions
 from radialis.solver.linear import LinearProblem
-from radialis.solver.newton import Newton, harmless
+from radialis.solver.newton import Newton, harmless, is_settled
 from radialis.solver.patches import Tiling, TooLargeError
 from radialis.solver.planning import cut_at_layers, cut_at_switches, enrich_lone_patch
 from radialis.solver.posedness import check_type
@@ -39,11 +39,14 @@ _FEW_PATCHES = 30
 _START_TOL = 1e-3
 
 
+def _first_degree(linear: LinearProblem, tol: float) -> int:
+    digits = min(max(-math.log10(tol), 3), 12)
+    return 2 * round(3.2 + 0.42 * digits) + 4 * (linear.dimension == 1) + 2 * (max(linear.structure.orders) > 2)
+
+
 def first_tiling(linear: LinearProblem, tol: float) -> Tiling:
     """One patch for each material of each piece, of the degree that suits the tolerance."""
     check_type(linear)
-    digits = min(max(-math.log10(tol), 3), 12)
-    extra = 4 * (linear.dimension == 1) + 2 * (max(linear.structure.orders) > 2)
     if linear.dimension == 3:
         from radialis.solver.solids.tiling import SolidTiling  # plane problems start sooner without it
 
@@ -53,13 +56,15 @@ def first_tiling(linear: LinearProblem, tol: float) -> Tiling:
 
         tiling = SparseTiling(linear, tol)
     else:
-        tiling = Tiling(linear, 2 * round(3.2 + 0.42 * digits) + extra, tol)
+        tiling = Tiling(linear, _first_degree(linear, tol), tol)
     cut_at_switches(tiling)
     add_junctions(tiling)
     return tiling
 
 
 class Refinement:
+    drift = 0.02  # the share by which the factors behind a nonlinear problem's estimate may be off
+
     def __init__(self, linear: LinearProblem, tol: float) -> None:
         self._problem, self._tol = linear.problem, tol
         self._tiling = tiling = first_tiling(linear, tol)
@@ -75,9 +80,26 @@ class Refinement:
         survey(tiling, max(tol, _START_TOL) if linear.has_rough_start else tol, None)
 
     def run(self) -> Solution:
+        if self.newton and not self._rounds and self._tiling.linear.dimension == 2:
+            self._approach()
         while True:
             if solution := self._judge(self._solve(self._tol)):
                 return solution
+
+    def _approach(self) -> None:
+        """Take Newton's first steps, which are far from the root anyway, with few neurons."""
+        tiling, least = self._tiling, _first_degree(self._tiling.linear, 1.0)
+        degrees = {patch: patch.degree for patch in tiling.patches.values()}
+        if min(degrees.values()) <= least + 2:
+            return
+        for patch, degree in degrees.items():
+            patch.enrich(degree - tiling.degree + least)
+        estimate = self._solve(self._tol)
+        if estimate.error > self._tol:
+            refine(tiling, estimate, self._excesses(estimate, {}, self._tol))
+        for patch, degree in degrees.items():
+            patch.enrich(max(patch.degree, degree))
+        survey(tiling, self._tol, estimate.size)
 
     def follow(self, tol: float) -> None:
         """Find a root to a loose tolerance, with no regard for the reports."""
@@ -95,12 +117,13 @@ class Refinement:
                 tiling.drop_fits()
             system = System(tiling, self._fitter.batches(tiling.patches.values(), levels), anchors.springs)
             constrained = Constrained(system, anchors.residuals, anchors.fix_levels, levels, tol)
-            estimate = Estimate(constrained, self._scaling, levels, tol)
+            estimated = partial(Estimate, constrained, self._scaling, levels, tol, None)
+            estimate = estimated(None)
+            if self.newton:
+                estimate = self.newton.step(estimate, tol, estimated)
             _log.debug(
                 "%d patches, %d neurons: error %.1e", len(system.patches), system.patchwork.neuron_count, estimate.error
             )
-            if self.newton:
-                self.newton.step(estimate, tol)
             self._announce(estimate)
             if self._scaling.update(estimate.true_sizes):
                 tiling.drop_fits()
@@ -108,10 +131,9 @@ class Refinement:
                 continue
             if self.newton is None:
                 return estimate
-            # Patches that are too poor for the tolerance are not worth an exact root, or may have none.
-            is_poor = estimate.error > tol and self.newton.error < 0.01 * estimate.absolute_error
             is_useless = estimate.error > 0.3 and len(system.patches) < _FEW_PATCHES
-            if is_poor or is_useless or self.newton.error <= harmless(estimate, tol):
+            is_current = estimate.error > tol or self.newton.drift <= self.drift
+            if is_useless or (is_current and is_settled(self.newton.error, estimate, tol)):
                 return estimate
 
     def _announce(self, estimate: Estimate) -> None:

@@ -85,6 +85,12 @@ class Sides(NamedTuple):
     misfits: list[Array]  # for each batch, shape (patch, row): what no neuron fits
     offsets: list[Array | None]  # for each batch, if any: those of `Seams`, shape (2, patch, port entry)
 
+    def less(self, other: "Sides") -> "Sides":
+        def minus(own: Any, theirs: Any) -> Any:
+            return own if theirs is None else -theirs if own is None else own - theirs
+
+        return Sides(*(list(map(minus, *pair)) for pair in zip(self, other, strict=True)))
+
 
 def stacked_sides(batches: list[Batch], side_of: Callable[[Patch], tuple[Array, Array, Any]]) -> Sides:
     """From each patch's own load, misfit and offsets."""

@@ -1,6 +1,7 @@
 """Meeting the constraints. Each holds a spring in the join, whose far end moves until it is met."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -29,15 +30,25 @@ class Constrained:
         self.is_steady = all(is_linear_quantity(own) and not graph.depends_on(own, graph.TIME) for own in residuals)
         self._takes_one_step = fix_levels and all(map(is_linear_quantity, residuals))
 
+    @cached_property
+    def _pulled(self) -> State:
+        """The solutions for a pull on each spring."""
+        system, count = self.system, len(self._residuals)
+        return system.solve([np.zeros((count, *own.shape[1:]), own.dtype) for own in self._like], (), np.eye(count))
+
+    @cached_property
+    def _reach(self) -> Array:
+        """Their sizes, shape (spring, component)."""
+        system = self.system
+        return system.average([np.abs(own) ** 2 for own in system.sample(system.weights(self._pulled.loads))]) ** 0.5
+
     def solve_data(self, sides: Sides) -> State:
         """Newton's method on the constraints, which need not be linear."""
         state, system, count = self.system.solve(sides.loads, sides.offsets), self.system, len(self._residuals)
         if not count:
             return state
-        self._pulled = system.solve(
-            [np.zeros((count, *own.shape[1:]), own.dtype) for own in sides.loads], (), np.eye(count)
-        )
-        reach = system.average([np.abs(own) ** 2 for own in system.sample(system.weights(self._pulled.loads))]) ** 0.5
+        self._like = sides.loads
+        reach = self._reach
         misfit = max(np.linalg.norm(own, axis=1).max() for own in system.misfits(sides, state))
         slack = self._slack(state, misfit * reach.max(axis=0))
         for _ in range(_STEPS):

@@ -42,7 +42,7 @@ def noise(shape: tuple[int, ...], seed: int) -> Array:
 
 
 def _lengths(values: Array) -> Array:
-    return np.sqrt(np.einsum("...n,...n->...", values, values.conj()).real)
+    return np.sqrt(np.vecdot(values, values).real)
 
 
 def _source_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array) -> Array:
@@ -73,7 +73,7 @@ def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, m
 
         return Defects(*weak_defects(batch, load, misfit, noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)))
     scaled = weights * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
-    rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.layout.network.damping)
+    rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.fits[0].damping)
     residual, coarse = np.sqrt(np.maximum(_lengths(misfit) ** 2 - penalty**2, 0)), batch.layout.coarse
     gain = _lengths(load[:, coarse:])
     # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.

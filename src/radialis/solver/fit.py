@@ -10,7 +10,7 @@ from radialis.arrays import Array
 from radialis.solver.layout import Layout
 from radialis.watch import check_time
 
-_MEAN_WEIGHT = 10.0  # a residual's mean is a net source, whose effect spreads far
+MEAN_WEIGHT = 10.0  # a residual's mean is a net source, whose effect spreads far
 
 
 class Fit:
@@ -26,6 +26,7 @@ class Fit:
     """
 
     response: Array
+    damping: Any = 0.0  # the penalty on each neuron's scaled weight
     doubt = 1.0  # how many times larger than it looks its error may be, for the points that its rows have
     springs: tuple[Array, Array] | None = None  # of a patch with no seams: the load of each pull, and each mean's row
 
@@ -34,25 +35,32 @@ class Fit:
 
         The first means are those of the equations. `scales` are the components' sizes.
         """
+        self._scale(layout, [rows], scales)
+        self.damping = layout.network.damping
+        self._factorise(np.diag(self.damping[layout.order].astype(rows.dtype)).T, rows, means)
+        even = self._means[: len(scales)] / (MEAN_WEIGHT - 1) ** 0.5  # in each equation, a residual of size 1
+        self.load_of_source = self.rotate(even)[0]
+
+    def _scale(self, layout: Layout, parts: list[Array], scales: Array) -> None:
+        """Give each neuron the size 1, over all `parts` of its rows."""
         check_time()
-        self.layout, self.count = layout, len(rows)
-        sizes = np.sqrt(np.einsum("nr,nr->n", rows, rows.conj()).real + scales**-2.0 @ layout.mean_squares)
+        self.layout, self.count = layout, len(parts[0])
+        sizes = np.sqrt(sum([np.vecdot(own, own).real for own in parts], scales**-2.0 @ layout.mean_squares))
         for family, span in zip(layout.network.families, layout.network.slices, strict=True):
             if family.shares_scale:
                 sizes[span] = sizes[span].max()
         self.sizes = np.maximum(sizes, 1e-150)
-        rows /= self.sizes[:, None]
-        self._means = (
-            means * np.sqrt((_MEAN_WEIGHT - 1) / np.maximum(np.einsum("mr,mr->m", means, means), 1e-300))[:, None]
-        )
+        for own in parts:
+            own *= 1 / self.sizes[:, None]
+
+    def _factorise(self, triangle: Array, rows: Array, means: Array) -> None:
+        """`rows` go below a triangle (row, neuron), whose neurons are in the layout's order."""
+        self._means = means * np.sqrt((MEAN_WEIGHT - 1) / np.maximum(np.vecdot(means, means), 1e-300))[:, None]
         rows += (rows @ self._means.T) @ self._means
-        self._tpqrt, self._tpmqrt, self._trtrs = get_lapack_funcs(("tpqrt", "tpmqrt", "trtrs"), (rows,))
+        tpqrt, self._tpmqrt, self._trtrs = get_lapack_funcs(("tpqrt", "tpmqrt", "trtrs"), (rows,))
         self._adjoint = "C" if rows.dtype.kind == "c" else "T"
-        damping = np.diag(layout.network.damping[layout.order].astype(rows.dtype)).T
-        block = min(16 if self.count < 250 else 32, self.count)
-        self._triangle, self._reflectors, self._blocks, _ = self._tpqrt(0, block, damping, rows[layout.order].T, 1, 1)
-        even = self._means[: len(scales)] / (_MEAN_WEIGHT - 1) ** 0.5  # in each equation, a residual of size 1
-        self.load_of_source = self.rotate(even)[0]
+        block = min(16 if self.count < 400 else 32, self.count)
+        self._triangle, self._reflectors, self._blocks, _ = tpqrt(0, block, triangle, rows[self.layout.order].T, 1, 1)
         self.masses: dict[int, tuple[Array, Array]] = {}
         self.shifted: dict[complex, Fit] = {}
         self.joined: dict[Any, Array] = {}  # the join's matrix for each arrangement of neighbours
@@ -74,13 +82,14 @@ class Fit:
         self._close()
 
     def _take_entries(self, entry: Array, extra: int) -> None:
-        nodes, rows = len(entry), len(self._reflectors)
-        sides = np.zeros((nodes + extra, rows), dtype=self._triangle.dtype)
-        sides[:nodes, rows - entry.shape[1] :] = entry
-        self.load_of_entry, self._misfit_of_entry = self.rotate(sides)
+        self._used = used = entry.any(axis=1).nonzero()[0]  # a box has ports on its walls too
+        sides = np.zeros((len(used), len(self._reflectors)), dtype=self._triangle.dtype)
+        sides[:, -entry.shape[1] :] = entry.take(used, axis=0)
+        self.load_of_entry = np.zeros((len(entry) + extra, self.count), dtype=sides.dtype)
+        self.load_of_entry[used], self._misfit_of_entry = self._reflect(None, sides)
 
     def entry_misfits(self, entries: Array) -> Array:
-        return entries @ self._misfit_of_entry
+        return entries.take(self._used, axis=1) @ self._misfit_of_entry
 
     def on_loads(self, rows: Array) -> Array:
         """Shape (neuron, row), for loads in place of weights."""
@@ -114,22 +123,29 @@ class Fit:
 
     def rotate(self, sides: Array) -> tuple[Array, Array]:
         """Right sides (side, row) to their loads (side, neuron), and what no neuron fits (side, row)."""
+        return self._reflect(None, sides)
+
+    def _reflect(self, first: Array | None, sides: Array) -> tuple[Array, Array]:
+        """`first` (side, neuron) has the right sides of the triangle's rows, if they are not zero."""
+        first = np.zeros((len(sides), self.count), dtype=self._triangle.dtype) if first is None else first
         sides = sides + (sides @ self._means.T) @ self._means
-        loads = np.zeros((self.count, len(sides)), dtype=self._triangle.dtype, order="F")
-        loads, misfits, _ = self._tpmqrt(
-            0, self._reflectors, self._blocks, loads, sides.T, trans=self._adjoint, overwrite_a=1
-        )
+        if not len(sides):
+            return first, sides
+        loads, misfits, _ = self._tpmqrt(0, self._reflectors, self._blocks, first.T, sides.T, "L", self._adjoint, 1, 1)
         return loads.T, misfits.T
+
+    def _reflect_back(self, misfits: Array) -> tuple[Array, Array]:
+        loads = np.zeros((self.count, len(misfits)), dtype=self._triangle.dtype)
+        first, sides, _ = self._tpmqrt(0, self._reflectors, self._blocks, loads, misfits.T)
+        return first.T, sides.T
 
     def residuals(self, misfit: Array) -> Array:
         """The residual of each row, from the misfit that `rotate` gives."""
-        loads = np.zeros((self.count, 1), dtype=self._triangle.dtype)
-        return self._tpmqrt(0, self._reflectors, self._blocks, loads, misfit[:, None])[1][:, 0]
+        return self._reflect_back(misfit[None])[1][0]
 
     def on_rows(self, misfits: Array) -> Array:
         """The adjoint of `rotate` on misfits (side, row): a right side's product with these is that of its misfit."""
-        loads = np.zeros((self.count, len(misfits)), dtype=self._triangle.dtype)
-        sides = self._tpmqrt(0, self._reflectors, self._blocks, loads, misfits.T)[1].T
+        sides = self._reflect_back(misfits)[1]
         return sides + (sides @ self._means.T) @ self._means
 
     def weights(self, loads: Array) -> Array:

@@ -158,10 +158,8 @@ class Form:
         """What the linearisation leaves out of another field's residuals."""
         if self.is_linear:
             return np.zeros((len(self.equations), sites.points.shape[1]))
-        jets = {leaf.value: values for leaf, values in self._known(other, self._residuals[1], sites).items()}
-        found = self.residuals_of(other, sites) + _stacked(self._run(self._sources, sites), sites.points.shape[1])
-        for (row, jet), coefficient in zip(self.terms, self._run(self._coefficients, sites), strict=True):
-            found[row] -= coefficient * jets[jet]
+        found = _stacked(self._run(self._sources, sites), sites.points.shape[1])
+        found = found - self.unfrozen(sites, other, self.moment.parameters, 1)[0]
         found[[equation.is_linear for equation in self.equations]] = 0
         return found
 

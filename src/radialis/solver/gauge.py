@@ -2,6 +2,7 @@
 
 import cmath
 import copy
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -54,13 +55,21 @@ class Gauge:
             return
         directions = _directions(len(wavenumbers))
         self._waves = [_DECAYING * np.multiply.outer(k, own) for k, own in zip(wavenumbers, directions, strict=True)]
+        self._ones = np.ones(np.broadcast_shapes(*(wave.shape for wave in self._waves)))
         self._powers: dict[Any, Array] = {}
-        entries = np.broadcast_arrays(*(entry for row in equations for entry in self._symbol(row)))
-        symbol = np.stack(entries, axis=-1).reshape(*entries[0].shape, self._count, self._count)
-        is_singular = ~(np.abs(np.linalg.slogdet(symbol)[0]) > 0)
-        symbol[is_singular] = np.eye(self._count)
-        self._response = np.linalg.inv(symbol)  # shape (..., wave, component, equation)
-        effects = np.linalg.norm(self._response / scales[:, None], axis=-2)
+        entries = [entry for row in equations for entry in self._symbol(row)]
+        shape = np.broadcast_shapes(*{entry.shape for entry in entries})
+        symbol = np.empty((*shape, self._count, self._count), dtype=complex)
+        for number, entry in enumerate(entries):
+            symbol[..., number // self._count, number % self._count] = entry
+        is_singular = np.zeros(symbol.shape[:-2], dtype=bool)
+        try:
+            self._response = np.linalg.inv(symbol)  # shape (..., wave, component, equation)
+        except np.linalg.LinAlgError:
+            is_singular = ~(np.abs(np.linalg.slogdet(symbol)[0]) > 0)
+            symbol[is_singular] = np.eye(self._count)
+            self._response = np.linalg.inv(symbol)
+        effects = np.sqrt(np.einsum("...ce,c->...e", np.abs(self._response) ** 2, scales**-2.0))
         self._forces = np.where(is_singular[..., None] | (effects == 0), 0, 1 / np.maximum(effects, 1e-300))
 
     @property
@@ -76,6 +85,7 @@ class Gauge:
         part._wavenumbers = [_sliced(k, points, 0) for k in self._wavenumbers]
         if self._count > 1:
             part._waves, part._powers = [_sliced(wave, points, 1) for wave in self._waves], {}
+            part._ones = _sliced(self._ones, points, 1)
             part._response, part._forces = _sliced(self._response, points, 3), _sliced(self._forces, points, 2)
         return part
 
@@ -97,7 +107,7 @@ class Gauge:
         for component, operator in row.items():
             for orders, coefficient in operator.items():
                 if orders not in self._powers:
-                    factors = np.broadcast_arrays(*(w**order for w, order in zip(self._waves, orders, strict=True)))
-                    self._powers[orders] = np.prod(factors, axis=0)
+                    factors = (wave for wave, order in zip(self._waves, orders, strict=True) for _ in range(order))
+                    self._powers[orders] = math.prod(factors, start=self._ones)
                 found[component] = found[component] + np.asarray(coefficient)[..., None] * self._powers[orders]
         return found

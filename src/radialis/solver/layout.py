@@ -63,6 +63,7 @@ class Layout:
     """
 
     is_unit = False  # whether each patch stretches the layout from the unit box
+    is_modal = False  # whether it has one lattice of polynomials on the unit box
     is_weak = False  # whether its rows are tested by its neurons, not by themselves
     has_ring = False
     rows_kind: Any = None  # the class that builds its rows, if it has its own
@@ -86,6 +87,7 @@ class Layout:
         self._inner_tables: Tables = {}
         self._norm_tables: Tables = {}
         self._groups: dict[tuple[int, int], Array] = {}
+        self._entries: dict[int, Array] = {}
         self.coarse = len(network) - int(network.finest.sum())
 
     @cached_property
@@ -161,6 +163,12 @@ class Layout:
             self._groups[equations, channels] = (groups == np.arange(groups.max() + 1)[:, None]).astype(float)
         return self._groups[equations, channels]
 
+    def entries(self, channels: int) -> Array:
+        """`from_ports`, with each node's channels side by side."""
+        if channels not in self._entries:
+            self._entries[channels] = np.kron(self.from_ports, np.eye(channels)) if channels > 1 else self.from_ports
+        return self._entries[channels]
+
     @cached_property
     def nearness(self) -> Array:
         """Per node, one over the patch's half-width across its face; the same all along a face, so smooth there."""
@@ -232,6 +240,7 @@ class UnitLayout(Layout):
         lattices = {drop: Lattice([1.0] * dimension, degree - drop, sharpness, is_round=True) for drop in drops}
         network = Network([lattices[drop] for drop in drops], range(len(drops)))
         super().__init__(box, network, degree, degree + 2)
+        self.lattice, self.is_modal = lattices[drops[0]], len(drops) == 1 and not for_waves
         self._place_panels(box, [], [], panels)
         self._node_tables: Tables = {}
 

@@ -261,9 +261,10 @@ class LinearProblem:
     @cached_property
     def stretch(self) -> list[float]:
         """Per axis, what to multiply a length by for the operator to look isotropic."""
-        if self._scaled is None or not self.is_single:
+        if not self.is_single or self._scaled is None:
             return [1.0] * self.dimension
-        return [float(max(np.median(self._scaled[0][k, k].real), 1e-8) ** -0.5) for k in range(self.dimension)]
+        along = np.sort(self._scaled[0].diagonal().real, axis=0)  # shape (probe, axis)
+        return [max(own, 1e-8) ** -0.5 for own in along[len(along) // 2].tolist()]
 
     @cached_property
     def wavenumber(self) -> float:

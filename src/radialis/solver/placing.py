@@ -103,7 +103,7 @@ def scaled(row: Row, factor: Any) -> Row:
 def picked(rows: Sequence[Row], index: Any) -> list[Row]:
     """Operators with their arrays indexed."""
     return [
-        {j: {orders: c[index] if np.ndim(c) else c for orders, c in own.items()} for j, own in row.items()}
+        {j: {orders: c[index] if getattr(c, "ndim", 0) else c for orders, c in own.items()} for j, own in row.items()}
         for row in rows
     ]
 

@@ -1,15 +1,19 @@
 """Cuts that the shape and the equation's form call for, whatever the data."""
 
 import math
+import statistics
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from radialis.arrays import Array
 from radialis.geometry.curves import Ellipse, Line
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss
 from radialis.solver.forms import split_operator
+from radialis.solver.linear import LinearProblem
 from radialis.solver.neurons import outline_points, ray_crosses, round_holes, uses_ring
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 from radialis.solver.structure import is_axis
@@ -49,7 +53,7 @@ def cut_at_layers(tiling: Tiling, tol: float) -> None:
 
 
 def _grade(tiling: Tiling, component: int, tol: float) -> None:
-    linear = tiling.linear
+    linear, thicknesses = tiling.linear, cache(partial(_layer_thicknesses, tiling.linear, component))
     for face in range(2 * linear.dimension):
         axis, is_high = divmod(face, 2)
         for patch in list(tiling.patches.values()):
@@ -59,7 +63,7 @@ def _grade(tiling: Tiling, component: int, tol: float) -> None:
             wall = None if is_axis(linear.problem.conditions[piece.labels[face]]) else linear.walls[piece.labels[face]]
             if wall is None or (component, (0,) * linear.dimension, 0) not in (jet for _, jet in wall.terms):
                 continue  # a layer in the slope alone is faint
-            thickness = _layer_thickness(tiling, piece, face, component)
+            thickness = thicknesses(patch)[face]
             depths = [0.7 * tiling.degree**2 / math.log(3 / tol) * thickness]  # as deep as one lattice resolves
             while depths[-1] < 1.5 * thickness * math.log(3 / tol) < math.inf:
                 depths.append(3 * depths[-1])
@@ -69,17 +73,27 @@ def _grade(tiling: Tiling, component: int, tol: float) -> None:
                     patch = tiling.cut(patch, axis, start + inward * depth)[is_high]
 
 
-def _layer_thickness(tiling: Tiling, box: Box, face: int, component: int) -> float:
-    linear, (axis, is_high) = tiling.linear, divmod(face, 2)
-    operator = linear.rows[component][component]
+def _layer_thicknesses(linear: LinearProblem, component: int, patch: Patch) -> list[float]:
+    """At each face of a box."""
+    (nodes, normals), operator = _face_nodes(linear.dimension), linear.rows[component][component]
     if not linear.interior.is_constant:
-        points = box.faces[face].locate(gauss(4)[0][None]).points
-        points[axis] += 1e-9 * (box.high[axis] - box.low[axis]) * (1 - 2 * is_high)
+        points = np.array(patch.piece.low)[:, None] + np.array(patch.widths)[:, None] * nodes
         operator = linear.interior.operator(points, None, component)
     diffusion, wind, reaction = split_operator(operator, linear.dimension)
-    across, outflow = np.abs(diffusion[axis][axis]), np.real(wind[axis]) * (2 * is_high - 1)
-    rate = np.real(outflow + np.sqrt(outflow**2 + 4 * across * np.asarray(reaction, dtype=complex)))
-    return float(np.median(np.where(rate > 0, 2 * across / np.where(rate > 0, rate, 1), np.inf)))
+    across = np.abs(sum(diffusion[axis][axis] * normal**2 for axis, normal in enumerate(normals)))
+    outflow = sum(np.real(own) * normal for own, normal in zip(wind, normals, strict=True))
+    rate = np.real(outflow + np.sqrt(outflow**2 + 4 * across * reaction + 0j))
+    found = np.where(rate > 0, 2 * across / np.where(rate > 0, rate, 1), np.inf).reshape(2 * linear.dimension, -1)
+    return [statistics.median(own) for own in found.tolist()]
+
+
+@cache
+def _face_nodes(dimension: int) -> tuple[Array, Array]:
+    """Points just inside each face of the unit box in turn, and their normals."""
+    box = Box((0.0,) * dimension, (1.0,) * dimension, (None,) * 2 * dimension)
+    points = [face.locate(gauss(4)[0][None]).points for face in box.faces]
+    normals = (np.eye(dimension).repeat(2, axis=1) * np.tile([-1, 1], dimension)).repeat(points[0].shape[1], axis=1)
+    return np.concatenate(points, axis=1) - 1e-9 * normals, normals
 
 
 def simplified(tiling: Tiling, patches: list[Patch]) -> list[Patch]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from radialis.solver.fit import Fit
 from radialis.solver.gauge import Gauge
 from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
+from radialis.solver.modal import ModalFit
 from radialis.solver.placing import Placed, picked
 from radialis.solver.posedness import absorbs, damps
 from radialis.solver.seams import Seams, Source
@@ -196,12 +198,12 @@ class PointwiseRows:
                 layout.fill_outer(picked(outer, k), [], on_outer, on_outer[..., :0])
                 fit.add_mass(rate, rows)
 
-    def _blank_rows(self) -> tuple[Array, Array, Array]:
+    def _blank_rows(self, with_inner: bool = True) -> tuple[Array, Array, Array]:
         """Shape (neuron, row), and views (neuron, operator, point) of the inner and the outer rows."""
-        neurons, split = len(self.layout.network), self._inner_weights[:, 0].size
+        neurons, split = len(self.layout.network), self._inner_weights[:, 0].size * with_inner
         rows = np.zeros((neurons, split + self._outer_weights[:, 0].size), dtype=self._linear.dtype)
         outer = rows[:, split:].reshape(neurons, -1, len(self._outer)).swapaxes(1, 2)
-        return rows, rows[:, :split].reshape(neurons, len(self._inner), -1), outer
+        return rows, rows[:, :split].reshape(neurons, len(self._inner), split // len(self._inner)), outer
 
     def _on_levels(self, rows: list[Row], levels: Array, shape: tuple[int, ...]) -> Array:
         values = [sum(levels[j] * own.get(self._zero, 0.0) for j, own in row.items()) for row in rows]
@@ -216,9 +218,27 @@ class PointwiseRows:
         return float(np.abs(outer[nearest]).max(initial=0)) / self.layout.degree
 
     def _fit(self, k: int, factor: float) -> Fit:
-        layout, dtype, channels = self.layout, self._linear.dtype, len(self._outer)
-        (rows, inner, outer), neurons = self._blank_rows(), len(layout.network)
-        outlet = np.zeros((neurons, layout.port_nodes, channels), dtype=dtype)
+        layout, linear, channels = self.layout, self._linear, len(self._outer)
+        is_modal = layout.is_modal and linear.interior.is_constant
+        (rows, inner, outer), neurons = self._blank_rows(with_inner=not is_modal), len(layout.network)
+        outlet = np.zeros((neurons, layout.port_nodes, channels), dtype=linear.dtype)
+        outgoing = picked(self._outgoing, k) if self._seams else []
+        layout.fill_outer(picked(self._outer, k), outgoing, outer, outlet.swapaxes(1, 2))
+        means = layout.row_groups(len(self._inner), channels) * self._measures[k]
+        if is_modal:
+            operator = picked(self._inner, (k, 0))[0][0]
+            fit: Fit = ModalFit(layout, operator, rows, means[1:, -rows.shape[1] :], linear.scales)  # type: ignore[arg-type]
+        else:
+            self._fill_inner(k, inner)
+            fit = Fit(layout, rows, means, linear.scales)
+        if self._seams:
+            entry = layout.entries(channels) * self._entry_weights[k]
+            levels = np.array([level[k] for level in self._levels])
+            fit.couple(entry, outlet.reshape(neurons, -1), self._inward[k], self._conductance[k] / factor, levels)
+        return fit
+
+    def _fill_inner(self, k: int, inner: Array) -> None:
+        layout = self.layout
         layout.fill_inner(picked(self._inner, k), inner)
         for place, free in enumerate(layout.free, start=-len(layout.free)):
             (sites, weights), j = free.rule(layout.halves.max()), free.component
@@ -226,27 +246,21 @@ class PointwiseRows:
                 layout.network.rows(sites.points - layout.centre[:, None], row[j], j) for row in free.form.rows(sites)
             ]
             inner[:, j, place] = np.einsum("enp,ep->n", terms, weights) / self._linear.scales[j]
-        layout.fill_outer(
-            picked(self._outer, k),
-            picked(self._outgoing, k) if self._seams else [],
-            outer,
-            outlet.swapaxes(1, 2),
-        )
-        fit = Fit(layout, rows, self._means(k), self._linear.scales)
-        if self._seams:
-            seams = np.s_[..., k, -layout.seam_nodes :]
-            weights = (self._outer_weights[seams] * (self._kinds[seams] == _SEAM)).T.ravel()
-            entry = (np.kron(layout.from_ports, np.eye(channels)) if channels > 1 else layout.from_ports) * weights
-            levels = np.array([level[k] for level in self._levels])
-            fit.couple(entry, outlet.reshape(neurons, -1), self._inward[k], self._conductance[k] / factor, levels)
-        return fit
 
-    def _means(self, k: int) -> Array:
-        """Rows that integrate each residual over the inside and over each face."""
-        layout, equations, channels = self.layout, len(self._inner), len(self._outer)
-        weights = np.concatenate([self._inner_weights[:, k].ravel(), self._outer_weights[:, k].T.ravel()])
-        measures = np.concatenate([layout.volumes] * equations + [layout.lengths.repeat(channels)])
-        return layout.row_groups(equations, channels) * (measures / np.where(weights > 0, weights, np.inf))
+    @cached_property
+    def _entry_weights(self) -> Array:
+        """Of g in the rows that may lie on a seam, shape (patch, node and channel)."""
+        seams = np.s_[..., -self.layout.seam_nodes :]
+        weights = self._outer_weights[seams] * (self._kinds[seams] == _SEAM)
+        return weights.transpose(1, 2, 0).reshape(len(self._kinds), -1)
+
+    @cached_property
+    def _measures(self) -> Array:
+        """What integrates the residual of each row, shape (patch, row)."""
+        layout, parts = self.layout, (self._inner_weights.swapaxes(0, 1), self._outer_weights.transpose(1, 2, 0))
+        weights = np.concatenate([part.reshape(len(part), -1) for part in parts], axis=1)
+        measures = np.concatenate([layout.volumes] * len(self._inner) + [layout.lengths.repeat(len(self._outer))])
+        return measures / np.where(weights > 0, weights, np.inf)
 
     def _weights(self, sizes: list[Any], points: Array, measures: Array, normals: Array | None = None) -> Array:
         """Row weights (row, patch, point) under which the residual's length is like the error's H1 norm."""

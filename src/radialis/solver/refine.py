@@ -67,10 +67,12 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
     rho = min(max(residual / math.hypot(residual, estimate.gains[number]), 1e-3), 0.999)
     if patch.is_rough and (rho > 0.15 or not patch.corners):
         rho = max(rho, 0.5)
-    if rho < 0.15 and _add_neurons(tiling, patch, residual, rho, excess):
+    assert patch.fit is not None
+    # A box loses its tables with its first corner neurons, so a few more plain ones come first.
+    is_near = patch.fit.layout.is_unit and rho < _FAST and excess * rho**3 < 1
+    if (rho < 0.15 or is_near) and _add_neurons(tiling, patch, residual, rho, excess):
         return True
 
-    assert patch.fit is not None
     layout, widths = patch.fit.layout, np.array(patch.widths)[:, None]
     points, squares = estimate.residual_map(number)
     near = {c: squares[(np.abs(points - c.point[:, None]) < 0.1 * widths).all(axis=0)].sum() for c in patch.nearby}
@@ -118,8 +120,8 @@ def _add_neurons(tiling: Tiling, patch: Patch, residual: float, rho: float, exce
         spare = 6 if layout.is_unit else 10
     else:
         spare = 12
-    if layout.has_ring:
-        steps = min(steps, 4)
+    if layout.has_ring or not tiling.linear.is_single:  # too many would cost a system more than another round
+        steps = min(steps, 4 if layout.has_ring else 3)
     room = (tiling.degree + spare - patch.degree) // 2
     if not 0 < room >= 0.7 * steps or residual > patch.promised:  # a smooth solution's rate improves with the degree
         return False

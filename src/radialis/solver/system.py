@@ -135,10 +135,14 @@ class System:
         pairs = zip(values, self.batches, strict=True)
         return np.sum([np.einsum("spcn,pn->sc", own, batch.areas) for own, batch in pairs], axis=0) / self.volume
 
+    def normed(self, weights: list[Array]) -> Array:
+        """For each side, samples whose length is its root mean square, in units of the first field."""
+        pairs = zip(self.sample(weights), self.batches, strict=True)
+        units = 1 / (self.linear.scales[:, None] * self.volume**0.5)
+        return self._flat([own * (batch.areas[:, None] ** 0.5 * units) for own, batch in pairs])
+
     def norms(self, loads: Loads) -> Array:
-        """The root mean square of each side, in units of the first field."""
-        squares = self.average([np.abs(values) ** 2 for values in self.sample(self.weights(loads))])
-        return (squares @ self.linear.scales**-2.0) ** 0.5
+        return np.linalg.norm(self.normed(self.weights(loads)), axis=1)
 
     def means_and_spreads(self, values: list[Array]) -> tuple[Array, Array]:
         """For each component, of the first side of sampled values."""
