@@ -89,7 +89,8 @@ class Sides(NamedTuple):
         def minus(own: Any, theirs: Any) -> Any:
             return own if theirs is None else -theirs if own is None else own - theirs
 
-        return Sides(*(list(map(minus, *pair)) for pair in zip(self, other, strict=True)))
+        pairs: Any = zip(self, other, strict=True)
+        return Sides(*(list(map(minus, *pair)) for pair in pairs))
 
 
 def stacked_sides(batches: list[Batch], side_of: Callable[[Patch], tuple[Array, Array, Any]]) -> Sides:

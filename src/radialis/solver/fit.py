@@ -82,7 +82,7 @@ class Fit:
         self._close()
 
     def _take_entries(self, entry: Array, extra: int) -> None:
-        self._used = used = entry.any(axis=1).nonzero()[0]  # a box has ports on its walls too
+        self._used = used = np.flatnonzero(entry.any(axis=1))  # a box has ports on its walls too
         sides = np.zeros((len(used), len(self._reflectors)), dtype=self._triangle.dtype)
         sides[:, -entry.shape[1] :] = entry.take(used, axis=0)
         self.load_of_entry = np.zeros((len(entry) + extra, self.count), dtype=sides.dtype)

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from radialis.arrays import Array
 from radialis.threads import in_parallel
 
 _STRIP = 256  # columns of a front that one thread takes at a time
+_SMALL = 400  # unknowns, up to which a front's cost is in the count of its additions, not in their size
 Runs = list[tuple[int, int]]  # ranges of unknowns; a seam's are consecutive, so a block has few
 Block = tuple[Runs, Array]  # some unknowns, and the matrix among them
 Places = list[tuple[slice, slice]]  # stretches of a front's inner or outer unknowns, each with the block's own
@@ -48,14 +50,15 @@ def _indices(runs: Runs) -> Any:
     return np.concatenate([np.arange(*run) for run in runs]) if len(runs) > 1 else slice(*(runs or [(0, 0)])[0])
 
 
-def _placed(blocks: list[Block], inner: Runs, outer: Runs, limit: int) -> tuple[list[int], list[Any]]:
-    """The counts of inner and of outer unknowns, and each block's matrix with its places among both."""
-    starts, shifts, sizes, found = [], [], [0, 0], []
-    for side, runs in enumerate((inner, outer)):
+def _placed(blocks: list[Block], inner: Runs, outer: Runs, limit: int) -> list[tuple[Array, Places, Places]]:
+    """Each block's matrix, with its places among the inner and among the outer unknowns."""
+    starts, shifts, found = [], [], []
+    for runs in (inner, outer):
+        size = 0
         for start, end in runs:
             starts.append(start)
-            shifts.append(sizes[side] - start)
-            sizes[side] += end - start
+            shifts.append(size - start)
+            size += end - start
     for runs, block in blocks:
         places: tuple[Places, Places] = [], []
         position = 0
@@ -65,7 +68,24 @@ def _placed(blocks: list[Block], inner: Runs, outer: Runs, limit: int) -> tuple[
                 own = slice(position, position := position + end - start)
                 places[start >= limit].append((slice(start + shift, end + shift), own))
         found.append((block, *places))
-    return sizes, found
+    return found
+
+
+def _summed(blocks: list[Block], every: Runs, count: int, dtype: Any) -> tuple[Array, Places, Places]:
+    """One matrix, with its places. Rows and then columns are spread out, so a run is one addition, not one for each pair."""
+    starts, firsts = [start for start, _ in every], [0, *accumulate(end - start for start, end in every)]
+    whole = np.zeros((size := firsts[-1], size), dtype, order="F")
+    for runs, block in blocks:
+        places, position, tall = [], 0, np.zeros((size, len(block)), dtype, order="F")
+        for start, end in runs:
+            first = firsts[number := bisect_right(starts, start) - 1] + start - starts[number]
+            places.append((slice(first, first + end - start), slice(position, position := position + end - start)))
+        for place, own in places:
+            tall[place] = block[own]
+        for place, own in places:
+            target = whole[:, place]
+            target += tall[:, own]
+    return whole, [(slice(0, count), slice(0, count))], [(slice(0, size - count), slice(count, size))]
 
 
 def _within(places: Places, first: int, last: int) -> Places:
@@ -89,7 +109,8 @@ def merged(blocks: list[Block], limit: int, dtype: Any) -> tuple[Front, Block]:
     every = _joined(sorted(run for runs, _ in blocks for run in runs))
     inner = [(start, min(end, limit)) for start, end in every if start < limit]
     outer = [(max(start, limit), end) for start, end in every if end > limit]
-    (count, left), placed = _placed(blocks, inner, outer, limit)
+    count, left = (sum([end - start for start, end in runs]) for runs in (inner, outer))
+    placed = [_summed(blocks, every, count, dtype)] if count + left <= _SMALL else _placed(blocks, inner, outer, limit)
     getrf, getrs = _routines(dtype)
     # Fresh zeros that are first read, then written, would fault in each page twice.
     pivot, upper, lower, rest = (

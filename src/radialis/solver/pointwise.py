@@ -224,7 +224,7 @@ class PointwiseRows:
         outlet = np.zeros((neurons, layout.port_nodes, channels), dtype=linear.dtype)
         outgoing = picked(self._outgoing, k) if self._seams else []
         layout.fill_outer(picked(self._outer, k), outgoing, outer, outlet.swapaxes(1, 2))
-        means = layout.row_groups(len(self._inner), channels) * self._measures[k]
+        means = self._means(k)
         if is_modal:
             operator = picked(self._inner, (k, 0))[0][0]
             fit: Fit = ModalFit(layout, operator, rows, means[1:, -rows.shape[1] :], linear.scales)  # type: ignore[arg-type]
@@ -253,6 +253,10 @@ class PointwiseRows:
         seams = np.s_[..., -self.layout.seam_nodes :]
         weights = self._outer_weights[seams] * (self._kinds[seams] == _SEAM)
         return weights.transpose(1, 2, 0).reshape(len(self._kinds), -1)
+
+    def _means(self, k: int) -> Array:
+        """Rows that integrate each residual over the inside and over each face."""
+        return self.layout.row_groups(len(self._inner), len(self._outer)) * self._measures[k]
 
     @cached_property
     def _measures(self) -> Array:

@@ -175,7 +175,7 @@ class Wedge(CornerTerms):
         every = (
             nu.real - _least(structure, own) for own, _, found in self._blocks for nu in found if not _is_whole(nu)
         )
-        return min((nu.real - least for nu, least in every if not _is_whole(nu)), default=math.inf)
+        return min(every, default=math.inf)
 
     @property
     def unbounded(self) -> list[int]:
