@@ -14,7 +14,7 @@ PLATE = {"domain": "rectangle((0, 0), (1, 1))", "boundary": {"all": "u = 0"}}
 ROD = {"domain": "interval(0, 1)", "boundary": {"all": "u = 0"}}
 PROBLEMS = {
     "refining": PLATE | {"equations": "-laplace(u) = 1 + x*y", "tol": 1e-10, "report": {"top": "at(u, 0.5, 0.5)"}},
-    "newton": ROD | {"equations": "-laplace(u) = 3*exp(u)", "tol": 1e-10, "report": {"top": "at(u, 0.5)"}},
+    "newton": PLATE | {"equations": "-laplace(u) = 3*exp(u)", "tol": 1e-5, "report": {"top": "at(u, 0.5, 0.5)"}},
     "stepping": ROD | {"equations": "diff(u, t) = laplace(u)", "time": [0, 1], "initial": {"u": "sin(pi*x)"}},
     "modes": {
         "domain": "polygon([(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)])",

@@ -138,12 +138,13 @@ class Refinement:
 
     def _announce(self, estimate: Estimate) -> None:
         """Short of a root, the estimate covers only the linearised problem."""
-        stage, doubt = "refining", 0.0
+        stage, doubt, errors = "refining", 0.0, estimate.errors
         if self._tiling.linear.interior.relief:
             stage, doubt = "continuation", 1.0
         elif self.newton:
             stage, doubt = "newton", min(2 * self.newton.error / (estimate.size or 1.0), 1.0)
-        errors, self._rounds = estimate.errors + doubt, self._rounds + 1
+            errors = errors / max(1 - self.newton.drift, 0.1)
+        errors, self._rounds = errors + doubt, self._rounds + 1
         found = self._problem, estimate.approximation, self._tol, errors, doubt, estimate.system.left_out
         # A later round has seen more of the data, so it wins unless it is much worse.
         watch.keep(self._problem, partial(_unfinished, *found), math.log(errors.max() + 1e-16) - self._rounds)

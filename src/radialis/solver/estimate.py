@@ -79,7 +79,9 @@ def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, m
     # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
     rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
     size = residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
-    size *= (_BOX_SAFETY if batch.layout.is_unit else _SAFETY) * np.array([patch.doubt for patch in batch.patches])
+    floor = rounding + 10 * _ROUNDING * _lengths(load)  # a residual below this says nothing of a junction
+    size *= np.where(residual > floor, [patch.doubt for patch in batch.patches], 1.0)
+    size *= _BOX_SAFETY if batch.layout.is_unit else _SAFETY
     size *= np.array([fit.doubt for fit in batch.fits])[batch.fit_numbers]
 
     defects = noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)
@@ -97,7 +99,7 @@ def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, m
     signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))
     signs[1] += 0.03 * is_rough[:, None]  # along a jump, the errors of neighbours may well have one sign
     defects += np.einsum("dpe,pen->dpn", signs * doubts[:, None], sources) / sources.shape[1] ** 0.5
-    return Defects(defects, residual, gain, rounding + 10 * _ROUNDING * _lengths(load))
+    return Defects(defects, residual, gain, floor)
 
 
 class Estimate:

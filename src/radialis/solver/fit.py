@@ -26,7 +26,7 @@ class Fit:
     """
 
     response: Array
-    damping: Any = 0.0  # the penalty on each neuron's scaled weight
+    damping: Any = 3e-16  # the penalty on each neuron's scaled weight; without one, rounding acts so
     doubt = 1.0  # how many times larger than it looks its error may be, for the points that its rows have
     springs: tuple[Array, Array] | None = None  # of a patch with no seams: the load of each pull, and each mean's row
 

@@ -72,7 +72,7 @@ def _placed(blocks: list[Block], inner: Runs, outer: Runs, limit: int) -> list[t
 
 
 def _summed(blocks: list[Block], every: Runs, count: int, dtype: Any) -> tuple[Array, Places, Places]:
-    """One matrix, with its places. Rows and then columns are spread out, so a run is one addition, not one for each pair."""
+    """One matrix, with its places. Rows are spread out first, so that each run takes one addition."""
     starts, firsts = [start for start, _ in every], [0, *accumulate(end - start for start, end in every)]
     whole = np.zeros((size := firsts[-1], size), dtype, order="F")
     for runs, block in blocks:
