@@ -80,7 +80,7 @@ def test_a_time_limit_may_strike_anywhere(stage, monkeypatch):
         with pytest.raises(radialis.StoppedError, match="time limit") as caught:
             radialis.solve(problem, time_limit=limit)
         kept.append(caught.value.solution)
-    assert kept[0] is None and np.isfinite(kept[-1].evaluate("u", [0.5])).all()
+    assert kept[0] is None and np.isfinite(kept[-1].evaluate("u", [0.5] * problem.domain.dimension)).all()
 
 
 def test_a_missed_tolerance_is_marked_too(monkeypatch):

@@ -73,8 +73,9 @@ def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, m
 
         return Defects(*weak_defects(batch, load, misfit, noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)))
     scaled = weights * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
-    rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.fits[0].damping)
-    residual, coarse = np.sqrt(np.maximum(_lengths(misfit) ** 2 - penalty**2, 0)), batch.layout.coarse
+    rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.layout.network.damping)
+    # A misfit holds the penalty too, but only to within the rounding, which is counted on its own.
+    residual, coarse = np.sqrt(np.maximum(_lengths(misfit) ** 2 - (penalty + rounding) ** 2, 0)), batch.layout.coarse
     gain = _lengths(load[:, coarse:])
     # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
     rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)

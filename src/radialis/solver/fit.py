@@ -26,7 +26,7 @@ class Fit:
     """
 
     response: Array
-    damping: Any = 3e-16  # the penalty on each neuron's scaled weight; without one, rounding acts so
+    _stairs = 0  # how many more rows follow those of the nodes, as an upper triangle
     doubt = 1.0  # how many times larger than it looks its error may be, for the points that its rows have
     springs: tuple[Array, Array] | None = None  # of a patch with no seams: the load of each pull, and each mean's row
 
@@ -35,35 +35,37 @@ class Fit:
 
         The first means are those of the equations. `scales` are the components' sizes.
         """
-        self._scale(layout, [rows], scales)
-        self.damping = layout.network.damping
-        self._factorise(np.diag(self.damping[layout.order].astype(rows.dtype)).T, rows, means)
-        even = self._means[: len(scales)] / (MEAN_WEIGHT - 1) ** 0.5  # in each equation, a residual of size 1
-        self.load_of_source = self.rotate(even)[0]
-
-    def _scale(self, layout: Layout, parts: list[Array], scales: Array) -> None:
-        """Give each neuron the size 1, over all `parts` of its rows."""
         check_time()
-        self.layout, self.count = layout, len(parts[0])
-        sizes = np.sqrt(sum([np.vecdot(own, own).real for own in parts], scales**-2.0 @ layout.mean_squares))
+        self.layout, self.count = layout, len(rows)
+        sizes = np.sqrt(np.vecdot(rows, rows).real + scales**-2.0 @ layout.mean_squares)
         for family, span in zip(layout.network.families, layout.network.slices, strict=True):
             if family.shares_scale:
                 sizes[span] = sizes[span].max()
         self.sizes = np.maximum(sizes, 1e-150)
-        for own in parts:
-            own *= 1 / self.sizes[:, None]
-
-    def _factorise(self, triangle: Array, rows: Array, means: Array) -> None:
-        """`rows` go below a triangle (row, neuron), whose neurons are in the layout's order."""
+        rows *= 1 / self.sizes[:, None]
         self._means = means * np.sqrt((MEAN_WEIGHT - 1) / np.maximum(np.vecdot(means, means), 1e-300))[:, None]
-        rows += (rows @ self._means.T) @ self._means
+        self._weigh_means(rows)
         tpqrt, self._tpmqrt, self._trtrs = get_lapack_funcs(("tpqrt", "tpmqrt", "trtrs"), (rows,))
         self._adjoint = "C" if rows.dtype.kind == "c" else "T"
+        # With only the damping on top, the reflections keep the digits of rows that are far smaller than others.
+        damping = np.zeros((self.count, self.count), rows.dtype)
+        damping.reshape(-1)[:: self.count + 1] = layout.network.damping[layout.order]
         block = min(16 if self.count < 400 else 32, self.count)
-        self._triangle, self._reflectors, self._blocks, _ = tpqrt(0, block, triangle, rows[self.layout.order].T, 1, 1)
+        self._triangle, self._reflectors, self._blocks, _ = tpqrt(
+            self._stairs, block, damping.T, rows[layout.order].T, 1, 1
+        )
         self.masses: dict[int, tuple[Array, Array]] = {}
         self.shifted: dict[complex, Fit] = {}
         self.joined: dict[Any, Array] = {}  # the join's matrix for each arrangement of neighbours
+        self.load_of_source = self._reflect(self._even_sources(len(scales)))[0]
+
+    def _even_sources(self, equations: int) -> Array:
+        """In each equation, a residual of size 1."""
+        return self._means[:equations] / (MEAN_WEIGHT - 1) ** 0.5
+
+    def _weigh_means(self, rows: Array) -> None:
+        own = rows[:, : self._means.shape[1]]
+        own += (own @ self._means.T) @ self._means
 
     def couple(self, entry: Array, outgoing: Array, inward: Array, conductance: Array, levels: Array) -> None:
         """Derive the maps at the nodes, which all act from the right.
@@ -84,9 +86,9 @@ class Fit:
     def _take_entries(self, entry: Array, extra: int) -> None:
         self._used = used = np.flatnonzero(entry.any(axis=1))  # a box has ports on its walls too
         sides = np.zeros((len(used), len(self._reflectors)), dtype=self._triangle.dtype)
-        sides[:, -entry.shape[1] :] = entry.take(used, axis=0)
+        sides[:, self._means.shape[1] - entry.shape[1] : self._means.shape[1]] = entry.take(used, axis=0)
         self.load_of_entry = np.zeros((len(entry) + extra, self.count), dtype=sides.dtype)
-        self.load_of_entry[used], self._misfit_of_entry = self._reflect(None, sides)
+        self.load_of_entry[used], self._misfit_of_entry = self._reflect(sides)
 
     def entry_misfits(self, entries: Array) -> Array:
         return entries.take(self._used, axis=1) @ self._misfit_of_entry
@@ -123,30 +125,30 @@ class Fit:
 
     def rotate(self, sides: Array) -> tuple[Array, Array]:
         """Right sides (side, row) to their loads (side, neuron), and what no neuron fits (side, row)."""
-        return self._reflect(None, sides)
+        return self._reflect(sides.astype(self._triangle.dtype))
 
-    def _reflect(self, first: Array | None, sides: Array) -> tuple[Array, Array]:
-        """`first` (side, neuron) has the right sides of the triangle's rows, if they are not zero."""
-        first = np.zeros((len(sides), self.count), dtype=self._triangle.dtype) if first is None else first
-        sides = sides + (sides @ self._means.T) @ self._means
-        if not len(sides):
-            return first, sides
-        loads, misfits, _ = self._tpmqrt(0, self._reflectors, self._blocks, first.T, sides.T, "L", self._adjoint, 1, 1)
-        return loads.T, misfits.T
+    def _reflect(self, sides: Array) -> tuple[Array, Array]:
+        """`sides` is overwritten."""
+        loads = np.zeros((self.count, len(sides)), dtype=self._triangle.dtype, order="F")
+        if len(sides):
+            self._weigh_means(sides)
+            reflections = self._stairs, self._reflectors, self._blocks
+            loads, sides, _ = self._tpmqrt(*reflections, loads, sides.T, "L", self._adjoint, 1, 1)
+            return loads.T, sides.T
+        return loads.T, sides
 
-    def _reflect_back(self, misfits: Array) -> tuple[Array, Array]:
+    def _reflect_back(self, misfits: Array) -> Array:
         loads = np.zeros((self.count, len(misfits)), dtype=self._triangle.dtype)
-        first, sides, _ = self._tpmqrt(0, self._reflectors, self._blocks, loads, misfits.T)
-        return first.T, sides.T
+        return self._tpmqrt(self._stairs, self._reflectors, self._blocks, loads, misfits.T)[1].T
 
     def residuals(self, misfit: Array) -> Array:
         """The residual of each row, from the misfit that `rotate` gives."""
-        return self._reflect_back(misfit[None])[1][0]
+        return self._reflect_back(misfit[None])[0]
 
     def on_rows(self, misfits: Array) -> Array:
         """The adjoint of `rotate` on misfits (side, row): a right side's product with these is that of its misfit."""
-        sides = self._reflect_back(misfits)[1]
-        return sides + (sides @ self._means.T) @ self._means
+        self._weigh_means(sides := self._reflect_back(misfits))
+        return sides
 
     def weights(self, loads: Array) -> Array:
         """Shape (side, neuron) to the same."""
