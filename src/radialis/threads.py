@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ _WORTHWHILE = 3e6  # multiplications for each item, from which another thread pa
 _MOST_CORES = 8  # more would only wait for Python's lock
 
 _lock = threading.Lock()
-_limits = ExitStack()
+_limited: dict[Any, int] = {}  # the libraries that are held, with the threads that they had
 _holders: set[object] = set()
 _cores = 1  # the threads that BLAS had before the limit, so that the settings for those hold here too
 _helpers = 0  # threads at work beside the solve's own, less those that wait
@@ -30,20 +30,22 @@ def _controller() -> ThreadpoolController:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """The limit is the process's, so it lasts from the first solve that enters to the last that leaves."""
-    global _cores
+    global _cores, _limited
     token = object()
     with _lock:
         if not _holders:
-            _cores = min([own.num_threads for own in _controller().lib_controllers], default=1)
-            _limits.enter_context(_controller().limit(limits=1))
+            counts = {own: own.num_threads for own in _controller().lib_controllers}
+            _cores, _limited = min(counts.values(), default=1), {own: n for own, n in counts.items() if n > 1}
+            for own in _limited:
+                own.set_num_threads(1)
         _holders.add(token)
     try:
         yield
     finally:
         with _lock:
             _holders.remove(token)
-            if not _holders:
-                _limits.close()
+            for own, count in () if _holders else _limited.items():
+                own.set_num_threads(count)
 
 
 def in_parallel(work: Callable[[_Item], _Result], items: Sequence[_Item], multiplications: float) -> list[_Result]:

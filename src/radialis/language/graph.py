@@ -185,14 +185,20 @@ def apply(op: str, *args: Expr) -> Expr:
         uses |= argument.uses
     if uses & COMPLEX and op in REAL_ONLY:
         raise ProblemError(f"'{op}' needs real values, not complex ones")
-    if uses <= COMPLEX and all(argument.op == "constant" for argument in args):
-        with np.errstate(all="ignore"):
-            value = np.asarray(PRIMITIVES[op](*(argument.value for argument in args))).item()
+    if uses <= COMPLEX and {argument.op for argument in args} == {"constant"}:
+        value = _folded(op, [argument.value for argument in args])
         if cmath.isfinite(value):  # otherwise the node stays, so that a message can name the function
             return constant(value or 0)  # a zero that drops out of sums, complex or not
     if op in ("real", "imag", "abs") or op in CONDITIONS:
         uses &= ~COMPLEX
     return _shortcut(op, args) or _intern(op, args, None, uses)
+
+
+def _folded(op: str, values: list[Any]) -> Any:
+    if op in ("+", "-", "*", "neg"):  # Python's own, which never fail
+        return PRIMITIVES[op](*values)
+    with np.errstate(all="ignore"):
+        return np.asarray(PRIMITIVES[op](*values)).item()
 
 
 def _shortcut(op: str, args: tuple[Expr, ...]) -> Expr | None:
@@ -219,14 +225,15 @@ def ordered(roots: Iterable[Expr], uses: int | None = None, ends: Container[Expr
     done: dict[Expr, None] = {}
     stack = [root for root in roots if uses is None or root.uses & uses][::-1]
     while stack:
-        node = stack[-1]
-        waiting = [a for a in node.args if a not in done and (uses is None or a.uses & uses)]
-        if waiting and node not in ends:
-            stack += waiting
-            continue
-        done[stack.pop()] = None
-        if len(done) > NODE_LIMIT:
-            raise ProblemError(f"the formula expands to more than {NODE_LIMIT:,} operations, which is the limit")
+        node, depth = stack[-1], len(stack)
+        if node.args and node not in ends:
+            for argument in node.args:
+                if argument not in done and (uses is None or argument.uses & uses):
+                    stack.append(argument)
+        if len(stack) == depth:
+            done[stack.pop()] = None
+            if len(done) > NODE_LIMIT:
+                raise ProblemError(f"the formula expands to more than {NODE_LIMIT:,} operations, which is the limit")
     return list(done)
 
 

@@ -16,6 +16,8 @@ from radialis.geometry.quadrature import chebyshev
 from radialis.network.family import Family, by_patch
 from radialis.network.kept import kept_with_points
 
+_CHUNK = 12_000  # entries of rows at a time, which stay in the cache
+
 
 def index_lengths(indices: Array) -> Array:
     """The length of each index (axis, index), as a whole number."""
@@ -62,44 +64,43 @@ class Lattice(Family):
         # Terms that agree beyond the first axis are summed while they are still small tables.
         grouped: dict[Orders, Array] = {}
         for orders, coefficient in operator.items():
-            term = tables[orders[0]][:, 0] * (coefficient * self._scale(orders))
+            term = tables[orders[0]][0] * (coefficient * self._scale(orders))
             grouped[orders[1:]] = grouped[orders[1:]] + term if orders[1:] in grouped else term
-        total = None
-        for later, table in grouped.items():
-            rows = table.take(self.indices[0], axis=0)
-            for axis, order in enumerate(later, start=1):
-                rows *= tables[order][:, axis].take(self.indices[axis], axis=0)
-            total = rows if total is None else total + rows
-        assert total is not None
-        return total
+        found = np.empty((len(self.finest), points.shape[1]), np.result_type(*grouped.values()))
+        step = _CHUNK // max(points.shape[1], 1) + 1
+        for start in range(0, len(found), step):
+            first, *others = self.indices[:, start : start + step]
+            target = found[start : start + step]
+            for number, (later, table) in enumerate(grouped.items()):
+                rows = table.astype(found.dtype, copy=False).take(first, 0, None if number else target, "clip")
+                for axis, (order, indices) in enumerate(zip(later, others, strict=True), start=1):
+                    rows *= tables[order][axis].take(indices, axis=0)
+                if number:
+                    target += rows
+        return found
 
     def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int]) -> Array:
         tables, count = self._tables(points, max(orders)), self.degree + 1
         grid = np.zeros((*weights.shape[:2], *(count,) * len(orders)), dtype=weights.dtype)
         grid[(..., *self.indices)] = weights * self._scale(orders)
-        values = by_patch(np.moveaxis(grid, 1, -2).reshape(-1, grid.shape[1], count), tables[orders[-1]][:, -1], stops)
+        values = by_patch(
+            grid.reshape(*grid.shape[:2], -1, count).swapaxes(1, 2).reshape(-1, grid.shape[1], count),
+            tables[orders[-1]][-1],
+            stops,
+        )
         for axis in reversed(range(len(orders) - 1)):
-            values = np.einsum("skp,kp->sp", values.reshape(-1, count, points.shape[1]), tables[orders[axis]][:, axis])
+            values = np.einsum("skp,kp->sp", values.reshape(-1, count, points.shape[1]), tables[orders[axis]][axis])
         return values
 
     def _scale(self, orders: Orders) -> float:
         return math.prod(half**-order for half, order in zip(self.halves.tolist(), orders, strict=True))
 
-    @kept_with_points
     def _tables(self, points: Array, highest: int) -> list[Array]:
-        """For each order of derivative, the factors along each axis: shape (factor, axis, point)."""
-        x, square = points / self.halves[:, None], self.sharpness**2
-        rate = 2 * square * self.spacing
-        tables = [
-            chebyshev((np.expm1(rate * x) - 2 * math.sinh(rate / 2) ** 2) / math.sinh(rate) if rate else x, self.degree)
-        ]
-        for _ in range(highest):
-            tables.append(
-                (_differentiation(self.degree, rate) @ tables[-1].reshape(self.degree + 1, -1)).reshape(tables[0].shape)
-            )
-        if not rate:
+        """For each order of derivative, the factors along each axis: shape (axis, factor, point)."""
+        tables = [self._polynomials(points, order) for order in range(highest + 1)]
+        if not self.sharpness:
             return tables
-        offset = x - self.first_centre
+        square, offset = self.sharpness**2, (points / self.halves[:, None] - self.first_centre)[:, None]
         envelope = [np.exp(-square * (offset**2 - self.first_centre**2))]
         for order in range(highest):  # the Hermite recurrence
             envelope.append(-2 * square * (offset * envelope[order] + order * envelope[order - 1]))
@@ -107,3 +108,13 @@ class Lattice(Family):
             sum(math.comb(order, k) * envelope[k] * tables[order - k] for k in range(order + 1))  # type: ignore[misc]
             for order in range(highest + 1)
         ]
+
+    @kept_with_points
+    def _polynomials(self, points: Array, order: int) -> Array:
+        """A derivative of those factors without their envelope."""
+        rate = 2 * self.sharpness**2 * self.spacing
+        if order:
+            return _differentiation(self.degree, rate) @ self._polynomials(points, order - 1)
+        x = points / self.halves[:, None]
+        x = (np.expm1(rate * x) - 2 * math.sinh(rate / 2) ** 2) / math.sinh(rate) if rate else x
+        return np.ascontiguousarray(chebyshev(x, self.degree).swapaxes(0, 1))

@@ -56,7 +56,11 @@ class Equation:
         jets = graph.leaves([self.residual], graph.FIELD)
         if self.is_linear:
             return -graph.substitute(self.residual, dict.fromkeys(jets, graph.ZERO))
-        return sum((self.coefficients.get(jet.value, graph.ZERO) * jet for jet in jets), -self.residual)
+        # A term with a known coefficient would only cancel.
+        slopes = {jet: self.coefficients.get(jet.value, graph.ZERO) for jet in jets}
+        known = [jet for jet in jets if not slopes[jet].uses & graph.FIELD and slopes[jet] is not graph.ZERO]
+        rest = graph.substitute(self.residual, dict.fromkeys(known, graph.ZERO))
+        return sum((slopes[jet] * jet for jet in jets if jet not in known), -rest)
 
     @property
     def order(self) -> int:

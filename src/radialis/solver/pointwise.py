@@ -12,7 +12,9 @@ from radialis.arrays import Array, Row
 from radialis.errors import format_point
 from radialis.geometry.faces import Seam
 from radialis.solver.fit import Fit
+from radialis.solver.forms import Form
 from radialis.solver.gauge import Gauge
+from radialis.solver.iterates import Sites
 from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.modal import ModalFit
@@ -46,17 +48,24 @@ class PointwiseRows:
         kinds = np.array(
             [[_SEAM if isinstance(label, Seam) else numbers[linear.walls[label]] for label in own] for own in labels]
         )
-        self._kinds = kinds[:, layout.node_faces]
-        self._walls = [
-            (linear.forms[kind], np.nonzero(self._kinds == kind))
-            for kind in sorted(set(kinds.ravel().tolist()))
-            if kind >= 0
-        ]
+        self._kinds, present = kinds[:, layout.node_faces], set(kinds.ravel().tolist())
+        self._walls = [(linear.forms[kind], np.nonzero(self._kinds == kind)) for kind in sorted(present) if kind >= 0]
+        self._tied: list[tuple[Form, tuple[Array, ...], Sites]] = []
+        if _SEAM in present and layout.is_modal and linear.is_uniform and not linear.rates:
+            self._tie_walls()
         self._wall_sites = [placed.sites(*where) for _, where in self._walls]
         self._seams: Seams | None = None
-        self._build_outer(bool((kinds == _SEAM).any()))
+        self._build_outer(_SEAM in present)
         if not (self._inner_weights.all() and self._outer_weights.all()):
             self._refuse_empty_rows()
+
+    def _tie_walls(self) -> None:
+        """A wall that fixes the value becomes a seam with a known trace, so boxes along it share the others' fit."""
+        for form, where in self._walls if self._linear.structure.is_plain else ():
+            if form.is_linear and form.is_constant and not form.order:
+                self._tied.append((form, where, self._placed.sites(*where)))
+                self._kinds[where] = _SEAM
+        self._walls = [wall for wall in self._walls if all(wall[0] is not own[0] for own in self._tied)]
 
     def _build_outer(self, has_seams: bool) -> None:
         linear, layout, placed = self._linear, self.layout, self._placed
@@ -173,7 +182,11 @@ class PointwiseRows:
             inner[:, free.component, 0, place] = force / linear.scales[free.component]
         parts = inner.transpose(2, 0, 1, 3), outer.transpose(2, 0, 3, 1)
         sides = np.concatenate([part.reshape(count, *lead, -1) for part in parts], axis=-1)
-        if self._seams is None or (offsets := self._seams.offsets(source, levels, len(inner))) is None:
+        offsets = self._seams and self._seams.offsets(source, levels, len(inner))
+        for form, (patches, nodes), sites in self._tied:
+            offsets = np.zeros((2, len(inner), *self._kinds.shape, 1), linear.dtype) if offsets is None else offsets
+            offsets[0][:, patches, nodes, 0] = levels[0] - source(form, sites)[..., 0, :] / form.coefficients[0].value
+        if offsets is None:
             return sides, None
         offsets = offsets[..., -layout.port_nodes :, :] * layout.roots[-layout.port_nodes :, None]
         offsets = np.moveaxis(offsets.reshape(2, *lead, count, -1), -2, 0)

@@ -54,6 +54,10 @@ def check_type(linear: LinearProblem) -> None:
 
 def _signature(diffusion: list[list[Any]]) -> tuple[bool, bool]:
     """Whether the tensor is regular somewhere, and whether it is real and of both signs somewhere."""
+    if all(isinstance(a, float) for row in diffusion for a in row):
+        margins = [2 * row[k] - sum(map(abs, row)) for k, row in enumerate(diffusion)]
+        if min(margins) > 1e-14 * max(map(max, diffusion)):  # Gershgorin's theorem
+            return True, False
     entries = np.broadcast_arrays(*(entry for row in diffusion for entry in row))
     tensors = np.stack(entries, axis=-1).reshape(-1, len(diffusion), len(diffusion))
     sizes = np.linalg.svd(tensors, compute_uv=False)
