@@ -83,11 +83,8 @@ class Lattice(Family):
         tables, count = self._tables(points, max(orders)), self.degree + 1
         grid = np.zeros((*weights.shape[:2], *(count,) * len(orders)), dtype=weights.dtype)
         grid[(..., *self.indices)] = weights * self._scale(orders)
-        values = by_patch(
-            grid.reshape(*grid.shape[:2], -1, count).swapaxes(1, 2).reshape(-1, grid.shape[1], count),
-            tables[orders[-1]][-1],
-            stops,
-        )
+        by_last = grid.reshape(*grid.shape[:2], -1, count).swapaxes(1, 2).reshape(-1, grid.shape[1], count)
+        values = by_patch(by_last, tables[orders[-1]][-1], stops)
         for axis in reversed(range(len(orders) - 1)):
             values = np.einsum("skp,kp->sp", values.reshape(-1, count, points.shape[1]), tables[orders[axis]][axis])
         return values

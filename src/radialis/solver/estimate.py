@@ -45,7 +45,7 @@ def _lengths(values: Array) -> Array:
     return np.sqrt(np.vecdot(values, values).real)
 
 
-def _source_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array) -> Array:
+def _source_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array, load: Array) -> Array:
     """How wrong each patch's net source may be. Only a box's samples integrate well, and only smooth data."""
     if not batch.layout.is_unit:
         return (0.15 * (not batch.layout.has_ring) + 0.5 * rho**4 * bool(batch.patches[0].corners)) * size
@@ -54,7 +54,8 @@ def _source_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array)
     slips = 5e-18 * (np.abs(batch.centres) / batch.stretches).max(axis=0)
     doubts = np.maximum(0.5 * decays**4 * np.minimum(size, 30 * tails), falls**3 * np.minimum(size, 300 * tails))
     if linear.interior.varies_in_space:  # a coefficient's samples may integrate as badly as a source's
-        doubts += rho**4 * size
+        roughness = np.array([fit.roughness for fit in batch.fits])[batch.fit_numbers]
+        doubts += np.minimum(rho**4 * size, 30 * roughness * _lengths(load))
     return doubts + slips * sources
 
 
@@ -94,7 +95,7 @@ def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, m
     defects *= (rounding / (min(count, 2) if linear.wavenumber else count) + _ALIASING * rho * size / count)[:, None]
     defects[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
     is_rough, unseen = np.array([(patch.is_rough, patch.unseen) for patch in batch.patches]).T
-    doubts = np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(linear, batch, rho, size))
+    doubts = np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(linear, batch, rho, size, load))
     doubts += _LEAKING * rounding
     sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]  # (patch, equation, neuron)
     signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))

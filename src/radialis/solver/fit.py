@@ -27,6 +27,7 @@ class Fit:
 
     response: Array
     _stairs = 0  # how many more rows follow those of the nodes, as an upper triangle
+    roughness = 0.0  # the share of a box's operators that its points barely resolve
     doubt = 1.0  # how many times larger than it looks its error may be, for the points that its rows have
     springs: tuple[Array, Array] | None = None  # of a patch with no seams: the load of each pull, and each mean's row
 

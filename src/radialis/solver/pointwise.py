@@ -11,9 +11,10 @@ from radialis.approximation.tree import Node
 from radialis.arrays import Array, Row
 from radialis.errors import format_point
 from radialis.geometry.faces import Seam
+from radialis.geometry.quadrature import spectrum
 from radialis.solver.fit import Fit
 from radialis.solver.forms import Form
-from radialis.solver.gauge import Gauge
+from radialis.solver.gauge import Gauge, operator_size
 from radialis.solver.iterates import Sites
 from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
@@ -38,8 +39,9 @@ class PointwiseRows:
         self.is_definite = linear.is_single  # whether the maximum principle rules out a resonance
 
         inner = linear.rows if linear.interior.is_constant else placed.at_inner(linear.interior)
-        sizes = Gauge(inner, placed.wavenumbers(layout.inner), linear.scales).sizes
+        sizes = Gauge(inner, wavenumbers := placed.wavenumbers(layout.inner), linear.scales).sizes
         self._inner_weights = self._weights(sizes, layout.inner, layout.volumes)
+        self._roughness = _roughness(layout, inner, sizes, wavenumbers, len(leaves))
         self._inner = [placed.stretched(row, weights) for row, weights in zip(inner, self._inner_weights, strict=True)]
         self.is_definite = self.is_definite and damps(inner[0][0], linear.dimension)
 
@@ -182,7 +184,7 @@ class PointwiseRows:
             inner[:, free.component, 0, place] = force / linear.scales[free.component]
         parts = inner.transpose(2, 0, 1, 3), outer.transpose(2, 0, 3, 1)
         sides = np.concatenate([part.reshape(count, *lead, -1) for part in parts], axis=-1)
-        offsets = self._seams and self._seams.offsets(source, levels, len(inner))
+        offsets = self._seams.offsets(source, levels, len(inner)) if self._seams else None
         for form, (patches, nodes), sites in self._tied:
             offsets = np.zeros((2, len(inner), *self._kinds.shape, 1), linear.dtype) if offsets is None else offsets
             offsets[0][:, patches, nodes, 0] = levels[0] - source(form, sites)[..., 0, :] / form.coefficients[0].value
@@ -244,6 +246,7 @@ class PointwiseRows:
         else:
             self._fill_inner(k, inner)
             fit = Fit(layout, rows, means, linear.scales)
+            fit.roughness = float(self._roughness[k])
         if self._seams:
             entry = layout.entries(channels) * self._entry_weights[k]
             levels = np.array([level[k] for level in self._levels])
@@ -291,3 +294,20 @@ class PointwiseRows:
         for row, own in enumerate(sizes):
             size[row] = own
         return np.sqrt(measures / math.prod(2 * layout.halves)) / np.where(size > 0, size, np.inf)
+
+
+def _roughness(layout: Layout, rows: list[Row], sizes: list[Any], wavenumbers: Any, count: int) -> Array:
+    """For each box, the share of the operators' size that lies in their coefficients' finest sampled modes."""
+    terms = [
+        c * (operator_size({orders: 1.0}, wavenumbers) / np.maximum(np.max(size, axis=-1, keepdims=True), 1e-300))
+        for row, size in zip(rows if layout.is_unit else (), sizes, strict=False)
+        for operator in row.values()
+        for orders, c in operator.items()
+        if np.ndim(c)
+    ]
+    if not terms:
+        return np.zeros(count)
+    dimension, along = len(layout.inner), layout.degree + 2
+    modes = np.abs(spectrum(np.concatenate(terms), along, dimension))
+    modes[(slice(None), *[slice(along - 2)] * dimension)] = 0
+    return modes.reshape(len(terms), count, -1).sum(axis=(0, 2))

@@ -256,7 +256,8 @@ def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, hig
     for k, effect, weight in zip(suspects.tolist(), hidden.tolist(), weights.tolist(), strict=True):
         found = patches[k].hidden
         axes = sorted({*found.axes, *np.flatnonzero(missed[:, k]).tolist()})
-        if form in linear.walls and linear.dimension == 2:  # a pulse on a wall reaches as far inward as it is wide
+        # A pulse on a wall reaches as far inward as it is wide, unless it is the end of a feature inside.
+        if form in linear.walls and linear.dimension == 2 and axes != found.axes:
             axes = sorted({*found.axes, *tiling.longest_axes(patches[k])})
         patches[k].hidden = Hidden(max(found.effect, effect), max(found.weight, weight), axes)
 
