@@ -12,7 +12,7 @@ from radialis.errors import ConvergenceError, ProblemError
 from radialis.language import graph
 from radialis.language.calculus import is_linear_quantity
 from radialis.language.graph import Expr
-from radialis.solver.batches import Loads, Sides
+from radialis.solver.batches import Loads, Sides, as_vectors
 from radialis.solver.system import State, System
 
 _STEPS = 30
@@ -29,6 +29,7 @@ class Constrained:
         self.parameters = system.linear.interior.moment.parameters
         self.is_steady = all(is_linear_quantity(own) and not graph.depends_on(own, graph.TIME) for own in residuals)
         self._takes_one_step = fix_levels and all(map(is_linear_quantity, residuals))
+        self._has_quadrature = any(leaf.value.kind != "at" for leaf in graph.measures(residuals))
 
     @cached_property
     def _pulled(self) -> State:
@@ -48,25 +49,28 @@ class Constrained:
         if not count:
             return state
         self._like = sides.loads
+        if self._takes_one_step and not self._has_quadrature:
+            return self._stepped(state, np.zeros(len(self._levels)))[0]
         reach = self._reach
         misfit = max(np.linalg.norm(own, axis=1).max() for own in system.misfits(sides, state))
         slack = self._slack(state, misfit * reach.max(axis=0))
         for _ in range(_STEPS):
-            sizes = slack / (INTEGRAL_FLOOR * NEGLIGIBLE)  # so that quadrature stops at the slack
-            found = Approximation(
-                system.patchwork, system.weights(state.loads), self._levels, sizes, system.linear.known
-            )
-            found.parameters = self.parameters
-            quantities = [Quantity(found, residual, _FINEST) for residual in self._residuals]
-            step = self._step(quantities)
-            state = state.plus(self._pulled, step)
-            self._doubts = np.array([quantity.taking_error for quantity in quantities])
+            state, step = self._stepped(state, slack)
             earlier, slack = slack, self._slack(state, misfit * reach.max(axis=0))
             is_met = (np.abs(step) @ reach <= slack + np.abs(self._doubts @ self._inverse) @ reach).all()
             if (slack > 0.3 * earlier).all() and (self._takes_one_step or is_met):
                 return state
             slack = np.minimum(slack, earlier)
         raise ConvergenceError("the constraints could not be met: Newton's method on them does not settle")
+
+    def _stepped(self, state: State, slack: Array) -> tuple[State, Array]:
+        """After one step, and its pulls. Quadrature stops at the `slack` of each component."""
+        system, sizes = self.system, slack / (INTEGRAL_FLOOR * NEGLIGIBLE)
+        found = Approximation(system.patchwork, system.weights(state.loads), self._levels, sizes, system.linear.known)
+        found.parameters = self.parameters
+        quantities = [Quantity(found, residual, _FINEST) for residual in self._residuals]
+        step, self._doubts = self._step(quantities), np.array([quantity.taking_error for quantity in quantities])
+        return state.plus(self._pulled, step), step
 
     def _slack(self, state: State, misfits: Array) -> Array:
         """For each component, a change that is small beside its spread or beside the fits' own error."""
@@ -125,4 +129,4 @@ class Constrained:
 
 
 def _contract(first: Loads, second: Loads) -> Array:
-    return sum(np.tensordot(a, b, ((1, 2), (1, 2))) for a, b in zip(first, second, strict=True))  # type: ignore[return-value]
+    return as_vectors(first) @ as_vectors(second).T

@@ -91,7 +91,8 @@ class Newton:
         """Simplified steps from the linearised problem's solution: where they end, and the estimate there."""
         answers, misses, errors, estimate = [correction], [correction.samples], [self.error], first
         weights, samples = correction.weights, correction.samples
-        while not is_settled(errors[-1], estimate, tol):
+        while not is_settled(self.error, estimate, tol):
+            margin = 10 if estimate is first and first.error > 0.03 else 1  # it may be mostly the linearisation's
             answer = self._response(first, partial(Form.remainders, other=_moved(first, -weights)))
             error = float(np.linalg.norm(answer.samples - samples))
             is_over = len(errors) >= _SIMPLIFIED or not error < errors[-2:][0] * (_SLOW if errors[1:] else 1)
@@ -102,7 +103,7 @@ class Newton:
                 shares = _least_mixture(misses)
                 weights, samples = (shares @ [own[k] for own in answers] for k in (1, 2))
             # The error of the patches may look quite different nearer the root.
-            if errors[-1] < _SMALL * errors[0] if is_over else is_settled(error, estimate, tol):
+            if errors[-1] < _SMALL * errors[0] if is_over else is_settled(margin * error, estimate, tol):
                 estimate, self.error = estimated(first.data.less(answers[-1].sides)), errors[-1]
             if is_over:
                 break

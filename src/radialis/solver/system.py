@@ -27,7 +27,7 @@ class State(NamedTuple):
         """Add combinations of the other's sides; `amounts` has shape (own side, other's side)."""
 
         def mixed(mine: list[Array], theirs: list[Array]) -> list[Array]:
-            return [own + np.tensordot(amounts, more, 1) for own, more in zip(mine, theirs, strict=True)]
+            return [own + (amounts @ more.reshape(len(more), -1)).reshape(-1, *more.shape[1:]) for own, more in zip(mine, theirs, strict=True)]
 
         return State(
             mixed(self.loads, other.loads), mixed(self.entries, other.entries), self.strains + amounts @ other.strains
@@ -133,7 +133,8 @@ class System:
     def average(self, values: list[Array]) -> Array:
         """Of sampled values, shape (side, component)."""
         pairs = zip(values, self.batches, strict=True)
-        return np.sum([np.einsum("spcn,pn->sc", own, batch.areas) for own, batch in pairs], axis=0) / self.volume
+        sums = [(own @ batch.areas[:, :, None]).sum(axis=(1, 3)) for own, batch in pairs]
+        return sum(sums[1:], sums[0]) / self.volume
 
     def normed(self, weights: list[Array]) -> Array:
         """For each side, samples whose length is its root mean square, in units of the first field."""
