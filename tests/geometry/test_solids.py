@@ -134,7 +134,7 @@ def test_interior_points_pin_down_polynomials(text):
     points, weights = body.interior(degree + 1)
     assert body.contains(points, 0.0).all()
     assert weights.min() > 0
-    assert weights.sum() == pytest.approx(body.volume)
+    assert weights.sum() == pytest.approx(body.rough_volume)
     triangle = np.linalg.qr(polynomials(body, points, degree)[0] * np.sqrt(weights / body.volume)[:, None], "r")
     on_faces = np.hstack([face.locate(np.linspace(0, 1, 100)[None]).points for face in body.faces])
     # The largest value of a polynomial whose root mean square at the points is 1. In a cube it is 26 at best.

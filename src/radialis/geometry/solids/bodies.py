@@ -173,7 +173,7 @@ def _from_loops(corners: Array, owners: Array, extra: tuple[Array, Array], *deta
     points = np.vstack([corners[:, [0, 1, 1, 2, 2, 3, 3, 0]].reshape(-1, 3), extra[0].reshape(-1, 3)])
     ends, owners = np.arange(len(points)).reshape(-1, 2), np.append(owners.repeat(4), extra[1])
     facets = cancelled(merged(Facets.from_edges(points, ends, owners, *details)))
-    return trimmed(levelled(closed(facets), 1e-3 * facets.slack))
+    return trimmed(levelled(closed(facets.compacted()), 1e-3 * facets.slack))
 
 
 def _extruded(edges: Sequence[Edge], low: float, high: float, caps: Sequence[Tag]) -> Facets:

@@ -10,7 +10,7 @@ from radialis.geometry.booleans import ALONG, INSIDE, KEPT
 from radialis.geometry.faces import precision
 from radialis.geometry.shapes import Shape, Tag
 from radialis.geometry.sheets import Flaw, Sheet
-from radialis.geometry.solids.arrangement import Arrangement, arranged
+from radialis.geometry.solids.arrangement import Arrangement, arranged, nested
 from radialis.geometry.solids.contacts import Contacts, aligned, contacts, flaws, nicks, refuse_slivers
 from radialis.geometry.solids.faceted import assembled, sheets_of
 from radialis.geometry.solids.facets import CUT, Facets, Unclosed, check_facet_count
@@ -29,7 +29,12 @@ def shape_from(facets: Facets) -> Shape:
 def combine(op: str, first: Shape, second: Shape) -> Shape:
     if _are_apart([first.faces, second.faces]):
         return Shape(3, [] if op == "&" else first.faces + second.faces * (op == "+"))
-    kept, kept_of_second = KEPT[op]
+    if _keep_clear(first.faces, second.faces):
+        hulls = _prepared(first.faces, second.faces)[0]
+        both = nested(*hulls)
+        facets = both.facets.but(flaws=hulls[0].facets.flaws) if op == "name" else both.facets
+        return _outcome(op, both, facets, facets.marks[facets.owners], facets.labels)
+    kept = KEPT[op][0]
     others = aligned(second.faces, first.faces)
     hulls, slack = _prepared(aligned(first.faces, others), others)
     found = contacts(*hulls, slack), contacts(hulls[1], hulls[0], slack)
@@ -48,14 +53,18 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
         pairs, numbers = np.unique(np.sort([marks, twins], axis=0)[:, is_shared], axis=1, return_inverse=True)
         marks[is_shared] = len(labels) + numbers
         labels += [Tag(labels[a].names | labels[b].names, labels[a].stretch) for a, b in pairs.T.tolist()]
-        is_kept = np.where(both.is_second, both.places == kept_of_second, np.isin(both.places, list(kept)))
         is_unnamed = is_on & ~near.is_covered & (op == "name")
         missed = flaws(near.points[is_unnamed], near.areas[is_unnamed], near.depths[is_unnamed])
         missed |= hulls[0].facets.flaws if op == "name" else facets.flaws | _missed(both, hulls, found, slack)
-        facets = facets.but(flaws=missed)
-        return shape_from(_kept(facets, is_kept, both.is_second & (op == "-"), marks, labels))
+        return _outcome(op, both, facets.but(flaws=missed), marks, labels)
 
     return _tried(hulls, slack, finish)
+
+
+def _outcome(op: str, both: Arrangement, facets: Facets, marks: Array, labels: Sequence[Any]) -> Shape:
+    kept, kept_of_second = KEPT[op]
+    is_kept = np.where(both.is_second, both.places == kept_of_second, np.isin(both.places, list(kept)))
+    return shape_from(_kept(facets, is_kept, both.is_second & (op == "-"), marks, labels))
 
 
 def _missed(both: Arrangement, hulls: tuple[Hull, Hull], found: Sequence[Contacts], slack: float) -> frozenset[Flaw]:
@@ -106,12 +115,24 @@ def union(shapes: Sequence[Shape]) -> Shape:
     return combine("+", union(shapes[: len(shapes) // 2]), union(shapes[len(shapes) // 2 :]))
 
 
-def _are_apart(bodies: Sequence[Sequence[Sheet]]) -> bool:
-    low = np.array([np.min([face.low for face in faces], axis=0) for faces in bodies])
-    high = np.array([np.max([face.high for face in faces], axis=0) for faces in bodies])
+def _boxes(bodies: Sequence[Sequence[Sheet]]) -> list[tuple[Array, Array]]:
+    """For each body, the low and the high corners of boxes that hold its true faces with room to spare."""
+    corners = [np.array([(face.low, face.high) for face in faces]).swapaxes(0, 1) for faces in bodies]
+    low, high = np.concatenate(corners, axis=1)
     slack = max(precision(low.min(axis=0), high.max(axis=0)), *(face.precision for own in bodies for face in own))
-    margins = slack + 2 * np.array([max(face.sag for face in faces) for faces in bodies])[:, None]
-    return len(meeting(low - margins, high + margins, low - margins, high + margins)[0]) == len(bodies)
+    margins = [slack + 2 * max(face.sag for face in faces) for faces in bodies]
+    return [(low - margin, high + margin) for (low, high), margin in zip(corners, margins, strict=True)]
+
+
+def _are_apart(bodies: Sequence[Sequence[Sheet]]) -> bool:
+    low, high = np.array([(low.min(axis=0), high.max(axis=0)) for low, high in _boxes(bodies)]).swapaxes(0, 1)
+    return len(meeting(low, high, low, high)[0]) == len(bodies)
+
+
+def _keep_clear(first: Sequence[Sheet], second: Sequence[Sheet]) -> bool:
+    """Whether no face of one comes near a face of the other."""
+    own, others = _boxes([first, second])
+    return not len(meeting(*own, *others)[0])
 
 
 def _prepared(*bodies: Sequence[Sheet]) -> tuple[tuple[Hull, Hull], float]:

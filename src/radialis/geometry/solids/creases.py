@@ -24,8 +24,9 @@ class Creases(NamedTuple):
 def dihedral_angles(hull: Hull) -> Array:
     """At each edge of a closed boundary."""
     facets = hull.facets
-    normals = hull.project(facets.owners, facets.points[facets.ends].mean(axis=1))[1]
-    others = normals[facets.twins]
+    tails, heads = facets.points.take(facets.ends.T, axis=0)
+    normals = hull.project(facets.owners, (tails + heads) / 2)[1]
+    others = normals.take(facets.twins, axis=0)
     return np.pi - np.arctan2(dot(cross(normals, others), unit(facets.runs)), dot(normals, others))
 
 

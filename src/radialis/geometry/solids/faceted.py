@@ -51,16 +51,28 @@ class Faceted(Sheet):
         return bool(len(self.hull.facets.curved_edges) and self.hull.facets.forms[0] != CUT)
 
     def locate(self, reference: Array) -> Sample:
-        triangles, fractions = self.hull.triangles, reference[0].ravel()
+        (points, normals), shape = self._at(reference[0].ravel()), reference.shape[1:]
+        return Sample(points.T.reshape(3, *shape), np.full(shape, self.area), normals.T.reshape(3, *shape))
+
+    @property
+    def rough_area(self) -> float:
+        """That of its polygons."""
+        return float(np.abs(self.hull.triangles.areas).sum())
+
+    def scattered(self, count: int) -> Sample:
+        """Points that are spread evenly, with weights that add up to `rough_area`."""
+        points, normals = self._at((np.arange(count) + 0.5) / count)
+        return Sample(points.T, np.full(count, self.rough_area / count), normals.T)
+
+    def _at(self, fractions: Array) -> tuple[Array, Array]:
+        triangles = self.hull.triangles
         areas = np.abs(triangles.areas)
         shares = areas.cumsum()
         chosen = np.minimum(np.searchsorted(shares, fractions * shares[-1]), len(areas) - 1)
         u = np.clip(1 - (shares[chosen] - fractions * shares[-1]) / areas[chosen], 1e-4, 1 - 1e-4)
         a, b, c = triangles.corners[chosen].swapaxes(0, 1)
         points = a + np.sqrt(u)[:, None] * (b - a + spread(fractions, 2)[1, :, None] * (c - b))
-        points, normals = self._kept_on(*self.hull.project(triangles.owners[chosen], points), triangles.owners[chosen])
-        shape = reference.shape[1:]
-        return Sample(points.T.reshape(3, *shape), np.full(shape, self.area), normals.T.reshape(3, *shape))
+        return self._kept_on(*self.hull.project(triangles.owners[chosen], points), triangles.owners[chosen])
 
     def rule(self, degree: int, widths: Sequence[float]) -> Sample:
         """The nodes nearest to the slivers take on their area. A cut's polygon stays as it is."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from radialis.errors import ProblemError, format_point
 from radialis.geometry.faces import precision
 from radialis.geometry.sheets import Flaw
 from radialis.geometry.solids.surfaces import Surface
-from radialis.geometry.solids.tools import ASKEW, cross, dot, paired_round, sums, unit
+from radialis.geometry.solids.tools import ASKEW, box_round, cross, dot, paired_round, picked, sums, unit
 
 FLAT = -1  # in place of a surface's number
 CUT = -2  # the plane of a cut, which bounds a piece but is no part of the true geometry
@@ -60,27 +61,31 @@ class Facets:
     ) -> "Facets":
         """With no trims yet."""
         anchors = np.zeros((len(forms), 3))
-        anchors[owners] = points[ends[:, 0]]
-        spokes = points[ends] - anchors[owners, None]
+        anchors[owners] = points.take(ends[:, 0], axis=0)
+        spokes = points.take(ends, axis=0) - anchors.take(owners, axis=0)[:, None]
         normals = unit(sums(owners, cross(spokes[:, 0], spokes[:, 1]), len(forms)))
         senses = np.where(normals @ ASKEW > 0, 1, -1)
         senses[forms >= 0] = 1
         untrimmed = np.full(len(ends), CUT), np.zeros((len(ends), 3)), np.zeros(len(ends), bool)
-        slack = precision(points.min(axis=0), points.max(axis=0))
+        slack = precision(*box_round(points))
         return cls(points, points, ends, owners, *untrimmed, normals, forms, marks, senses, surfaces, labels, slack)
 
     def __len__(self) -> int:
         return len(self.forms)
 
     def but(self, **changes: Any) -> "Facets":
-        return Facets(**{name: changes.get(name, getattr(self, name)) for name in self.__dataclass_fields__})
+        other = Facets(*_fields_of(self))
+        vars(other).update(changes)
+        return other
 
     def with_edges(self, chosen: Array, **changes: Any) -> "Facets":
-        return self.but(**{name: getattr(self, name)[chosen] for name in _PER_EDGE} | changes)
+        return self.but(
+            **{name: picked(getattr(self, name), chosen) for name in _PER_EDGE if name not in changes}, **changes
+        )
 
     def regrouped(self, parents: Array, owners: Array) -> "Facets":
         """With new polygons, each like its parent."""
-        return self.but(owners=owners, **{name: getattr(self, name)[parents] for name in _PER_FACET})
+        return self.but(owners=owners, **{name: picked(getattr(self, name), parents) for name in _PER_FACET})
 
     def compacted(self) -> "Facets":
         """Without the polygons and points that no edge uses."""
@@ -88,8 +93,8 @@ class Facets:
         is_used = np.bincount(self.ends[:, 0], minlength=len(self.points)) > 0
         other = self.regrouped(has_edges, (has_edges.cumsum() - 1)[self.owners])
         other.points, other.aims, other.ends = (
-            self.points[is_used],
-            self.aims[is_used],
+            picked(self.points, is_used),
+            picked(self.aims, is_used),
             (is_used.cumsum() - 1)[self.ends],
         )
         return other
@@ -111,21 +116,21 @@ class Facets:
             senses=np.where(self.forms >= 0, self.senses, np.where(normals @ ASKEW > 0, 1, -1)),
             flaws=frozenset(own._replace(place=tuple((turn @ own.place + shift).tolist())) for own in self.flaws),
             surfaces=[surface.moved(turn, shift) for surface in self.surfaces],
-            slack=max(self.slack, precision(points.min(axis=0), points.max(axis=0))),
+            slack=max(self.slack, precision(*box_round(points))),
         )
 
     @cached_property
     def bounds(self) -> tuple[Array, Array]:
-        return self.points.min(axis=0), self.points.max(axis=0)
+        return box_round(self.points)
 
     @cached_property
     def runs(self) -> Array:
-        return self.points[self.ends[:, 1]] - self.points[self.ends[:, 0]]
+        return self.points.take(self.ends[:, 1], axis=0) - self.points.take(self.ends[:, 0], axis=0)
 
     @cached_property
     def inward(self) -> Array:
         """For each edge, the direction across it into its polygon."""
-        return unit(cross(self.normals[self.owners], self.runs))
+        return unit(cross(self.normals.take(self.owners, axis=0), self.runs))
 
     @cached_property
     def keys(self) -> Array:
@@ -136,8 +141,11 @@ class Facets:
     @cached_property
     def loose_edges(self) -> Array:
         """Those that lack an edge running the other way. A closed boundary has none."""
+        tails, heads = self.ends.T
+        if np.array_equal(np.sort(tails * len(self.points) + heads), np.sort(heads * len(self.points) + tails)):
+            return tails[:0]
         numbers = np.unique(self.keys, return_inverse=True)[1]
-        return np.flatnonzero(np.bincount(numbers, np.sign(self.ends[:, 1] - self.ends[:, 0]))[numbers])
+        return np.flatnonzero(np.bincount(numbers, np.sign(heads - tails))[numbers])
 
     @cached_property
     def twins(self) -> Array:
@@ -167,6 +175,9 @@ class Facets:
         """Those whose true course may leave the chord."""
         forms = self.forms[self.owners]
         return np.flatnonzero((self.trims != CUT) & (np.maximum(self.trims, forms) >= 0))
+
+
+_fields_of = attrgetter(*Facets.__dataclass_fields__)
 
 
 def _bearings(spokes: Array, hubs: Array) -> Array:

@@ -32,8 +32,8 @@ def near_curved(hull: Hull, points: Array, slack: float) -> tuple[Array, Array]:
     is_loose = hull.is_curved & (gaps > 0)
     reach = np.zeros(len(points))
     if is_loose.any():
-        i, j, _ = triangles[is_loose].near(points, 1.2 * gaps[is_loose] + slack)
-        np.maximum.at(reach, i, 1.5 * gaps[is_loose][j])
+        i, j, _ = triangles.near(points, np.where(is_loose, 1.2 * gaps + slack, -np.inf))
+        np.maximum.at(reach, i, 1.5 * gaps[j])
     if not len(doubtful := np.flatnonzero(reach)):
         return doubtful, np.zeros(0, bool)
     points, reach = points[doubtful], reach[doubtful]

@@ -7,6 +7,7 @@ from radialis.geometry.solids.facets import CUT, Facets, Unclosed
 from radialis.geometry.solids.snapping import on_both, true_corners
 from radialis.geometry.solids.tools import (
     cross,
+    dot,
     extremes,
     least,
     linked,
@@ -14,22 +15,39 @@ from radialis.geometry.solids.tools import (
     meeting,
     near_segments,
     norm,
+    picked,
     run_starts,
 )
 
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 _TOUCHING = 1e-3  # the sine of an angle between surfaces, below which they are tangent
 
 
 def merged(facets: Facets, slack: float = 0.0) -> Facets:
     """Points within `slack` become the first of them."""
-    firsts, numbers = np.unique((facets.points + 0.0).view("V24").ravel(), True, True)[1:]
-    order = np.argsort(firsts)
-    points = facets.points[firsts[order]]
-    roots = linked(len(points), *meeting(points, points, points - slack, points + slack)) if slack else None
-    images = (firsts[order] if roots is None else firsts[order][roots])[np.argsort(order)][numbers]
+    images = _first_equal(facets.points)
+    if slack:
+        firsts = np.flatnonzero(images == np.arange(len(images)))
+        points = facets.points.take(firsts, axis=0)
+        roots = linked(len(points), *meeting(points, points, points - slack, points + slack))
+        images = firsts[roots][firsts.searchsorted(images)]
     ends = images[facets.ends]
     is_kept = ends[:, 0] != ends[:, 1]
-    return facets.with_edges(is_kept, ends=ends[is_kept])
+    return facets.with_edges(is_kept, ends=picked(ends, is_kept))
+
+
+def _first_equal(points: Array) -> Array:
+    """For each point, the first with the same coordinates. Sorting by a hash of those is five times faster."""
+    keys = np.zeros(len(points), np.uint64)
+    for bits in (points + 0.0).view(np.uint64).T:
+        keys = (keys ^ bits ^ bits >> np.uint64(32)) * _MIXER
+        keys ^= keys >> np.uint64(29)
+    order = np.argsort(keys)
+    x, y, z = points.take(order, axis=0).T
+    is_new = run_starts(x) | run_starts(y) | run_starts(z)
+    images = np.empty(len(points), int)
+    images[order] = np.minimum.reduceat(order, np.flatnonzero(is_new))[is_new.cumsum() - 1]
+    return images
 
 
 def divided_at_points(facets: Facets, slack: float, edges: Array | None = None) -> tuple[Facets, Array]:
@@ -53,6 +71,8 @@ def divided_at_points(facets: Facets, slack: float, edges: Array | None = None) 
 
 def cancelled(facets: Facets) -> Facets:
     """Without the pairs of opposite edges within one polygon."""
+    if run_starts(np.sort(facets.keys * len(facets) + facets.owners)).all():  # equal ones stay so if these overflow
+        return facets
     lines = np.unique(facets.keys, return_inverse=True)[1]
     numbers = np.unique(facets.owners * len(lines) + lines, return_inverse=True)[1]
     signs = np.sign(facets.ends[:, 1] - facets.ends[:, 0])
@@ -63,10 +83,13 @@ def cancelled(facets: Facets) -> Facets:
 
 def straightened(facets: Facets) -> Facets:
     """Without the points at which the only two polygons go straight on. The boundary must be closed."""
+    if not (np.bincount(facets.ends[:, 1]) == 2).any():
+        return facets
     following = facets.successors
     runs, lengths, heads = facets.runs, norm(facets.runs), facets.ends[:, 1]
-    goes_on = norm(cross(runs, runs[following])) <= 1e-2 * facets.slack * (lengths + lengths[following])
-    goes_on &= (facets.trims == facets.trims[following]) & ((runs * runs[following]).sum(axis=1) > 0)
+    next_runs = runs.take(following, axis=0)
+    goes_on = norm(cross(runs, next_runs)) <= 1e-2 * facets.slack * (lengths + lengths[following])
+    goes_on &= (facets.trims == facets.trims[following]) & (dot(runs, next_runs) > 0)
     is_spare = (np.bincount(heads, goes_on) == 2) & (np.bincount(heads) == 2)
     lasts = np.where(is_spare[heads], following, np.arange(len(heads)))
     for _ in range(len(heads).bit_length()):
@@ -79,8 +102,10 @@ def levelled(facets: Facets, slack: float) -> Facets:
     """Polygons that lie across an axis but for `slack` do so exactly, and those that share a level share it exactly."""
     points, normals, tails = facets.points.copy(), facets.normals.copy(), facets.ends[:, 0]
     for axis in range(3):
-        low, high = extremes(facets.owners, points[tails, axis], len(facets))
-        is_level = (high - low <= slack) & (np.abs(normals[:, axis]) > 0.9999)
+        if not (is_level := np.abs(normals[:, axis]) > 0.9999).any():
+            continue
+        low, high = extremes(facets.owners, points[:, axis].take(tails), len(facets))
+        is_level &= high - low <= slack
         own = np.unique(tails[is_level[facets.owners]])
         values, numbers, counts = np.unique(points[own, axis], return_inverse=True, return_counts=True)
         levels = (np.diff(values, prepend=-np.inf) > slack).cumsum() - 1
@@ -100,7 +125,7 @@ def trimmed(facets: Facets) -> Facets:
     is_cut = (forms == CUT) | (others == CUT)
     beside = np.where(is_cut, np.where((forms == CUT) & (others >= 0), others, CUT), others)
     beside[(forms == others) & (forms >= 0)] = CUT
-    new = facets.but(trims=beside, trim_normals=facets.normals[facets.owners[twins]])
+    new = facets.but(trims=beside, trim_normals=facets.normals.take(facets.owners[twins], axis=0))
     is_tangent = _is_tangent(new)
     is_open = (is_tangent | (beside == CUT)) & (is_border | (forms != others)) & (forms != CUT)
     is_open &= (others != CUT) | (facets.trims >= 0)
@@ -116,6 +141,8 @@ def trimmed(facets: Facets) -> Facets:
 
 def _is_tangent(facets: Facets) -> Array:
     edges, flags = np.flatnonzero(facets.trims != CUT), np.zeros(len(facets.ends), bool)
+    if not len(edges):
+        return flags
     sines = [norm(cross(*on_both(facets, edges, facets.points[own])[1])) for own in facets.ends[edges].T]
     flags[edges] = np.maximum(*sines) < _TOUCHING
     return flags

@@ -21,7 +21,7 @@ def main_axes(faces: Sequence[Sheet]) -> Array:
     points = np.vstack(tiles) - tiles[0][0]
     principal = np.linalg.eigh(np.cov(points.T))[1]
     principal[:, 0] *= np.linalg.det(principal)
-    volumes = [np.ptp(points @ own, axis=0).prod() for own in (principal, axes)]
+    volumes = [np.ptp(own.T @ points.T, axis=1).prod() for own in (principal, axes)]
     return principal if volumes[0] < _SMALLER * volumes[1] else axes
 
 
@@ -33,6 +33,8 @@ def _of_flat_faces(faces: Sequence[Sheet]) -> Array:
     side_areas = np.array([side.area for side in sides])  # type: ignore[attr-defined]
     areas = np.concatenate([side_areas, *(own.areas * (not is_curved) for own, is_curved in tiles)])
     total = side_areas.sum() + sum(own.areas.sum() for own, _ in tiles)
+
+    normals, areas = normals[areas != 0], areas[areas != 0]
 
     def across(direction: Array) -> Array:
         return areas * (np.abs(normals @ direction) > 1 - _PARALLEL**2)

@@ -8,7 +8,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.quadrature import gauss
-from radialis.geometry.solids.tools import ragged
+from radialis.geometry.solids.tools import ragged, spans
 
 
 class Nodes(NamedTuple):
@@ -35,8 +35,12 @@ def _spans(degree: int, accuracy: float) -> Array:
     return np.maximum.accumulate(np.array(spans))
 
 
+def _extents(runs: Array, widths: Array) -> Array:
+    return spans(np.abs(runs) / widths)[1]
+
+
 def counts_along(runs: Array, degree: int, widths: Array, accuracy: float) -> Array:
-    return 1 + np.searchsorted(_spans(degree, accuracy), 2 * (np.abs(runs) / widths).max(axis=-1))
+    return 1 + np.searchsorted(_spans(degree, accuracy), 2 * _extents(runs, widths))
 
 
 @cache
@@ -55,9 +59,9 @@ def on_triangles(
     corners: Array, degree: int, widths: Array, accuracy: float, fewest: Array | int = 1, extra: int = 0
 ) -> Nodes:
     """A product rule that collapses at the corner opposite the shortest side, so that thin triangles get one row."""
-    sides = np.abs(corners[:, [2, 0, 1]] - corners[:, [1, 2, 0]]) / widths
-    apexes, rows = sides.max(axis=2).argmin(axis=1), np.arange(len(corners))
-    a, b, c = (corners[rows, (apexes + k) % 3] for k in range(3))
+    a, b, c = corners.swapaxes(0, 1)
+    apexes = np.argmin([_extents(run, widths) for run in (c - b, a - c, b - a)], axis=0)
+    a, b, c = corners.reshape(-1, 3).take(3 * np.arange(len(corners)) + (apexes + np.arange(3)[:, None]) % 3, axis=0)
     first, second = b - a, c - a
     lengthwise = counts_along(np.maximum(np.abs(first), np.abs(second)), degree, widths, accuracy)
     lengthwise = np.maximum(lengthwise + extra, fewest)
@@ -65,7 +69,8 @@ def on_triangles(
     cells, places = ragged(lengthwise * crosswise)
     i, j = np.divmod(places, crosswise[cells])
     tables = _tables(8 * (int(lengthwise.max(initial=1)) // 8 + 1))
-    (u, u_weights), (v, v_weights) = tables[:2, lengthwise[cells], i], tables[2:, crosswise[cells], j]
-    first, second = first[cells], second[cells]
-    points = a[cells] + (u - u * v)[:, None] * first + (u * v)[:, None] * second
-    return Nodes(cells, points, first, second, u_weights * v_weights)
+    flat, most = tables.reshape(4, -1), tables.shape[2]
+    u, u_weights = flat[:2].take((most * lengthwise)[cells] + i, axis=1)
+    v, v_weights = flat[2:].take((most * crosswise)[cells] + j, axis=1)
+    a, first, second = (own.T.repeat(lengthwise * crosswise, axis=1) for own in (a, first, second))
+    return Nodes(cells, (a + (u - u * v) * first + u * v * second).T, first.T, second.T, u_weights * v_weights)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.solids.facets import CUT, Facets
+from radialis.geometry.solids.facets import CUT, FLAT, Facets
 from radialis.geometry.solids.surfaces import Surface
 from radialis.geometry.solids.tools import cross, dot, norm, sums, unit
 
+_CHUNK = 4096  # points, so that their arrays stay in the cache
 _STEPS = 25  # where surfaces only touch, each halves the way
 
 
@@ -19,11 +20,20 @@ def projected(
 
     A flat surface is the plane through the anchor.
     """
-    feet, found = points - dot(points - anchors, normals)[:, None] * normals, normals.copy()
-    for form in np.flatnonzero(np.bincount(forms - CUT)[-CUT:]).tolist():
-        own = np.flatnonzero(forms == form)
-        feet[own], found[own] = (part.T for part in surfaces[form].project(points[own].T))
-    return feet, np.where(dot(found, normals)[:, None] < 0, -found, found)
+    feet, found = np.empty((2, 3, len(points)))  # long rows make for fast arithmetic
+    for form in (np.flatnonzero(np.bincount(np.maximum(forms, FLAT) - FLAT)) + FLAT).tolist():
+        chosen = np.flatnonzero(forms == form if form >= 0 else forms < 0)
+        for start in range(0, len(chosen), _CHUNK):
+            own = chosen[start : start + _CHUNK]
+            places, sides = points.take(own, axis=0), normals.take(own, axis=0)
+            if form >= 0:
+                on_it, across = surfaces[form].project(places.T.copy())
+                across = across * np.where((across * sides.T).sum(axis=0) < 0, -1.0, 1.0)
+            else:
+                on_it, across = places.T - dot(places - anchors.take(own, axis=0), sides) * sides.T, sides.T
+            target = slice(own[0], own[-1] + 1) if own[-1] - own[0] + 1 == len(own) else own
+            feet[:, target], found[:, target] = on_it, across
+    return feet.T, found.T
 
 
 def on_both(facets: Facets, edges: Array, points: Array) -> tuple[Array, Array]:

@@ -59,10 +59,9 @@ class Solid:
         return self._moments[: degree + 1, : degree + 1, : degree + 1]
 
     def interior(self, count: int) -> tuple[Array, Array]:
-        """Points and weights that pin down a polynomial of total degree below `count`. They are no exact rule."""
+        """Points that pin down a polynomial of total degree below `count`. Their weights add up to `rough_volume`."""
         if count not in self._interiors:
-            volume = self.volume if self.volume > 0 else self.rough_volume
-            self._interiors[count] = interior.interior(self.hull, count, volume)
+            self._interiors[count] = interior.interior(self.hull, count, self.rough_volume)
         return self._interiors[count]
 
     def contains(self, points: Array, slack: float) -> Array:

@@ -61,14 +61,19 @@ class Swept:
     scale: float = 1.0
 
     def project(self, points: Array) -> tuple[Array, Array]:
-        x, y, z = self.axes.T @ (points - self.origin[:, None]) / self.scale
-        level = x + 1j * y
-        given = np.abs(level) + 1j * z if self.is_revolved else level
+        x, y, z = self.axes.T / self.scale @ (points - self.origin[:, None])
+        given, own = np.empty(len(x), complex), np.zeros(points.shape)
+        radii = np.sqrt(x * x + y * y)
+        given.real, given.imag = (radii, z) if self.is_revolved else (x, y)
         feet, normals = self.profile.nearest(given)
-        normals = normals + 0 * given
-        flat, rise = (_unit(level) * normals.real, normals.imag) if self.is_revolved else (normals, 0 * z)
-        directions = self.axes @ np.array([flat.real, flat.imag, rise])
-        return points + self.scale * ((feet - given) / normals).real * directions, directions
+        if self.is_revolved:
+            is_on_axis = radii == 0
+            shares = normals.real / (radii + is_on_axis)
+            own[0], own[1], own[2] = (x + is_on_axis) * shares, y * shares, normals.imag
+        else:
+            own[0], own[1] = normals.real, normals.imag
+        directions = self.axes @ own
+        return points + self.scale * ((feet - given) * np.conj(normals)).real * directions, directions
 
     def moved(self, turn: Array, shift: Array) -> "Swept":
         scale = float(np.linalg.norm(turn[0]))
@@ -90,4 +95,5 @@ def revolved(profile: Profile, origin: Array, axis: Array) -> Swept:
 
 def _unit(numbers: Array) -> Array:
     sizes = np.abs(numbers)
-    return np.where(sizes > 0, numbers, 1) / np.where(sizes > 0, sizes, 1)
+    is_zero = sizes < 1e-300
+    return (numbers + is_zero) * (1 / (sizes + is_zero))

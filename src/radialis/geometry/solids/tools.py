@@ -1,13 +1,13 @@
 """Array operations for lists of vectors (n, 3), boxes and links."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
 from radialis.arrays import Array
 
-_BLOCK = 30_000  # pairs that are tried at once
-_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_BLOCK = 20_000  # pairs that are tried at once
 ASKEW = np.array([0.8012337, 0.5031979, 0.3237212])  # a direction that no design prefers
 
 
@@ -16,8 +16,23 @@ def dot(first: Array, second: Array) -> Array:
 
 
 def cross(first: Array, second: Array) -> Array:
-    """Several times faster than NumPy's on short lists."""
-    return first[..., _NEXT] * second[..., _LAST] - first[..., _LAST] * second[..., _NEXT]
+    """Several times faster than NumPy's."""
+    (x, y, z), (u, v, w) = ((own[..., 0], own[..., 1], own[..., 2]) for own in (first, second))
+    along_x = y * w - z * v
+    found = np.empty((*along_x.shape, 3), along_x.dtype)
+    found[..., 0], found[..., 1], found[..., 2] = along_x, z * u - x * w, x * v - y * u
+    return found
+
+
+def spans(corners: Array) -> tuple[Array, Array]:
+    """The least and the largest along axis 1, which is short. NumPy's reductions are ten times slower there."""
+    parts = corners.swapaxes(0, 1)
+    return reduce(np.minimum, parts), reduce(np.maximum, parts)
+
+
+def box_round(points: Array) -> tuple[Array, Array]:
+    along = points.T.copy()
+    return along.min(axis=1), along.max(axis=1)
 
 
 def norm(vectors: Array) -> Array:
@@ -26,6 +41,11 @@ def norm(vectors: Array) -> Array:
 
 def unit(vectors: Array) -> Array:
     return vectors / np.maximum(norm(vectors), 1e-300)[..., None]
+
+
+def picked(rows: Array, chosen: Array) -> Array:
+    """By flags or by numbers. Indexing is several times slower for short rows."""
+    return rows.compress(chosen, axis=0) if chosen.dtype == bool else rows.take(chosen, axis=0)
 
 
 def sums(owners: Array, vectors: Array, count: int) -> Array:
@@ -100,32 +120,41 @@ def paired_round(keys: Array, angles: Array, is_leading: Array) -> Array:
 
 def blocks(low: Array, high: Array, other_low: Array, other_high: Array) -> Iterator[tuple[Array, Array]]:
     """Indices into two lists of boxes. Each pair that meets is in one block, and no box of the first is in two."""
-    waiting = [(np.arange(len(low)), np.arange(len(other_low)))]
+    if len(low) * len(other_low) <= _BLOCK:
+        yield from [(np.arange(len(low)), np.arange(len(other_low)))] if len(low) and len(other_low) else []
+        return
+    # With a row for each bound, two boxes meet where all of the other's entries are at most the first's.
+    own_bounds, other_bounds = np.vstack([high.T, -low.T]).copy("C"), np.vstack([other_low.T, -other_high.T]).copy("C")
+    waiting, axes = [(np.arange(len(low)), np.arange(len(other_low)), other_bounds)], low.shape[1]
     while waiting:
-        own, others = waiting.pop()
-        if len(own) * len(others) > _BLOCK:
-            bottom, top = low[own].min(axis=0), high[own].max(axis=0)
-            others = others[((other_low[others] <= top) & (other_high[others] >= bottom)).all(axis=1)]
-            if len(own) * len(others) > _BLOCK and len(own) > 8:
-                half = len(own) // 2
-                own = own[np.argpartition(low[own, np.argmax(low[own].max(axis=0) - bottom)], half)]
-                waiting += [(own[:half], others), (own[half:], others)]
-                continue
-        if len(own) and len(others):
-            yield own, others
+        own, others, other_bounds = waiting.pop()
+        bounds = own_bounds.take(own, axis=1)
+        reach = np.fmax.reduce(bounds, axis=1)
+        near = np.flatnonzero((other_bounds <= reach[:, None]).all(axis=0))
+        if len(own) * len(near) > _BLOCK and len(own) > 8:
+            half, rest = len(own) // 2, (others[near], other_bounds.take(near, axis=1))
+            own = own[np.argpartition(bounds[axes + np.ptp(bounds[axes:], axis=1).argmax()], half)]
+            waiting += [(own[:half], *rest), (own[half:], *rest)]
+        elif len(near):
+            yield own, others[near]
+
+
+def pairs_where(flags: Array, own: Array, others: Array) -> Array:
+    """Shape (2, pair), where all of a block's `flags` (test, own, other) hold."""
+    i, j = np.divmod(np.flatnonzero(flags.all(axis=0)), len(others))
+    return np.array([own[i], others[j]])
 
 
 def meeting(low: Array, high: Array, other_low: Array, other_high: Array) -> tuple[Array, Array]:
     """The pairs of boxes that meet."""
     found = [np.empty((2, 0), int)]
     for own, others in blocks(low, high, other_low, other_high):
-        meet = np.ones((len(own), len(others)), bool)
-        for axis in range(low.shape[1]):
-            meet &= (low[own, axis, None] <= other_high[others, axis]) & (
-                high[own, axis, None] >= other_low[others, axis]
-            )
-        i, j = np.nonzero(meet)
-        found.append(np.array([own[i], others[j]]))
+        bottom, top, other_bottom, other_top = (
+            ends.take(chosen, axis=0).T.copy()
+            for ends, chosen in ((low, own), (high, own), (other_low, others), (other_high, others))
+        )
+        meet = (bottom[:, :, None] <= other_top[:, None]) & (top[:, :, None] >= other_bottom[:, None])
+        found.append(pairs_where(meet, own, others))
     first, second = np.hstack(found)
     return first, second
 

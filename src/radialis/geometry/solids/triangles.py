@@ -1,6 +1,6 @@
 """Triangles that tile polygons, and the points and lines that meet them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import manifold3d
@@ -9,7 +9,18 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.solids.facets import Facets
 from radialis.geometry.solids.swept import axes_about
-from radialis.geometry.solids.tools import blocks, cross, dot, feet_on_segments, linked, norm, unit
+from radialis.geometry.solids.tools import (
+    blocks,
+    cross,
+    dot,
+    feet_on_segments,
+    linked,
+    norm,
+    pairs_where,
+    picked,
+    spans,
+    unit,
+)
 
 _UPWARD = axes_about(np.array([0.01234567, 0.02718281, 1]))  # rays this way graze no edge of a design
 
@@ -19,9 +30,10 @@ class Triangles:
     corners: Array  # (triangle, corner, 3)
     normals: Array
     owners: Array  # their polygons
+    _views: dict[bytes, tuple[Array, ...]] = field(default_factory=dict, init=False)
 
     def __getitem__(self, chosen: Array) -> "Triangles":
-        return Triangles(self.corners[chosen], self.normals[chosen], self.owners[chosen])
+        return Triangles(*(picked(own, chosen) for own in (self.corners, self.normals, self.owners)))
 
     @cached_property
     def areas(self) -> Array:
@@ -30,44 +42,65 @@ class Triangles:
 
     @cached_property
     def centres(self) -> Array:
-        return self.corners.sum(axis=1) / 3
+        a, b, c = self.corners.swapaxes(0, 1)
+        return (a + b + c) / 3
+
+    @cached_property
+    def bounds(self) -> tuple[Array, Array]:
+        return spans(self.corners)
+
+    def _shadows(self, axes: Array) -> tuple[Array, ...]:
+        """Seen along the last of `axes`: the slopes, and for those that have any their numbers, sides and bounds."""
+        if (key := axes.tobytes()) not in self._views:
+            slopes = self.normals @ axes[:, 2]
+            facing = np.flatnonzero(np.abs(slopes) > 1e-12)
+            offsets = (self.corners.take(facing, axis=0) - self.corners[0, 0]).reshape(-1, 3)
+            x, y = corners = (offsets @ axes[:, :2]).reshape(-1, 3, 2).T.copy()
+            next_x, next_y = corners[:, [1, 2, 0]]
+            sides = np.sign(slopes[facing]) * np.stack([y - next_y, next_x - x, x * next_y - y * next_x], axis=1)
+            self._views[key] = slopes, facing, sides, corners.min(axis=1).T, corners.max(axis=1).T
+        return self._views[key]
 
     def crossings(self, points: Array, axes: Array) -> tuple[Array, Array, Array]:
         """Where the lines through points along the last column of `axes` meet them: point, triangle and distance."""
-        origin, slopes = self.corners[0, 0], self.normals @ axes[:, 2]
-        facing = np.flatnonzero(np.abs(slopes) > 1e-12)
-        corners, places = (self.corners[facing] - origin) @ axes[:, :2], (points - origin) @ axes[:, :2]
-        x, y = corners.T
-        next_x, next_y = x[[1, 2, 0]], y[[1, 2, 0]]
-        sides = np.sign(slopes[facing]) * np.stack([y - next_y, next_x - x, x * next_y - y * next_x], axis=1)
+        (slopes, facing, sides, low, high), places = self._shadows(axes), (points - self.corners[0, 0]) @ axes[:, :2]
         rows, found = np.column_stack([places, np.ones(len(places))]), [np.empty((2, 0), int)]
-        for own, others in blocks(places, places, corners.min(axis=1), corners.max(axis=1)):
-            i, j = np.nonzero((rows[own] @ sides[:, :, others] > 0).all(axis=0))
-            found.append(np.array([own[i], facing[others[j]]]))
+        for own, others in blocks(places, places, low, high):
+            is_within = rows.take(own, axis=0) @ sides.take(others, axis=2) > 0
+            found.append(pairs_where(is_within, own, facing[others]))
         i, j = np.hstack(found)
-        return i, j, dot(self.corners[j, 0] - points[i], self.normals[j]) / slopes[j]
+        offsets = self.corners[:, 0].take(j, axis=0) - points.take(i, axis=0)
+        return i, j, dot(offsets, self.normals.take(j, axis=0)) / slopes[j]
 
     def enclose(self, points: Array) -> Array:
         i, j, distances = self.crossings(points, _UPWARD)
         return np.bincount(i, np.sign(self.normals[j] @ _UPWARD[:, 2]) * (distances > 0), len(points)).round() != 0
 
-    def near(self, points: Array, reach: Array | float) -> tuple[Array, Array, Array]:
-        """Pairs of a point and a triangle within that one's reach, with the triangle's nearest point."""
-        reach, origin = reach + np.zeros(len(self.owners)), self.corners[0, 0]
-        inward = unit(cross(self.normals[:, None], self.corners[:, [1, 2, 0]] - self.corners))
+    @cached_property
+    def _walls(self) -> Array:
+        """Shape (plane, 4, triangle): for points from the first corner, the depth behind each side and each face."""
+        inward = unit(cross(self.normals[:, None], np.roll(self.corners, -1, axis=1) - self.corners))
         walls = np.concatenate([inward, self.normals[:, None], -self.normals[:, None]], axis=1)
-        offsets = reach[:, None] - dot(walls, self.corners[:, [0, 1, 2, 0, 0]] - origin)
-        planes = np.concatenate([walls, offsets[:, :, None]], axis=2).transpose(1, 2, 0)
-        rows, found = np.column_stack([points - origin, np.ones(len(points))]), [np.empty((2, 0), int)]
-        low, high = self.corners.min(axis=1) - reach[:, None], self.corners.max(axis=1) + reach[:, None]
-        for own, others in blocks(points, points, low, high):
-            i, j = np.nonzero((rows[own] @ planes[:, :, others] >= 0).all(axis=0))
-            found.append(np.array([own[i], others[j]]))
+        offsets = -dot(walls, self.corners.take([0, 1, 2, 0, 0], axis=1) - self.corners[0, 0])
+        return np.concatenate([walls, offsets[:, :, None]], axis=2).transpose(1, 2, 0).copy()
+
+    def near(self, points: Array, reach: Array | float) -> tuple[Array, Array, Array]:
+        """Pairs of a point and a triangle within that one's reach, with the triangle's nearest point.
+
+        A triangle with a reach of minus infinity is passed over.
+        """
+        reach, (low, high) = reach + np.zeros(len(self.owners)), self.bounds
+        rows, found = np.column_stack([points - self.corners[0, 0], np.ones(len(points))]), [np.empty((2, 0), int)]
+        for own, others in blocks(points, points, low - reach[:, None], high + reach[:, None]):
+            is_within = rows.take(own, axis=0) @ self._walls.take(others, axis=2) >= -reach[others]
+            found.append(pairs_where(is_within, own, others))
         i, j = np.hstack(found)
+        if not len(i):
+            return i, j, points[i]
         own, corners, normals = points[i], self.corners[j], self.normals[j]
         feet = feet_on_segments(own[:, None], corners, corners[:, [1, 2, 0]])[1]
         feet = feet[np.arange(len(i)), norm(feet - own[:, None]).argmin(axis=1)]
-        is_over = (dot(own[:, None] - corners, inward[j]) > 0).all(axis=1)
+        is_over = (dot(own[:, None] - corners, self._walls[:3, :3, j].transpose(2, 0, 1)) > 0).all(axis=1)
         feet[is_over] = (own - dot(own - corners[:, 0], normals)[:, None] * normals)[is_over]
         is_near = norm(feet - own) <= reach[j]
         return i[is_near], j[is_near], feet[is_near]
@@ -79,13 +112,13 @@ def tiled(facets: Facets) -> tuple[Facets, Triangles]:
     apexes = np.empty(len(facets), int)
     apexes[owners] = tails
     apexes = apexes[owners]
-    spokes = points[tails] - points[apexes]
-    areas = dot(cross(spokes, facets.runs), facets.normals[owners])
+    spokes = points.take(tails, axis=0) - points.take(apexes, axis=0)
+    areas = dot(cross(spokes, facets.runs), facets.normals.take(owners, axis=0))
     least_areas = 1e-4 * facets.slack * norm(spokes)
     # A fan from one corner serves where none of its triangles is turned over.
     is_hard = np.bincount(owners, (areas < -least_areas) | (tails == apexes), len(facets)) > 1
     in_fan = ~is_hard[owners] & (areas > least_areas) & (heads != apexes)
-    corners, parents = np.array([apexes, tails, heads]).T[in_fan], owners[in_fan]
+    corners, parents = np.array([apexes, tails, heads]).compress(in_fan, axis=1).T, owners[in_fan]
     if is_hard.any():
         hard = np.flatnonzero(is_hard[owners])
         more, loop_of_triangle, loop_of_edge = _by_ears(facets.with_edges(hard))
@@ -97,7 +130,7 @@ def tiled(facets: Facets) -> tuple[Facets, Triangles]:
         places = kept.cumsum() - 1
         facets = facets.regrouped(np.append(np.arange(len(facets)), owners[hard[firsts]])[kept], places[new_owners])
         corners, parents = np.vstack([corners, more]), places[parents]
-    triangles = Triangles(points[corners], facets.normals[parents], parents)
+    triangles = Triangles(points.take(corners, axis=0), facets.normals.take(parents, axis=0), parents)
     if is_hard.any():
         sides = triangles.corners[:, 1:] - triangles.corners[:, :1]
         triangles = triangles[np.abs(triangles.areas) > 1e-4 * facets.slack * norm(sides).max(axis=1)]

@@ -16,7 +16,7 @@ from radialis.geometry.quadrature import gauss
 from radialis.geometry.solids.facets import CUT, Facets
 from radialis.geometry.solids.rules import Nodes, counts_along, on_triangles
 from radialis.geometry.solids.snapping import on_edges, projected
-from radialis.geometry.solids.tools import cross, dot, grouped, least, near_segments, norm, unit
+from radialis.geometry.solids.tools import cross, dot, grouped, least, near_segments, norm, run_starts, unit
 from radialis.geometry.solids.triangles import Triangles
 
 _STEP = 1e-5  # of a cell, for the slope of the normal
@@ -57,13 +57,18 @@ class Hull:
         if not kinds.any():
             yield self
             return
-        count, places = kinds.max() + 1, np.empty(len(kinds), int)
+        count, places, numbers = kinds.max() + 1, np.empty(len(kinds), int), np.empty(len(facets.points), int)
         members = (grouped(own, count) for own in (kinds, kinds[facets.owners], kinds[triangles.owners]))
         for polygons, edges, chosen in zip(*members, strict=True):
             places[polygons] = np.arange(len(polygons))
-            used, ends = np.unique(facets.ends[edges], return_inverse=True)
-            part = facets.with_edges(edges, ends=ends, points=facets.points[used], aims=facets.aims[used])
-            tiles = Triangles(triangles.corners[chosen], triangles.normals[chosen], places[triangles.owners[chosen]])
+            ends = facets.ends.take(edges, axis=0)
+            used = np.sort(ends, axis=None)
+            used = used[run_starts(used)]
+            numbers[used] = np.arange(len(used))
+            points, aims = facets.points.take(used, axis=0), facets.aims.take(used, axis=0)
+            part = facets.with_edges(edges, ends=numbers[ends], points=points, aims=aims)
+            tiles = triangles[chosen]
+            tiles.owners = places[tiles.owners]
             yield Hull(
                 part.regrouped(polygons, places[part.owners]), tiles, (self, edges, chosen) if shares_work else None
             )
@@ -71,33 +76,47 @@ class Hull:
     def project(self, owners: Array, points: Array) -> tuple[Array, Array]:
         """Onto the surfaces of these polygons, with the outward normals."""
         facets = self.facets
-        return projected(facets.surfaces, facets.forms[owners], points, self._anchors[owners], facets.normals[owners])
+        anchors, normals = (own.take(owners, axis=0) for own in (self._anchors, facets.normals))
+        return projected(facets.surfaces, facets.forms[owners], points, anchors, normals)
 
     @cached_property
     def _anchors(self) -> Array:
-        anchors = np.empty((len(self.facets), 3))
-        anchors[self.facets.owners] = self.facets.points[self.facets.ends[:, 0]]
-        return anchors
+        corners = np.zeros(len(self.facets), int)
+        corners[self.facets.owners] = self.facets.ends[:, 0]
+        return self.facets.points.take(corners, axis=0)
+
+    def _probed(self, shares: Array) -> tuple[Array, Array, Array]:
+        """Points of the curved triangles with their feet and normals, each of shape (probe, triangle, 3)."""
+        own = self.triangles[self.is_curved]
+        probes = (shares @ own.corners.swapaxes(0, 1).reshape(3, -1)).reshape(len(shares), -1, 3)
+        feet, normals = self.project(np.tile(own.owners, len(shares)), probes.reshape(-1, 3))
+        return probes, feet.reshape(probes.shape), normals.reshape(probes.shape)
 
     @cached_property
-    def _bending(self) -> tuple[Array, Array]:
-        """For each triangle, its distance from its surface, and the nodes each way that follow that to about 1e-9."""
+    def _sags(self) -> Array:
+        """For each triangle, its distance from its surface."""
         if self._whole:
-            whole, _, chosen = self._whole
-            return whole._bending[0][chosen], whole._bending[1][chosen]
-        gaps, counts = np.zeros(len(self.is_curved)), np.zeros(len(self.is_curved), int)
+            return self._whole[0]._sags[self._whole[2]]
+        gaps = np.zeros(len(self.is_curved))
         if self.is_curved.any():
-            own = self.triangles[self.is_curved]
-            probes = (_PROBES @ own.corners).reshape(-1, 3)
-            feet, normals = self.project(own.owners.repeat(len(_PROBES)), probes)
-            normals = normals.reshape(-1, len(_PROBES), 3)
-            gaps[self.is_curved] = norm(feet - probes).reshape(-1, len(_PROBES)).max(axis=1)
-            turns = np.maximum(2 * norm(normals[:, 1:4] - normals[:, [2, 3, 1]]).max(axis=1), 1e-6)
+            probes, feet, _ = self._probed(_PROBES)
+            gaps[self.is_curved] = norm(feet - probes).max(axis=0)
+        return gaps
+
+    @cached_property
+    def _counts(self) -> Array:
+        """For each triangle, the nodes each way that follow its surface to about 1e-9."""
+        if self._whole:
+            return self._whole[0]._counts[self._whole[2]]
+        counts = np.zeros(len(self.is_curved), int)
+        if self.is_curved.any():
+            middles, corners = np.split(self._probed(_PROBES[1:])[2], 2)
+            turns = np.maximum(2 * norm(middles - middles[[1, 2, 0]]).max(axis=0), 1e-6)
             # Each node gains the square of how unevenly the normal turns, as it does along a cone.
-            unevenness = norm(normals[:, 1:4] - unit(normals[:, 4:] + normals[:, [5, 6, 4]])).max(axis=1) / turns
+            unevenness = norm(middles - unit(corners + corners[[1, 2, 0]])).max(axis=0) / turns
             needed = np.log(3e-10 / turns**2) / (2 * np.log(np.clip(unevenness, turns / 3, None).clip(max=0.5)))
             counts[self.is_curved] = np.ceil(needed).clip(3, 8)
-        return gaps, counts
+        return counts
 
     @cached_property
     def widths(self) -> Array:
@@ -108,7 +127,7 @@ class Hull:
     def gaps(self) -> Array:
         """For each polygon, how far its part of the true boundary may be from it."""
         gaps = np.zeros(len(self.facets))
-        np.maximum.at(gaps, self.triangles.owners, 1.15 * self._bending[0])
+        np.maximum.at(gaps, self.triangles.owners, 1.15 * self._sags)
         np.maximum.at(gaps, self.facets.owners[self.facets.curved_edges], self.widths)
         return gaps
 
@@ -145,7 +164,7 @@ class Hull:
     def domes(self, degree: int, widths: Array, accuracy: float) -> Layer:
         """The images of the curved triangles."""
         own = self.triangles[self.is_curved]
-        base = on_triangles(own.corners, degree, widths, accuracy, self._bending[1][self.is_curved], extra=1)
+        base = on_triangles(own.corners, degree, widths, accuracy, self._counts[self.is_curved], extra=1)
         return Layer(base, *self.lifted(base, own.owners[base.cells]))
 
     def slivers(self, degree: int, widths: Array, accuracy: float, on_flats: bool = True) -> Layer:

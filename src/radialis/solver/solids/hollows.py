@@ -1,11 +1,12 @@
 """Holes, slots and steps within a patch. A polynomial cannot bend round one, however high its degree."""
 
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.solids.connection import components
+from radialis.geometry.solids.tools import cross, dot, linked, norm, picked, spans
 
 SHARP = np.radians(35)  # an edge that turns inward by more is singular enough to be worth a cut
 _GENTLE = 0.6  # of a patch's width
@@ -20,22 +21,32 @@ class Hollow(NamedTuple):
     is_on_edge: bool
 
 
+_FOUND: WeakKeyDictionary[Any, Hollow | None] = WeakKeyDictionary()
+
+
 def find_hollow(piece: Any) -> Hollow | None:
     if not hasattr(piece, "hull"):
         return None
+    if piece not in _FOUND:
+        _FOUND[piece] = _hollow_of(piece)
+    return _FOUND[piece]
+
+
+def _hollow_of(piece: Any) -> Hollow | None:
     facets, triangles, widths = piece.hull.facets, piece.hull.triangles, np.subtract(piece.high, piece.low)
-    first, second = facets.normals[facets.owners], facets.normals[facets.owners[facets.twins]]
-    lengths = np.linalg.norm(facets.runs, axis=1)
-    turns = -np.arctan2((np.cross(first, second) * facets.runs).sum(axis=1), (first * second).sum(axis=1) * lengths)
+    middle = np.sort(widths)[1]
+    first, second = (facets.normals.take(own, axis=0) for own in (facets.owners, facets.owners[facets.twins]))
+    lengths = norm(facets.runs)
+    turns = -np.arctan2(dot(cross(first, second), facets.runs), dot(first, second) * lengths)
     areas = np.bincount(triangles.owners, np.abs(triangles.areas), len(facets))
     # A wall whose radius is as large as the patch is no obstacle, and neither are the diagonals of its facets.
     narrower = np.minimum(areas[facets.owners], areas[facets.owners[facets.twins]]) / np.maximum(lengths, 1e-300)
-    is_inward = (turns > SHARP) | (turns > np.maximum(narrower / (_GENTLE * np.median(widths)), 1e-3))
+    is_inward = (turns > SHARP) | (turns > np.maximum(narrower / (_GENTLE * middle), 1e-3))
     if not len(edges := np.flatnonzero(is_inward)):  # each comes twice, once for each of its polygons
         return None
-    turns, lengths, runs, owners = turns[edges], lengths[edges], facets.runs[edges], facets.owners[edges]
-    bend = (turns * (np.abs(runs) / widths).max(axis=1)).sum() / 2
-    if bend < _BEND and (lengths * (turns > SHARP)).sum() < 0.2 * np.median(widths):
+    turns, lengths, runs, owners = turns[edges], lengths[edges], picked(facets.runs, edges), facets.owners[edges]
+    bend = (turns * spans(np.abs(runs) / widths)[1]).sum() / 2
+    if bend < _BEND and (lengths * (turns > SHARP)).sum() < 0.2 * middle:
         return None
     others = facets.owners[facets.twins[edges]]
     reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300)
@@ -43,7 +54,7 @@ def find_hollow(piece: Any) -> Hollow | None:
     # A large hole may be joined to many small steps, so each edge counts for its own two walls at least.
     own = np.minimum(2 * np.minimum(reaches[owners], reaches[others]) / turns, widths.max())
     weights = np.maximum(lengths * turns * own**2 / 4, whole)
-    places = facets.points[facets.ends[edges]].mean(axis=1)
+    places = facets.points.take(facets.ends.take(edges, axis=0).T, axis=0).mean(axis=0)
     options = [
         _across(places[:, k], np.abs(runs[:, k]), lengths, turns, weights, piece.low[k], widths[k]) for k in range(3)
     ]
@@ -60,7 +71,7 @@ def _weights(
     that reaches farthest, such as the floor round a boss, counts only as far as the next.
     """
     count = int(owners.max()) + 1
-    hollows = components(count, np.array([owners, others]))
+    hollows = linked(count, owners, others)
     numbers, farthest, following = hollows[owners], np.zeros(count, dtype=int), np.zeros(count)
     order = np.argsort(reaches)
     farthest[numbers[order]] = owners[order]  # the last one stays

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.arrays import Array
+from radialis.arrays import Array, unit_orders
 from radialis.geometry.faces import Seam
 from radialis.geometry.quadrature import Sample
 from radialis.geometry.sheets import Side
@@ -17,6 +17,7 @@ from radialis.solver.linear import LinearProblem
 
 _LEAST_DEGREE = 9
 _MOST_CAVITIES = 4
+_ON_CAVITY = 1.6  # times as many as on a side
 _DENSITY = 3.0  # nodes for each polynomial on a face that is as large as a side of the patch's box
 
 
@@ -40,23 +41,29 @@ class SampledLayout(Layout):
             poles = Multipoles(sphere.centre - centre, sphere.radius, degree, is_biharmonic=not linear.is_single)
             families += [poles] * len(linear.drops)
         components = [number % len(linear.drops) for number in range(len(families))]
-        super().__init__(piece, Network(families, components), degree, degree + 2)
+        super().__init__(piece, Network(families, components), degree, degree + 1)
         side, samples = 4 * float(np.sort(halves)[1:].prod()), {}
         for index, face in enumerate(piece.faces):
-            rule = face.rule(2 * degree + 2, (2 * halves).tolist())
-            share = 3 if index in cavities else max(min(rule.density.sum() / side, 4), 0.3)
-            samples[index] = rule if isinstance(face, Side) else _thinned(rule, _DENSITY * share * degree**2)
+            if isinstance(face, Side):
+                samples[index] = face.rule(2 * degree + 2, (2 * halves).tolist())
+                continue
+            share = _ON_CAVITY if index in cavities else max(min(face.rough_area / side, 4), 0.3)
+            count = round(_DENSITY * share * degree**2)
+            if index in cavities and not len(face.hull.facets.curved_edges):  # it has no rim to crowd them at
+                samples[index] = face.scattered(count)
+            else:
+                samples[index] = _thinned(face.rule(2 * degree + 2, (2 * halves).tolist()), count)
         self._place_samples(samples)
-        for index, sphere in cavities.items():
+        for index, sphere in cavities.items() if not _is_harmonic(linear) else ():
             self._grade_inner(piece, sphere, _thinned(samples[index], 2 * degree**2))
 
     def _grade_inner(self, piece: Any, sphere: Sphere, wall: Sample) -> None:
         """Add points round a cavity, within the few lengths over which its finest neurons die off."""
-        for depth in np.array([0.3, 1.2, 3.0]) * sphere.radius / self.degree:
-            points = wall.points - depth * wall.normals
-            inside = piece.contains(points, 0.0)
-            self.inner = np.hstack([self.inner, points[:, inside] - self.centre[:, None]])
-            self.volumes = np.append(self.volumes, depth * wall.density[inside])
+        depths = np.array([0.3, 1.2, 3.0])[:, None] * sphere.radius / self.degree
+        points = (wall.points[:, None] - depths * wall.normals[:, None]).reshape(3, -1)  # type: ignore[index]
+        inside = piece.contains(points, 0.0)
+        self.inner = np.hstack([self.inner, points[:, inside] - self.centre[:, None]])
+        self.volumes = np.append(self.volumes, (depths * wall.density).ravel()[inside])
 
     def wavenumbers(self, points: Array) -> Any:
         base = super().wavenumbers(points)
@@ -66,13 +73,21 @@ class SampledLayout(Layout):
         return base
 
 
+def _is_harmonic(linear: LinearProblem) -> bool:
+    """Whether the neurons in a cavity solve the equation without its source."""
+    if not (linear.is_single and linear.interior.is_constant) or linear.rates:
+        return False
+    terms = linear.rows[0][0]
+    return terms.keys() == {unit_orders(3, k, k) for k in range(3)} and len(set(terms.values())) == 1
+
+
 def _cavities(piece: Any) -> dict[int, Sphere]:
     """By the number of a face: the spheres, or nearly so, that the body lies outside of."""
     found: dict[int, Sphere] = {}
     for index, face in enumerate(piece.faces):
         if face.is_flat or len(found) == _MOST_CAVITIES:
             continue
-        points, _, normals = face.locate(np.linspace(0.01, 0.99, 40)[None])
+        points, _, normals = face.scattered(40)
         terms = np.hstack([np.tile(np.eye(3), (40, 1)), -normals.T.reshape(-1, 1)])  # point = centre - radius*normal
         solution, _, rank, _ = np.linalg.lstsq(terms, points.T.ravel(), rcond=1e-2)
         centre, radius = solution[:3], float(solution[3])

@@ -30,7 +30,7 @@ def _is_crumb(patch: Patch) -> bool:
 
 class SolidTiling(Tiling):
     def __init__(self, linear: LinearProblem, tol: float) -> None:
-        digits = min(max(-math.log10(tol), 3), 9)
+        self._digits = digits = min(max(-math.log10(tol), 3), 9)
         super().__init__(linear, round(0.8 * digits + 1.6) if linear.is_weak else round(digits) + 7, tol)
         for patch in self.patches.values() if linear.is_weak and len(linear.scales) == 1 else ():
             patch.enrich(self.degree + 2 - bool(linear.rates))  # it costs little beside a patch's geometry
@@ -85,7 +85,8 @@ class SolidTiling(Tiling):
         """A body with no inward edge may well have a smooth solution."""
         (patch, *others) = self.patches.values()
         if self.linear.is_weak and not others and not self.edges and not self._is_crowded(patch):
-            patch.enrich(self.degree + (2 if self.linear.rates else 4 + (find_hollow(patch.piece) is not None)))
+            lone = round(self._digits) + 5 + (find_hollow(patch.piece) is not None)
+            patch.enrich(self.degree + 2 if self.linear.rates else lone)
 
     def _is_crowded(self, patch: Patch) -> bool:
         walls = sum(not isinstance(label, Seam) for label in patch.piece.labels)
