@@ -53,7 +53,8 @@ class RadialNetwork(Trainable):
 class _RadialTrace(Trace):
     def __init__(self, network: RadialNetwork, points: Array, orders: Collection[Orders]) -> None:
         self._unit, self._inverse = network.unit, 1 / network.widths[:, None]
-        self._z = (points[:, None, :] - network.centres.T[:, :, None]) * self._inverse  # (axis, neuron, point)
+        self._z = np.subtract(points[:, None], network.centres.T[:, :, None], order="C")  # (axis, neuron, point)
+        self._z *= self._inverse
         self._kernel, self._squares = KERNELS[network.kernel], np.einsum("anp,anp->np", self._z, self._z)
         self._order = max(map(sum, orders), default=0)
         slopes = self._kernel.slopes(self._squares, self._order)

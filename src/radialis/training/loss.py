@@ -47,7 +47,7 @@ class Loss:
 class Evaluation:
     """A network on a loss. Its weights have shape (feature, component); flat ones go component by component."""
 
-    basis: Any = None  # once the weights are solved for: orthonormal columns that span the changes they can make
+    basis: Any = None  # once the weights are solved for: a Basis of the changes that they can make
 
     def __init__(self, loss: Loss, network: Trainable, traces: Mapping[Site, Trace] | None = None) -> None:
         self.loss, self.network = loss, network

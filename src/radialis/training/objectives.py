@@ -76,7 +76,8 @@ class EliminatedWeights(HeldWeights):
 
     def _unreachable(self, current: Evaluation, changes: Array) -> Array:
         """What is left of changes to the residuals once the weights have made up for them."""
-        return changes - current.basis @ (current.basis.T @ changes)
+        columns = current.basis.columns
+        return changes - ((changes.T @ columns) @ columns.T).T  # transposed, to keep the order of `changes` in memory
 
 
 class AllParameters(NetworkSquares):

@@ -1,9 +1,11 @@
 """Improving the weights of a network whose shapes are held. A nonlinear loss is linearised first."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dgemqrt, dgeqrt
 
 from radialis.arrays import Array
 from radialis.optimize.loop import Rule, iterate
@@ -13,6 +15,7 @@ from radialis.training.loss import Evaluation
 
 _NEWTON_STEPS = 30
 _HALVINGS = 12
+_PANEL = 32  # columns that the QR reflects at a time
 _SETTLED = 1e-3  # of the loss: a Gauss-Newton step that gains less is the last
 
 
@@ -36,6 +39,25 @@ def iterated(current: Evaluation, rule: Rule, steps: int) -> Evaluation:
     rule.restart()
     objective = squares.normal_form if isinstance(rule, QuadraticCg) else squares
     return _damped(current, iterate(rule, objective, current.flat_weights, steps), lambda own: own.value)
+
+
+class Basis:
+    """A tall matrix's QR, kept as reflections: most trials need one solve, and forming Q would double their cost."""
+
+    def __init__(self, matrix: Array) -> None:
+        self._count = matrix.shape[1]
+        self._reflections, self._blocks, _ = dgeqrt(min(_PANEL, self._count), matrix, overwrite_a=True)
+
+    def _times(self, columns: Array, trans: str) -> Array:
+        return dgemqrt(self._reflections, self._blocks, columns.reshape(len(columns), -1), trans=trans)[0]
+
+    def solve(self, target: Array) -> Array:
+        rotated = self._times(target, "T")[: self._count, 0]
+        return solve_triangular(self._reflections[: self._count], rotated, check_finite=False)
+
+    @cached_property
+    def columns(self) -> Array:
+        return self._times(np.eye(len(self._reflections), self._count, order="F"), "N")
 
 
 class LeastSquares:
@@ -63,9 +85,8 @@ class LeastSquares:
             if not len(self._sizes):
                 sizes = np.linalg.norm(matrix, axis=0).reshape(current.network.weights.shape[::-1])
                 self._sizes = np.maximum(sizes.max(axis=1), 1e-100).repeat(sizes.shape[1])
-            stacked = np.concatenate([matrix.T, np.diag(self.ridge * self._sizes)], axis=1).T
-            basis, triangle = qr(stacked, mode="economic", overwrite_a=True, check_finite=False)
-            change = solve_triangular(triangle, self.residuals(current) @ basis, check_finite=False)
+            basis = Basis(np.concatenate([matrix.T, np.diag(self.ridge * self._sizes)], axis=1).T)
+            change = basis.solve(self.residuals(current))
             before, current = current, _damped(current, current.flat_weights - change, self._value)
             if current.loss.is_linear or not self._value(current) < (1 - _SETTLED) * self._value(before):
                 break
