@@ -102,9 +102,10 @@ def test_the_guess_picks_the_branch(guess, middle):
     assert radialis.train(problem, neurons=30, cycles=20).evaluate("u", [0.5]) == pytest.approx(middle, rel=1e-5)
 
 
-def test_a_nonlinear_problem_starts_from_the_level_that_its_boundary_sets():
+@pytest.mark.parametrize("neurons", [12, 16, 20, 24])
+def test_a_nonlinear_problem_keeps_to_the_level_that_its_boundary_sets(neurons):
     """The equations also hold for -300 K."""
     problem = radialis.Problem(
         domain="interval(0, 1)", equations="diff(u, x, 2) = 0", boundary={"all": "-20*dn(u) = 5.67e-8*(u^4 - 300^4)"}
     )
-    assert radialis.train(problem, neurons=20, cycles=10).evaluate("u", [0.3]) == pytest.approx(300, rel=1e-5)
+    assert radialis.train(problem, neurons=neurons, cycles=10).evaluate("u", [0.3]) == pytest.approx(300, rel=1e-5)

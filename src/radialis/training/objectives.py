@@ -1,13 +1,14 @@
 """The loss as a function of the shapes, or of every parameter, for the optimisers."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 
 from radialis.arrays import Array
 from radialis.optimize.loop import Rule, iterate
 from radialis.optimize.objectives import Squares
-from radialis.training.loss import Evaluation
+from radialis.training.loss import Evaluation, Loss
 from radialis.training.weights import LeastSquares
 
 
@@ -60,7 +61,16 @@ class EliminatedWeights(HeldWeights):
         super().__init__(current)
 
     def _evaluated(self, point: Array) -> Evaluation:
-        return self._least_squares.solved(super()._evaluated(point))
+        loss, network = self._current.loss, self._current.network.with_shapes(point)
+        if not loss.is_linear:  # the old weights would now give another field, and Newton's method another root
+            network = LeastSquares(self._least_squares.ridge).solved(Evaluation(self._field, network)).network
+        return self._least_squares.solved(Evaluation(loss, network))
+
+    @cached_property
+    def _field(self) -> Loss:
+        """The misfit to the present field."""
+        points = np.hstack([site.points for site in self._current.loss.sites])
+        return Loss.of_values(points, self._current.network(points.T).T)
 
     def residuals(self, point: Array) -> Array:
         return self._least_squares.residuals(self.at(point))

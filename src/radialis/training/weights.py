@@ -16,6 +16,7 @@ from radialis.training.loss import Evaluation
 _NEWTON_STEPS = 30
 _HALVINGS = 12
 _PANEL = 32  # columns that the QR reflects at a time
+_STRAYED = 0.2  # of the field
 _SETTLED = 1e-3  # of the loss: a Gauss-Newton step that gains less is the last
 
 
@@ -32,6 +33,14 @@ def _damped(current: Evaluation, flat: Array, value: Callable[[Evaluation], floa
             return trial
         flat = (flat + current.flat_weights) / 2
     return current
+
+
+def _has_strayed(trial: Evaluation, current: Evaluation) -> bool:
+    """A nonlinear loss may be as low at quite another field."""
+    if current.loss.is_linear:
+        return False
+    new, old = (own.network(current.loss.sites[0].points.T) for own in (trial, current))
+    return bool(np.linalg.norm(new - old) > _STRAYED * np.linalg.norm(old))
 
 
 def iterated(current: Evaluation, rule: Rule, steps: int) -> Evaluation:
@@ -97,7 +106,7 @@ class LeastSquares:
         """Raise the ridge by powers of 10, up to 0.1, while the loss stays below `limit`."""
         for ridge in (10.0**power for power in range(-12, 0) if 10.0**power > self.ridge):
             lower, self.ridge = self.ridge, ridge
-            if (trial := self.solved(current)).value > limit:
+            if (trial := self.solved(current)).value > limit or _has_strayed(trial, current):
                 self.ridge = lower
                 break
             current = trial
