@@ -16,6 +16,7 @@ from radialis.errors import ProblemError, located, unknown
 from radialis.files import Inputs, decoded
 
 SIZE_LIMIT = 200_000_000  # bytes
+NUMBER_LIMIT = 1e100  # so that squares do not overflow
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma is late, because it may be a decimal mark
 _PROBED_LINES = 200
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -87,8 +88,8 @@ class Table:
                 f"the '{mark}' in '{cell}' may be a decimal mark or a thousands separator; "
                 f"write {cell}0 for the first or {cell.replace(mark, '')} for the second"
             )
-        if math.isinf(value := float(cell.replace(",", "."))):
-            raise ProblemError(f"'{cell}' is too large")
+        if abs(value := float(cell.replace(",", "."))) > NUMBER_LIMIT:
+            raise ProblemError(f"'{cell[:40]}' is too large; the limit is {NUMBER_LIMIT:g}")
         return value
 
 

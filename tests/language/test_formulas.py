@@ -40,6 +40,8 @@ def test_bessel_functions(name, order, factor):
         ("8/4/2 - 1 - 2", -2),
         ("3 × x² − y³·10⁻² + (x + 1)⁴ + x²*y", 3 * X**2 - Y**3 / 100 + (X + 1) ** 4 + X**2 * Y),
         ("x +\r\n\ty  # the (last = term\n *\u20092", X + 2 * Y),
+        ("2∙π ÷ x\u200b — (x ≠ y)", 2 * math.pi / X - 1),
+        ("where(x<1and y<1., 1, 2)", 1),
         ("atan2(y, -x)", math.atan2(Y, -X)),
         ("expint(x)", float(sympy.E1(X))),
         ("abs(x - y) + sign(x - y)", -0.6),
@@ -86,9 +88,13 @@ def test_values(text, expected):
     np.testing.assert_allclose(value_of(text, **TENSORS), expected, rtol=1e-13)
 
 
-@pytest.mark.parametrize("name", ["lambda", "in", "None", "E", "I", "gamma", "λ", "теплота", "温度", "sin", "outer"])
+@pytest.mark.parametrize("name", ["lambda", "in", "None", "E", "I", "π", "λ", "теплота", "温度", "sin", "outer"])
 def test_any_word_is_a_name(name):
     assert value_of(f"2.*{name}² + sin(0)", **{name: "later + 1", "later": 2}) == 18
+
+
+def test_a_lowered_digit_is_part_of_a_name():
+    assert value_of("T₀² + T0", T0=3) == 12
 
 
 @pytest.mark.parametrize(
@@ -132,10 +138,19 @@ def test_any_word_is_a_name(name):
         ("().__class__()", "not part of the formula language"),
         ("(lambda: 1)()", "cannot be read"),
         ("[k for k in v]", "cannot be read"),
-        ("f'{x}'", "not part of the formula language"),
+        ('f"{x}"', "not part of the formula language"),
         ("'x'", "a number or a formula"),
         ("1e999", "not finite"),
-        ("v[9**9**9]", "undefined"),
+        ("v[1/0]", "undefined"),
+        ("9**9**9", "limit for a number"),
+        ("ln(x)", "did you mean 'log'"),
+        ("e^x", "exp(x)"),
+        ("√x", "sqrt(x)"),
+        ("sin(30°)", "radians"),
+        ("u'' + u", "diff(u, x)"),
+        ("|x|", "abs(x)"),
+        ("5in + x", "needs a '*'"),
+        ("besselj(1j, x)", "order must be real"),
         ("x+" * 500_001 + "x", "limit"),
         ("(" * 300 + "x" + ")" * 300, "limit"),
         ("-" * 100_000 + "x", "nested too deeply"),

@@ -1,5 +1,7 @@
 """Problem files as editors save them."""
 
+import itertools
+
 import pytest
 
 from radialis import ProblemError, load_problem
@@ -34,12 +36,22 @@ def test_line_ends_and_byte_order_marks(tmp_path, encoding, newline):
         (b"[define]\nk = 1/3\n", ["line 2", "k = 1/3", "quotes"]),
         (b"[boundary]\nleft, right = 'u = 0'", ["left, right = 'u = 0'", "quotes"]),
         ("[define]\nλ = 1".encode(), ["λ = 1", "names with letters beyond a-z"]),
+        ("title = “Rod”".encode(), ["curly"]),
+        ("tol\xa0= 1e-3".encode(), ["no-break space"]),
+        ("define.k = −1".encode(), ["minus"]),
+        (rb"""domain = "file('C:\Users\part.dxf')" """, ["backslash"]),
+        (b"tol = 0.1\ntol = 0.2", ["twice"]),
+        (b"tol = 0,1", ["with a point"]),
+        (b"tol = .1", ["each side"]),
+        (b"define.k = 52 W/mK", ["no unit"]),
+        (b"// a rod", ["begins with #"]),
+        (b"```toml", ["Delete this line"]),
         (b'domain = "disk(', ['domain = "disk(']),
         (b"tol = " + b"1" * 5000, ["not valid TOML"]),
         (b"tol = " + b"[" * 5000, ["nested too deeply"]),
         (b"#" * 5_000_001, ["limit"]),
     ],
-    ids=range(9),
+    ids=itertools.count(),
 )
 def test_unreadable_files(tmp_path, content, words):
     (path := tmp_path / "bad.toml").write_bytes(content)
@@ -52,3 +64,16 @@ def test_missing_files_and_folders(tmp_path):
     for path in (tmp_path, tmp_path / "absent.toml"):
         with pytest.raises(ProblemError, match="cannot be read"):
             load_problem(path)
+
+
+def test_paths_with_spaces_and_pasted_quotes(tmp_path):
+    (folder := tmp_path / "Wärme (neu)").mkdir()
+    (folder / "John's k #2.csv").write_text("x,k\n0,1\n2,5\n")
+    (path := folder / "my rod.toml").write_text(TEXT + '[report]\nk = """table(“John\'s k #2.csv”, 1)"""', "utf-8")
+    assert load_problem(path).reports["k"].value == pytest.approx(3)
+
+
+def test_a_name_that_a_formula_would_read_as_a_power(tmp_path):
+    (path := tmp_path / "rod.toml").write_text(TEXT.replace("[define]", '[define]\nk = 2\n"k²" = 5'), "utf-8")
+    with pytest.raises(ProblemError, match="raised digit"):
+        load_problem(path)

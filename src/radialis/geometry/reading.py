@@ -5,28 +5,25 @@ import cmath
 import inspect
 import itertools
 import math
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from radialis.arrays import Array
-from radialis.errors import ProblemError, located, printable, unknown
+from radialis.errors import ProblemError, format_point, located, printable, unknown
 from radialis.geometry import booleans, drawings, hyper, shapes
-from radialis.geometry.roots import zeros
-from radialis.geometry.shapes import Name, Shape
+from radialis.geometry.shapes import FACE_LIMIT, LENGTH_LIMIT, Name, Shape
+from radialis.geometry.traced import traced_shape
 from radialis.language import graph, syntax, tensors
-from radialis.language.calculus import derivative
-from radialis.language.compiler import Program
-from radialis.language.features import switches
 from radialis.language.scope import Scope
-from radialis.language.tabulated import TableReader, check_tables
+from radialis.language.tabulated import TableReader
 
 REPEAT_LIMIT = 10_000
-FACE_LIMIT = 50_000
-LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.BitAnd: "&"}
 _AXES = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
 
@@ -44,11 +41,32 @@ class ShapeReader:
         self.named, self._scope = named, Scope(definitions, fields=unknowns, tables=tables)
         self.built: dict[str, Shape] = {}
         self._pending: list[str] = []
+        self._parse = cache(syntax.parse)
+        self._counts: dict[str, int] = {}
+        for name in named:  # before any is built, since shapes that double at each step take long to reach a limit
+            with located(f"[shapes] {name}", named[name]):
+                if self._basic_count(ast.Name(name)) > FACE_LIMIT:
+                    raise ProblemError(f"it is made of more than {FACE_LIMIT:,} basic shapes, which is the limit")
+
+    def _basic_count(self, node: ast.expr) -> int:
+        """Mistakes are passed over here, and named when the shape is built."""
+        count = 0
+        while isinstance(node, ast.BinOp):
+            count, node = count + self._basic_count(node.right), node.left
+        if isinstance(node, ast.Call) and node.args:
+            return count + self._basic_count(node.args[0])
+        if not isinstance(node, ast.Name) or not isinstance(text := self.named.get(name := syntax.plain(node.id)), str):
+            return count + 1
+        if name not in self._counts:
+            self._counts[name] = 0
+            with suppress(ProblemError):
+                self._counts[name] = self._basic_count(self._parse(text))
+        return count + self._counts[name]
 
     def read(self, text: Any) -> Shape:
         if not isinstance(text, str):
             raise ProblemError(f'a shape in quotes is needed, such as "disk((0, 0), 1)", not {text!r}')
-        return self._build(syntax.parse(text))
+        return self._build(self._parse(text))
 
     def lookup(self, name: str) -> Shape:
         if name not in self.built:
@@ -77,7 +95,7 @@ class ShapeReader:
             shape = self._build(node)
             _check_edge_count([shape, *operands])
             for operand in operands[::-1] if kind is ast.BitAnd else [self._union(operands[::-1])]:
-                shape = booleans.combine(_OPERATORS[kind], shape, operand)
+                shape = _closed(booleans.combine(_OPERATORS[kind], shape, operand))
             return shape
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             return self._call(syntax.plain(node.func.id), node)
@@ -86,7 +104,7 @@ class ShapeReader:
     def _union(self, members: list[Shape]) -> Shape:
         if len(dimensions := sorted({shape.dimension for shape in members})) > 1:
             raise ProblemError(f"a {dimensions[0]}D shape cannot be combined with a {dimensions[1]}D one")
-        return booleans.union(members)
+        return _closed(booleans.union(members)) if len(members) > 1 else members[0]
 
     def _call(self, name: str, node: ast.Call) -> Shape:
         if name not in _BUILDERS:
@@ -104,7 +122,7 @@ class ShapeReader:
         value = self._scope.numbers(node)
         if np.shape(value) != (count,) and (count, np.shape(value)) != (1, ()):
             raise ProblemError(f"'{syntax.quote(node)}' must be {count} number{'s' * (count > 1)}")
-        return _within_range(np.ravel(value)).tolist()
+        return shapes.within_range(np.ravel(value)).tolist()
 
     def _radii(self, node: ast.expr, count: int) -> list[float]:
         radii = self._numbers(node, count)
@@ -160,7 +178,7 @@ class ShapeReader:
         return shapes.ellipse(self._point(centre), *self._radii(radii, 2))
 
     def _polygon(self, points: ast.expr, sides: ast.expr | None = None) -> Shape:
-        vertices = _within_range(np.array(self._scope.numbers(points)))
+        vertices = shapes.within_range(np.array(self._scope.numbers(points)))
         if vertices.shape[1:] != (2,):
             raise ProblemError("it needs a list of points, such as [(0, 0), (1, 0), (0, 1)]")
         names = None
@@ -179,28 +197,7 @@ class ShapeReader:
         position = Scope(self._scope.definitions, [syntax.plain(s.id)], tables=self._scope.tables).build(point)
         if tensors.shape_of(position) != (2,) or any(part.uses & ~graph.POSITION for part in position):
             raise ProblemError(f"its first argument must be two real formulas in {syntax.plain(s.id)}")
-        program = Program([*position, *(derivative(part, 0) for part in position)])
-        start, end = sorted((self._scope.number(s0), self._scope.number(s1)))
-        if start == end:
-            raise ProblemError("it is empty: the parameter has no range")
-
-        def trace(t: Any) -> tuple[Any, Any]:
-            x, y, dx, dy = program([t])
-            with np.errstate(invalid="ignore"):
-                return x + 1j * y + 0 * t, dx + 1j * dy + 0 * t
-
-        probes = np.linspace(start, end, 257)
-        if not (defined := np.isfinite(trace(probes)[0])).all():
-            t = probes[np.argmin(defined)]
-            raise ProblemError(f"it is undefined at {t:g}: {program.culprit(np.array([t]))}")
-        _within_range(trace(probes)[0])
-        check_tables(list(position), lambda formulas: Program(formulas)([probes]))
-        kinks = {t for level in switches(list(position)) for t in _zeros_of(level, start, end)}
-        margin = 1e-9 * (end - start)
-        stops = [start, *sorted(t for t in kinks if start + margin < t < end - margin), end]
-        return shapes.curve(
-            trace, [t for t, later in zip(stops, [*stops[1:], math.inf], strict=True) if later - t > margin]
-        )
+        return traced_shape(position, *sorted((self._scope.number(s0), self._scope.number(s1))))
 
     def _file(self, path: ast.expr, scale: ast.expr | None = None) -> Shape:
         if not (isinstance(path, ast.Constant) and isinstance(path.value, str)):
@@ -276,15 +273,16 @@ def _check_edge_count(members: list[Shape]) -> None:
         raise ProblemError(f"the shape has more than {FACE_LIMIT:,} edges, which is the limit")
 
 
-def _within_range(lengths: Array) -> Array:
-    if np.abs(lengths).max() > LENGTH_LIMIT:
-        raise ProblemError(f"the limit for a length is {LENGTH_LIMIT:g}")
-    return lengths
-
-
-def _zeros_of(level: graph.Expr, start: float, end: float) -> list[float]:
-    program = Program([level])
-    return zeros(lambda t: program([t])[0], start, end)
+def _closed(shape: Shape) -> Shape:
+    """Outlines that pass within a few roundings of each other may be taken to cross once and to miss once."""
+    if shape.dimension == 2:
+        starts, ends = Counter(edge.start for edge in shape.faces), Counter(edge.end for edge in shape.faces)
+        for point in starts - ends:
+            raise ProblemError(
+                f"two outlines graze each other at {format_point((point.real, point.imag))}, too closely to tell "
+                "whether they meet; make them touch exactly, overlap or part"
+            )
+    return shape
 
 
 def _bodies() -> Any:

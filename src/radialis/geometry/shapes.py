@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.contacts import contacts, near_pairs, welded
 from radialis.geometry.curves import Ellipse, Line, Traced
@@ -12,6 +13,9 @@ from radialis.geometry.faces import Edge, End, arcs, bounds, closed_arcs, precis
 from radialis.geometry.hyper import Sphere, check_dimension
 from radialis.geometry.quadrature import gauss
 from radialis.geometry.sheets import Side
+
+FACE_LIMIT = 50_000
+LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
 
 
 class Name(NamedTuple):
@@ -34,6 +38,12 @@ class Shape(NamedTuple):
 
 def _tag(side: str | None = None, primitive: object = None) -> Tag:
     return Tag(frozenset([Name(side, primitive)] if side else []), object())
+
+
+def within_range(lengths: Array) -> Array:
+    if np.abs(lengths).max() > LENGTH_LIMIT:
+        raise ProblemError(f"the limit for a length is {LENGTH_LIMIT:g}")
+    return lengths
 
 
 def slack_of(edges: list[Edge]) -> float:

@@ -22,6 +22,8 @@ def applied(name: str, values: list[Value], operators: Operators) -> Value:
     if name == "where":
         return tensors.each(partial(apply, name), as_condition(values[0]), *map(as_numeric, values[1:]))
     values = [as_numeric(value) for value in values]
+    if name.startswith("bessel") and any(order.uses & graph.COMPLEX for order in tensors.components(values[0])):
+        raise ProblemError("its order must be real")
     if name in FUNCTIONS:
         return tensors.each(partial(apply, name), *values)
     if name in ("outside", "jump"):

@@ -28,16 +28,18 @@ def scattered_spline(points: Array, values: Array) -> tuple[Spline, Array]:
     knots = [_lines(own) for own in points.T]
     known, grid = (points - low) / scale, (np.stack(np.meshgrid(*knots, indexing="ij"), -1) - low) / scale
     few = np.random.default_rng(0).permutation(len(points))[:_MOST_CENTRES]
-    fit = RBFInterpolator(known[few], values[few], kernel="cubic", degree=1)
+    try:
+        fit = RBFInterpolator(known[few], values[few], kernel="cubic", degree=1)
+    except np.linalg.LinAlgError:
+        raise ProblemError("some of its points are too close together, beside the farthest, to be told apart") from None
     gridded = fit(grid.reshape(-1, 2)).reshape(grid.shape[:2])
     if len(few) < len(points):
         gridded += CloughTocher2DInterpolator(known, values - fit(known), fill_value=0.0)(grid)
     inside = gridded[Delaunay(known[hull.vertices]).find_simplex(grid) >= 0]
     least, most = allowed_range(values)
     slack = 1e-9 * np.ptp(values)
-    if (
-        inside.min(initial=least) < least - slack or inside.max(initial=most) > most + slack
-    ):  # otherwise a plane goes on beyond the hull
+    # Clipped only if need be, so that a plane goes on beyond the hull.
+    if inside.min(initial=least) < least - slack or inside.max(initial=most) > most + slack:
         gridded = gridded.clip(least, most)
     spline = Spline(knots, gridded)
     misses = np.abs(spline(list(points.T), (0, 0)) - values)

@@ -11,7 +11,7 @@ from radialis.errors import ProblemError
 LENGTH_LIMIT = 1_000_000
 _RESERVED = set(keyword.kwlist) - {"and", "or", "not"}
 _ESCAPE = "ǃ"  # a letter to Python; appended to a keyword, it makes an ordinary name
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _SPELLINGS = {"^": "**", "≤": "<=", "≥": ">=", "≠": "!="} | dict.fromkeys("−–—‐‑", "-") | dict.fromkeys("×·⋅∙∗", "*")
 _SPELLINGS |= dict.fromkeys("÷∕⁄", "/") | dict.fromkeys("\u200b\u2060\ufeff", "")  # the last are unseen, and get pasted
 _ADVICE = {
@@ -29,8 +29,8 @@ _ADVICE = {
 }
 _TOKEN = re.compile(  # whatever Python would not take as it is, and the brackets
     rf"""(?P<text>'[^'\n]*'|"[^"\n]*"|[‘“„][^‘’“”\n]*[‘’“”])|#.*|[<>=!]=|[=()\[\]{re.escape("".join(_SPELLINGS))}]"""
-    rf"|[{_RAISED}]+|[^\S \n]|\b(?:(?:{'|'.join(sorted(_RESERVED))})(?![^\W{_RAISED}])"
-    rf"|(?P<name>(?=[a-zA-Z_]\w*?[^\W\0-\x7f{_RAISED}]|[^\W\d\0-\x7f])[^\W{_RAISED}]+)"
+    rf"|[{RAISED}]+|[^\S \n]|\b(?:(?:{'|'.join(sorted(_RESERVED))})(?![^\W{RAISED}])"
+    rf"|(?P<name>(?=[a-zA-Z_]\w*?[^\W\0-\x7f{RAISED}]|[^\W\d\0-\x7f])[^\W{RAISED}]+)"
     r"|(?P<number>\d[\d_.]*(?:[eE][-+]?\d+)?[jJ]?)(?=and|or|not|else|for|i[fns]))"
 )
 _parsing = threading.Lock()  # Python 3.11 counts the depth of a tree in one place for all threads
@@ -83,9 +83,11 @@ def _split(text: str) -> list[str]:
             raise ProblemError(f"a '{token}' closes no bracket")
         if token == "=" and depth == 0:
             return "\0"
-        if token[0] in _RAISED:
+        if token[0] in RAISED:
             return "**" + canonical(token).replace("−", "-") + " "
         if match.lastgroup == "text":
+            if token[0] == "'" and text[match.start() - 1 : match.start()].isalnum():
+                raise ProblemError(f"a name cannot end in a prime; {_ADVICE['′']}")
             return repr(token[1:-1])  # a backslash in a path is no escape
         if match.lastgroup == "number":
             if not re.match(r"(and|or)\b", text[match.end() : match.end() + 4]):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from operator import add
 from typing import Any
 
@@ -52,7 +52,8 @@ def each(function: Callable[..., Any], *values: Value) -> Value:
         return function(*values)
     for value in shaped:
         require_alike(shaped[0], value, "combine")
-    return np.frompyfunc(function, len(values), 1)(*values)
+    with np.errstate(all="ignore"):  # an undefined constant is named where it is used
+        return np.frompyfunc(function, len(values), 1)(*values)
 
 
 def require_alike(left: Value, right: Value, verb: str) -> None:
@@ -62,7 +63,10 @@ def require_alike(left: Value, right: Value, verb: str) -> None:
 
 def arithmetic(op: str, left: Value, right: Value) -> Value:
     if isinstance(left, Expr) and isinstance(right, Expr):
-        return apply(op, left, right)
+        value = apply(op, left, right)
+        if value.op == "**" and not value.uses and left.op == right.op == "constant" and left.value > 0:
+            raise ProblemError(f"{left.value:g}^{right.value:g} is above 1e308, which is the limit for a number")
+        return value
     if op in "+-":
         if left is not ZERO and right is not ZERO:
             require_alike(left, right, "add, subtract or equate")
@@ -133,20 +137,31 @@ def trace(tensor: Value) -> Expr:
     return _total([tensor[k, k] for k in range(_square(tensor))])
 
 
-def _cofactor(tensor: Array, row: int, column: int) -> Expr:
-    minor = np.delete(np.delete(tensor, row, 0), column, 1)
-    return (det(minor) if minor.size else ONE) * (-1) ** (row + column)
+def _minors(tensor: Value) -> Callable[[tuple[int, ...], tuple[int, ...]], Expr]:
+    """The determinant of any rows and columns, each found once."""
+    if _square(tensor) > 6:
+        raise ProblemError("the limit is a 6 by 6 tensor")
+
+    @cache
+    def minor(rows: tuple[int, ...], columns: tuple[int, ...]) -> Expr:
+        cofactors = {j: minor(rows[1:], _without(columns, j)) * (-1) ** k for k, j in enumerate(columns)}
+        return _total([tensor[rows[0], j] * own for j, own in cofactors.items()]) if rows else ONE
+
+    return minor
+
+
+def _without(indices: tuple[int, ...], index: int) -> tuple[int, ...]:
+    return tuple(own for own in indices if own != index)
 
 
 def det(tensor: Value) -> Expr:
-    if _square(tensor) > 6:
-        raise ProblemError("the limit is a 6 by 6 tensor")
-    return _total([tensor[0, k] * _cofactor(tensor, 0, k) for k in range(len(tensor))])
+    return _minors(tensor)(span := tuple(range(len(tensor))), span)
 
 
 def inv(tensor: Value) -> Array:
-    span, volume = range(_square(tensor)), det(tensor)
-    return stack([stack([_cofactor(tensor, column, row) / volume for column in span]) for row in span])
+    minor, span = _minors(tensor), tuple(range(len(tensor)))
+    cofactors = [stack([minor(_without(span, j), _without(span, i)) * (-1) ** (i + j) for j in span]) for i in span]
+    return arithmetic("/", stack(cofactors), minor(span, span))
 
 
 def mises(stress: Value) -> Expr:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from radialis.errors import ProblemError, located, unknown
-from radialis.language.syntax import canonical
+from radialis.language.syntax import RAISED, canonical
 
 TOP_KEYS = ("domain", "equations", "fields", "tol", "title", "coordinates", "time", "periodic", "constraints", "eigen")
 TABLES = (
@@ -54,6 +54,8 @@ def named(keys: Mapping[str, Any], table: str) -> dict[str, Any]:
         name = canonical(key)
         if not name.isidentifier() or name in ("and", "or", "not"):
             raise ProblemError(f"[{table}] {key}: a name is one word of letters, digits and _, but not and, or, not")
+        if name != key and not set(key).isdisjoint(RAISED):
+            raise ProblemError(f"[{table}] {key}: a formula reads a raised digit as a power, so no name can have one")
         if table in ("shapes", "parts") and name in ("all", "rest"):
             raise ProblemError(f"[{table}] {key}: this name has its own meaning in [boundary]")
         if name in entries:

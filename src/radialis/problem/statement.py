@@ -6,6 +6,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from radialis.errors import ProblemError, located
 from radialis.files import Inputs
 from radialis.geometry.boundary import Boundary
@@ -134,7 +136,7 @@ class Problem:
 
     def _read(self, keys: Mapping[str, Any], origin: str, inputs: Inputs) -> None:
         self.origin, self.inputs, self._tables = origin, inputs, TableReader(inputs)
-        with located(origin):
+        with located(origin), np.errstate(all="ignore"):  # what is undefined gets a message, here or in the solve
             check_keys(keys)
             if not all(isinstance(own, str) for own in (keys["domain"], *keys.get("shapes", {}).values())):
                 from radialis.problem.objects import with_plain_shapes

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from radialis.errors import ProblemError
 from radialis.files import Inputs
+from radialis.geometry.shapes import LENGTH_LIMIT
 
 SIZE_LIMIT = 50_000_000  # bytes
 EDGE_LIMIT = 50_000
@@ -14,7 +15,6 @@ PAIR_LIMIT = 1_000_000  # of edges whose bounding boxes meet
 CONTACT_LIMIT = 5_000
 DEPTH_LIMIT = 64
 DEGREE_LIMIT = 15
-LENGTH_LIMIT = 1e50  # so that powers of a length do not overflow
 
 
 def contents(path: Path, inputs: Inputs | None) -> bytes:
