@@ -104,7 +104,8 @@ class Side(Sheet):
         low, widths = np.array(self.low)[:, None], np.subtract(self.high, self.low)[:, None]
         normals = np.zeros((len(low), len(weights)))
         normals[self.axis] = self.sense
-        return Sample(low + widths * np.insert(fractions, self.axis, 0, axis=0), self.area * weights, normals)
+        shares = np.concatenate([fractions[: self.axis], normals[self.axis, None] * 0, fractions[self.axis :]])
+        return Sample(low + widths * shares, self.area * weights, normals)
 
 
 def spread(fractions: Array, dimension: int) -> Array:

@@ -20,6 +20,7 @@ from radialis.solver.patches import Patch
 from radialis.solver.placing import placements
 from radialis.solver.pointwise import PointwiseRows
 from radialis.solver.seams import Source
+from radialis.threads import in_parallel
 from radialis.watch import check_time
 
 _MOST = 400  # patches whose rows are built at a time
@@ -136,6 +137,10 @@ class Fitter:
         """Factorise and load the patches that are new. The load is for the fields less `levels`."""
         fresh, every = defaultdict(list), defaultdict(list)
         self._rows = {patch: self._rows[patch] for patch in patches if patch.fit is not None}
+        if self._linear.dimension == 3:
+            from radialis.solver.solids.choice import give_layouts  # plane problems start sooner without it
+
+            give_layouts(self._linear, patches, self._layouts)
         for patch in patches:
             check_time()
             patch.layout = patch.layout or self._layout(patch)
@@ -143,9 +148,11 @@ class Fitter:
             every[key].append(patch)
             if patch.fit is None:
                 fresh[key].append(patch)
-        for (layout, _), members in fresh.items():
-            for start in range(0, len(members), _MOST):
-                self._prepare(layout, members[start : start + _MOST], levels)
+        groups = [own[start : start + _MOST] for own in fresh.values() for start in range(0, len(own), _MOST)]
+        built = [self._built(own[0].layout, own) for own in groups]
+        fitted = in_parallel(lambda rows: rows.fits(self._fits), built, sum(getattr(rows, "cost", 0) for rows in built))
+        for members, rows, (fits, factors) in zip(groups, built, fitted, strict=True):
+            self._load(members, rows, fits, factors, levels)
         if self._linear.dimension == 3:  # these are too large to keep on the chance that they recur
             live = {layout for layout, _ in every}
             self._layouts = {key: layout for key, layout in self._layouts.items() if layout in live}
@@ -177,13 +184,12 @@ class Fitter:
         return stacked_sides(batches, found.__getitem__)
 
     def _built(self, layout: Any, patches: list[Patch]) -> Any:
+        check_time()
         leaves = [patch.node for patch in patches]
         return (layout.rows_kind or PointwiseRows)(self._linear, layout, leaves)
 
-    def _prepare(self, layout: Layout, patches: list[Patch], levels: Array) -> None:
-        rows = self._built(layout, patches)
+    def _load(self, patches: list[Patch], rows: Any, fits: list[Fit], factors: Array, levels: Array) -> None:
         self.is_definite &= rows.is_definite
-        fits, factors = rows.fits(self._fits)
         sides, offsets = rows.right_sides(Form.sources, levels)
         for number, (patch, fit, factor) in enumerate(zip(patches, fits, factors, strict=True)):
             patch.fit, patch.factor, patch.offsets = fit, factor, None if offsets is None else offsets[number]
@@ -195,10 +201,6 @@ class Fitter:
 
     def _layout(self, patch: Patch) -> Layout:
         linear, piece = self._linear, patch.piece
-        if linear.dimension == 3:
-            from radialis.solver.solids.choice import layout_of  # plane problems start sooner without it
-
-            return layout_of(linear, patch, self._layouts)
         if isinstance(piece, Box) and not (
             patch.corners or patch.holes or (patch.may_ring and uses_ring(linear, piece, []))
         ):

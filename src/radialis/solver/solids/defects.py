@@ -46,7 +46,7 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     sources = np.array([fit.load_of_source for fit in fits])[batch.fit_numbers]  # (patch, equation, neuron)
     roots = np.sqrt(layout.areas / layout.volume)
     inner = misfit[:, : sources.shape[1] * len(roots)].reshape(*sources.shape[:2], -1)
-    wild = np.linalg.norm(layout.unfitted(inner / roots) * roots, axis=2)
+    wild = np.linalg.norm(layout.inside.unfitted(inner / roots) * roots, axis=2)
     is_rough = np.array([patch.is_rough for patch in batch.patches])
     wild *= np.where(is_rough, _ROUGH, _ALIASING * (0.1 if layout.is_box else 1))[:, None]
     wild += _RULES * (not layout.is_box) * residual[:, None]

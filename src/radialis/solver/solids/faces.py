@@ -7,7 +7,6 @@ grad(v).dF/dgrad(u).n - (t + w.n)*v. On a wall, the trace is whatever meets the 
 A dense operator has shape (row, component, jet, node), where the jets are the value and the three slopes.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,20 +16,11 @@ from radialis.arrays import Array, Row, unit_orders
 from radialis.solver.gauge import Gauge
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
-from radialis.solver.solids.layout import JETS, WeakLayout
+from radialis.solver.solids.layout import WeakLayout
+from radialis.solver.solids.operators import dense
 
 _CONTRAST = 4.0  # the most by which a coefficient's range within a patch raises the penalty
 _DECISIVE = 1e4  # the weight of a pressure in telling which flux a condition holds
-
-
-def dense(rows: Sequence[Row], components: int, nodes: int, dtype: type) -> Array:
-    """Higher derivatives are left out."""
-    found: Array = np.zeros((len(rows), components, 4, nodes), dtype=dtype)
-    for target, row in zip(found, rows, strict=True):
-        for component, operator in row.items():
-            for orders in operator.keys() & JETS:
-                target[component, JETS.index(orders)] = operator[orders]
-    return found
 
 
 class Faces:

@@ -1,12 +1,30 @@
 """A patch's Galerkin problem, factorised, behind the same interface as a least-squares one."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.linalg import block_diag, get_lapack_funcs
+from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
 from radialis.solver.fit import Fit
 from radialis.solver.solids.layout import WeakLayout
+from radialis.solver.solids.operators import Operators
 from radialis.watch import check_time
+
+
+class Rows(NamedTuple):
+    """A patch's rows, or its test functions. Those on the seams are few, so they are a table (polynomial, row)."""
+
+    inside: Operators
+    walls: Operators
+    seams: Array
+
+    def applied(self, polynomials: Array) -> Array:
+        return np.hstack([self.inside.applied(polynomials), self.walls.applied(polynomials), polynomials @ self.seams])
+
+    def tested(self, sides: Array) -> Array:
+        inside, walls, seams = np.split(sides, np.cumsum([self.inside.count, self.walls.count]), axis=1)
+        return self.inside.tested(inside) + self.walls.tested(walls) + seams @ self.seams.T
 
 
 class WeakFit(Fit):
@@ -19,45 +37,46 @@ class WeakFit(Fit):
     layout: WeakLayout
     steepness: float  # as `Reactions` takes it
 
-    def __init__(self, layout: WeakLayout, rows: Array, tests: Array, scales: Array, energies: Array) -> None:
-        """`rows` and `tests` have shape (polynomial, row), component after component.
+    def __init__(
+        self, layout: WeakLayout, rows: Rows, tests: Rows, products: tuple[Array, Array], scales: Array, energies: Array
+    ) -> None:
+        """`products` has the matrix of the tests against the rows, and for a flow the length of each polynomial's rows.
 
         `energies` has, for each equation, the signed energy of a polynomial with coordinates of length 1.
         """
         check_time()
-        self.layout, self.count, self.sizes = layout, len(rows), np.ones(len(rows))
+        matrix, lengths = products
+        self.layout, self.count, self.sizes = layout, len(matrix), np.ones(len(matrix))
         self._rows, self._tests, spans = rows, tests, layout.network.slices
-        self._trtrs = get_lapack_funcs("trtrs", (rows,))
+        self._trtrs = get_lapack_funcs("trtrs", (matrix,))
         counts = [span.stop - span.start for span in spans]
         units = np.repeat(scales, counts)
         is_measured = np.isfinite(units)
         self.is_measured = is_measured[layout.order]
         if not is_measured.all():  # a pressure is scaled by what it does to the rows
-            lengths = np.linalg.norm(rows, axis=1) + 1e-300
-            units = np.where(is_measured, units, np.median((lengths * units)[is_measured]) / lengths)
-        matrix = tests @ rows.T * units
-        for span, sign in zip(spans, energies / np.abs(energies), strict=True):
-            size = span.stop - span.start
-            matrix[span, span] += sign * np.median(np.abs(matrix[span]).max(axis=1)) * layout.damping[:size, :size]
-        order, coarse = np.arange(self.count)[layout.order], layout.coarse
-        balance = 1 / np.maximum(np.abs(matrix).max(axis=1), 1e-300)
-        inverse, lifting = _block_factors((matrix * balance[:, None])[np.ix_(order, order)], coarse)
-        self._solver = inverse[:, layout.ranks] * balance
-        upper = block_diag(*(layout.lower[: own.stop - own.start, : own.stop - own.start].T for own in spans))
-        self._triangle = (upper / units[:, None])[np.ix_(order, order)].astype(rows.dtype)
-        self._triangle[:coarse] += lifting @ self._triangle[coarse:]
-        self._to_basis = np.eye(self.count, dtype=rows.dtype)
-        self._to_basis[coarse:, :coarse] = -lifting.T
-        self._to_basis = self._to_basis[:, layout.ranks] * units
-        inner = layout.inner.shape[1]
-        even = np.sqrt(layout.areas / layout.volume)  # in each equation, a residual of size 1
-        sources = tests[:, : len(spans) * inner].reshape(self.count, -1, inner) @ even
-        self.load_of_source = sources.T @ self._solver.T
-        channels = (rows.shape[1] - len(spans) * inner) // max(layout.wall_nodes + layout.port_nodes, 1)
-        walls = slice(layout.wall_nodes)
-        self._natural = slice(len(spans) * inner, None)
+            units = np.where(is_measured, units, np.median((lengths * units)[is_measured]) / (lengths + 1e-300))
+        matrix *= units
+        largest = np.abs(matrix).max(axis=1)
+        if layout.damping is not None:
+            for span, size, sign in zip(spans, counts, energies / np.abs(energies), strict=True):
+                matrix[span, span] += sign * np.median(largest[span]) * layout.damping[:size, :size]
+            largest = np.abs(matrix).max(axis=1)
+        balance, order, coarse = 1 / np.maximum(largest, 1e-300), layout.order, layout.coarse
+        matrix *= balance[:, None]
+        inverse, self._lifting = _block_factors(matrix[order][:, order], coarse)
+        self._solver, self._units = inverse[:, layout.ranks] * balance, units
+        upper = np.zeros_like(matrix)
+        for span, size in zip(spans, counts, strict=True):
+            upper[span, span] = layout.lower[:size, :size].T / units[span, None]
+        self._triangle = upper[order][:, order]
+        self._triangle[:coarse] += self._lifting @ self._triangle[coarse:]
+        even = np.kron(np.eye(len(spans)), np.sqrt(layout.areas / layout.volume))  # a residual of 1 in each equation
+        self.load_of_source = tests.inside.tested(even) @ self._solver.T
+        channels = rows.walls.count // max(layout.wall_nodes, 1)
         self._yields = np.tile(
-            (layout.is_natural / layout.nearness)[walls] * (layout.amplification * layout.lowest) ** 2 / layout.degree,
+            (layout.is_natural / layout.nearness)[: layout.wall_nodes]
+            * (layout.amplification * layout.lowest) ** 2
+            / layout.degree,
             channels,
         )
         self._energies = -np.repeat(energies, counts) * units * is_measured
@@ -66,10 +85,12 @@ class WeakFit(Fit):
     def _take_entries(self, entry: Array, extra: int) -> None:
         self._entry = entry
         self.load_of_entry = np.zeros((len(entry) + extra, self.count), dtype=self._solver.dtype)
-        self.load_of_entry[: len(entry)] = (self._solver @ (self._tests[:, -len(entry) :] * entry)).T
+        self.load_of_entry[: len(entry)] = (self._solver @ (self._tests.seams * entry)).T
 
     def rows_of(self, loads: Array) -> Array:
-        return (loads @ self._to_basis) @ self._rows
+        polynomials, coarse = loads.astype(np.result_type(loads, self._lifting)), self.layout.coarse
+        polynomials[:, :coarse] -= loads[:, coarse:] @ self._lifting.T
+        return self._rows.applied(polynomials[:, self.layout.ranks] * self._units)
 
     def softening(self, misfits: Array) -> Array:
         """The loads by which a field that met the natural conditions would differ, for a hollow of radius 1.
@@ -77,8 +98,8 @@ class WeakFit(Fit):
         A flux f that is left on the wall of a hollow with radius r hides a value of about r*f/k there, which acts
         through the test function's own flux. That is the row itself.
         """
-        span = slice(self._natural.start, self._natural.start + len(self._yields))
-        return (misfits[:, span] * self._yields) @ self._rows[:, span].T * self._energies @ self._solver.T
+        left = misfits[:, self._rows.inside.count :][:, : len(self._yields)]
+        return self._rows.walls.tested(left * self._yields) * self._energies @ self._solver.T
 
     def entry_misfits(self, entries: Array) -> Array:
         misfits = -self.rows_of(entries @ self.load_of_entry)
@@ -86,7 +107,7 @@ class WeakFit(Fit):
         return misfits
 
     def rotate(self, sides: Array) -> tuple[Array, Array]:
-        loads = sides @ self._tests.T @ self._solver.T
+        loads = self._tests.tested(sides) @ self._solver.T
         return loads, sides - self.rows_of(loads)
 
     def residuals(self, misfit: Array) -> Array:
@@ -94,7 +115,9 @@ class WeakFit(Fit):
 
     def on_loads(self, rows: Array) -> Array:
         """`rows` are in the layout's basis."""
-        return self._to_basis @ rows
+        found, coarse = (rows * self._units[:, None])[self.layout.order], self.layout.coarse
+        found[coarse:] -= self._lifting.T @ found[:coarse]
+        return found
 
     def add_mass(self, rate: int, rows: Array) -> None:
         self.masses[rate] = self.rotate(self.on_loads(rows))
@@ -105,4 +128,7 @@ def _block_factors(matrix: Array, coarse: int) -> tuple[Array, Array]:
     first = np.linalg.inv(matrix[:coarse, :coarse])
     lifting = first @ matrix[:coarse, coarse:]
     second = np.linalg.inv(matrix[coarse:, coarse:] - matrix[coarse:, :coarse] @ lifting)
-    return np.block([[first, 0 * lifting], [-second @ matrix[coarse:, :coarse] @ first, second]]), lifting
+    inverse = np.zeros_like(matrix)
+    inverse[:coarse, :coarse], inverse[coarse:, coarse:] = first, second
+    inverse[coarse:, :coarse] = -second @ matrix[coarse:, :coarse] @ first
+    return inverse, lifting

@@ -1,35 +1,47 @@
-"""The polynomials of one degree inside a piece: their products' means, their derivatives, and fits by them."""
+"""The polynomials of one degree inside a piece: their products' means, and fits by them."""
 
 from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebder
 from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
 from radialis.geometry.pieces import Box
 from radialis.network.lattice import Lattice, lattice_indices
+from radialis.solver.solids.operators import JETS, derivatives
 
 _potrf, _trtri = get_lapack_funcs(("potrf", "trtri"), dtype=float)
 _FAINT = 1e-15  # of a polynomial's square on the box: less of it on the piece is lost in the moments' rounding
 
 
 class Inside:
-    """`plain` takes the lattice's neurons to polynomials with mean squares of 1, at right angles, and `lower` back.
+    """`plain` takes the lattice's neurons to polynomials with mean squares of 1, at right angles.
 
-    `fitting` (polynomial, point) takes values at the piece's points to those. The points only pin a polynomial down;
-    its integral against another comes from the piece's moments.
+    `means` (neuron, point) gives the mean product of each neuron with values at the piece's points. The points only
+    pin a polynomial down; its integral against another comes from the piece's moments. `products` is `means` on the
+    neurons themselves. `grams` has the mean products of the neurons, then of their slopes on the unit box.
     """
 
     def __init__(self, piece: Any, degree: int, count: int) -> None:
         (points, weights), halves = piece.interior(count), np.subtract(piece.high, piece.low) / 2
         self.values = Lattice(halves.tolist(), degree).rows((points.T - piece.low - halves).T, {(0, 0, 0): 1.0})
-        self.gram = piece.moments(2 * degree).ravel()[_product_places(degree)].mean(axis=0) / weights.sum()
-        lower, self.plain, faint = whitened(self.gram, _FAINT)
-        values, lost = self.plain @ self.values, faint * self.plain @ self.plain.T
-        weighted = values * (weights / weights.sum())
-        self.fitting, self.lower = np.linalg.inv(weighted @ values.T + lost) @ weighted, lower - lower @ lost
+        gram = piece.moments(2 * degree).ravel().take(_product_places(degree)).sum(axis=0) / (8 * weights.sum())
+        slopes = derivatives(degree, JETS)[1:, :, : (left := lattice_indices(3, degree - 1, False)[0].shape[1])]
+        self.grams = np.concatenate([gram[None], slopes @ gram[:left, :left] @ slopes.swapaxes(1, 2)])
+        lower, self.plain, faint = whitened(gram, _FAINT)
+        self._shares, lost = weights / weights.sum(), faint * self.plain @ self.plain.T
+        values = self.plain @ self.values * np.sqrt(self._shares)
+        self._fitting = np.linalg.inv(values @ values.T + lost)
+        weighing = (lower - lower @ lost) @ self._fitting
+        self.means = weighing @ values * np.sqrt(self._shares)
+        self.products = self.means @ self.values.T
+
+    def unfitted(self, values: Array) -> Array:
+        """What no polynomial of the degree has of values (..., point)."""
+        return (
+            values - (values * self._shares) @ self.values.T @ self.plain.T @ self._fitting @ self.plain @ self.values
+        )
 
 
 @cache
@@ -38,19 +50,10 @@ def box_inside(degree: int) -> Inside:
 
 
 @cache
-def slopes(degree: int) -> list[Array]:
-    """For each axis, the matrix whose rows have the derivatives of the lattice's neurons in terms of the neurons."""
-    indices, along = lattice_indices(3, degree, False)[0], np.zeros((degree + 1, degree + 1))
-    along[:, :-1] = chebder(np.eye(degree + 1), axis=1)
-    is_same = indices[:, :, None] == indices[:, None]
-    return [along[np.ix_(own, own)] * np.delete(is_same, axis, 0).all(axis=0) for axis, own in enumerate(indices)]
-
-
-@cache
 def _product_places(degree: int) -> Array:
     """T(i) T(j) is the mean of T(i + j) and T(|i - j|), so a product of two neurons is the mean of eight."""
-    places = np.zeros((1, 1, 1), dtype=np.int32)
-    for own in lattice_indices(3, degree, False)[0].astype(np.int32):
+    places = np.zeros((1, 1, 1), dtype=int)
+    for own in lattice_indices(3, degree, False)[0]:
         both = np.array([own[:, None] + own, abs(own[:, None] - own)])
         places = (places[:, None] * (2 * degree + 1) + both).reshape(-1, len(own), len(own))
     return places

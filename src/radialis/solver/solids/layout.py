@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 from enum import Enum
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.linalg import eigh
 
 from radialis.approximation.reactions import is_natural, nearness
-from radialis.arrays import Array, Operator, Orders
+from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Box
+from radialis.geometry.sheets import Side
 from radialis.network.family import Network
 from radialis.network.lattice import Lattice, lattice_indices
 from radialis.solver.layout import Layout
-from radialis.solver.solids.inside import Inside, box_inside, slopes, whitened
+from radialis.solver.solids.inside import Inside, box_inside, whitened
+from radialis.solver.solids.operators import JETS
 from radialis.solver.solids.traces import Trace
 
 _FAINT_ENERGY = 1e-12
 _MARGIN = 1.5  # on the least penalty that keeps the energy positive
-_BOX_STEEPNESS: dict[tuple[int, tuple[bool, ...]], float] = {}
-JETS: list[Orders] = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
 
 
 class Kind(Enum):
@@ -37,7 +37,7 @@ def kind_of(wall: Any) -> Kind:
 
 
 class WeakLayout(Layout):
-    """Nodes run over the walls, then the seams. Tables have shape (polynomial, point), in the orthonormal basis.
+    """Nodes run over the walls, then the seams. `basis` has the polynomials in terms of the lattice's neurons.
 
     A polynomial with coordinates y has the energy |y|^2 * volume * lowest^2, with `lowest` the wavenumber of the
     patch's longest side, so y is in the units of the field. Lower degrees come first, and span themselves.
@@ -56,15 +56,18 @@ class WeakLayout(Layout):
         self.volume, self._stretch = float(self.areas.sum()), np.array(stretch)
         self.lowest = 1 / float((halves * stretch).max())
         self._place_faces(piece.faces)
-        self._inside = box_inside(degree) if self.is_box else Inside(piece, degree, degree + 2)
-        self._on_nodes = lattices[0].rows(self.nodes, {JETS[0]: 1.0})
-        self._slopes = [slope / half for slope, half in zip(slopes(degree), halves.tolist(), strict=True)]
-        self._orthonormalise(self._inside.gram)
+        self.inside = box_inside(degree) if self.is_box else Inside(piece, degree, degree + 2)
+        size = len(lattices[0].finest)
+        self.places = np.concatenate([j * size + np.arange(len(own.finest)) for j, own in enumerate(network.families)])
+        self._lattice, values = lattices[0], lattices[0].rows(self.nodes, {JETS[0]: 1.0})
+        self.on_walls = values[:, : self.wall_nodes].copy()
+        self.on_modes = self.to_modes(values[:, None, self.wall_nodes :])
+        self._orthonormalise()
         held = tuple(kind in (Kind.SEAM, Kind.HELD) for kind in kinds)
-        known = _BOX_STEEPNESS if self.is_box else {}  # a box's is the same for any widths
-        if (degree, held) not in known:
-            known[degree, held] = self._steepness(np.array(held)[self.node_faces])
-        self.steepness = known[degree, held]
+        weights = self.lengths / self.nearness / self.volume * np.array(held)[self.node_faces]
+        self.steepness = (
+            _box_steepness(degree, held) if self.is_box else _steepness(self.inside, degree, values, weights)
+        )
 
     def _place_faces(self, faces: Sequence[Any]) -> None:
         self.traces = {k: Trace(faces[k], self.degree) for k, kind in enumerate(self.kinds) if kind is Kind.SEAM}
@@ -81,56 +84,37 @@ class WeakLayout(Layout):
         self.is_natural = np.array([kind is Kind.NATURAL for kind in self.kinds])[self.node_faces]
         self.port_nodes = sum(map(len, self.traces.values()))
 
-    def _orthonormalise(self, gram: Array) -> None:
-        pairs = zip(self._slopes, (self._stretch * self.lowest).tolist(), strict=True)
-        energy = gram + sum(slope @ gram @ slope.T / scale**2 for slope, scale in pairs)
-        self.lower, basis, faint = whitened(energy, _FAINT_ENERGY * (not self.is_box))
-        self._maps: dict[Orders, Array] = {JETS[0]: basis}
+    def _orthonormalise(self) -> None:
+        grams = self.inside.grams
+        energy = np.tensordot(np.append(1, (self.halves * self._stretch * self.lowest) ** -2), grams, 1)
+        self.lower, self.basis, faint = whitened(energy, _FAINT_ENERGY * (not self.is_box))
         # The power spares the polynomials that are not faint, which a slender body would feel as a spring.
-        self.damping = np.linalg.matrix_power(faint * basis @ basis.T, 3)
-        shares = np.sqrt(((basis @ gram) * basis).sum(axis=1).clip(min=(0.1 / self.amplification) ** 2))
-        self.shares = np.concatenate([shares[: len(own.finest)] for own in self.network.families])[self.order]
+        self.damping = np.linalg.matrix_power(faint * self.basis @ self.basis.T, 3) if faint else None
+        shares = np.sqrt(np.vecdot(self.basis @ grams[0], self.basis).clip(min=(0.1 / self.amplification) ** 2))
+        self.shares = shares[self.places % len(shares)][self.order]
 
-    def _steepness(self, is_held: Array) -> float:
-        """Times `nearness`, it bounds the square of a slope on the penalised faces by its square inside."""
-        count = lattice_indices(3, self.degree - 1, False)[0].shape[1]
-        values = self._inside.plain[:count, :count] @ self._on_nodes[:count, is_held]
-        values *= np.sqrt((self.lengths / self.nearness)[is_held] / self.volume)
-        return _MARGIN * float(eigh(values @ values.T, eigvals_only=True, subset_by_index=[count - 1] * 2)[0]) or 1.0
+    def on_seams(self) -> Array:
+        """The neurons at the nodes there. `on_walls` and `on_modes` are kept, since they are needed more often."""
+        return self._lattice.rows(self.nodes[:, self.wall_nodes :], {JETS[0]: 1.0})
 
-    def _map(self, orders: Orders) -> Array:
-        if orders not in self._maps:
-            axis = int(np.argmax(orders))
-            self._maps[orders] = self._map(tuple(n - (k == axis) for k, n in enumerate(orders))) @ self._slopes[axis]
-        return self._maps[orders]
-
-    def applied(self, operator: Operator, count: int, nodes: Array | None = None) -> Array:
-        """To the first `count` polynomials, at some nodes or else at the inner points."""
-        values = self._inside.values if nodes is None else self._on_nodes[:, nodes]
-        even = [c * self._map(orders)[:count] for orders, c in operator.items() if not np.ndim(c)]
-        terms = [(self._map(orders)[:count] @ values) * c for orders, c in operator.items() if np.ndim(c)]
-        terms += [sum(even) @ values] if even else []
-        return sum(terms[1:], terms[0])
-
-    def node_jets(self) -> Array:
-        """The values and slopes at the nodes, shape (4, polynomial, node)."""
-        return (np.vstack([self._map(orders) for orders in JETS]) @ self._on_nodes).reshape(4, *self._on_nodes.shape)
-
-    def inner_tests(self) -> Array:
-        """The weights with which a residual at the inner points is integrated against each polynomial."""
-        return (self.volume * self._maps[JETS[0]] @ self._inside.lower) @ self._inside.fitting
-
-    def unfitted(self, values: Array) -> Array:
-        """What no polynomial of the patch's degree has of values (..., inner point)."""
-        return values - (values @ self._inside.fitting.T) @ self._inside.plain @ self._inside.values
+    def to_modes(self, values: Array) -> Array:
+        """From (..., channel, node of a seam) to (..., mode and channel)."""
+        spans = (self.stretches_of[face] for face in self.traces)
+        parts = (values[..., span.start - self.wall_nodes : span.stop - self.wall_nodes] for span in spans)
+        found = [
+            own.reshape(-1, own.shape[-1]) @ trace.projection
+            for own, trace in zip(parts, self.traces.values(), strict=True)
+        ]
+        modes = np.hstack(found).reshape(*values.shape[:-1], -1) if found else values[..., :0]
+        return modes.swapaxes(-1, -2).reshape(*values.shape[:-2], -1)
 
     def sample(self, weights: Array) -> Array:
         spans = self.network.slices
-        return np.stack([weights[..., own] @ self._inside.values[: own.stop - own.start] for own in spans], axis=-2)
+        return np.stack([weights[..., own] @ self.inside.values[: own.stop - own.start] for own in spans], axis=-2)
 
     def sample_rows(self, factors: Array) -> Array:
         sizes = [span.stop - span.start for span in self.network.slices]
-        return np.concatenate([factors[..., j, :] @ self._inside.values[:size].T for j, size in enumerate(sizes)], -1)
+        return np.concatenate([factors[..., j, :] @ self.inside.values[:size].T for j, size in enumerate(sizes)], -1)
 
     def by_point(self, residuals: Array, equations: int) -> Array:
         split, squares = equations * self.inner.shape[1], np.abs(residuals) ** 2
@@ -150,3 +134,20 @@ class WeakLayout(Layout):
     def amplification(self) -> float:
         """The length of the coordinates of an error of size 1 at those wavenumbers."""
         return float(np.linalg.norm(self.wavenumbers() / self._stretch)) / self.lowest
+
+
+def _steepness(inside: Inside, degree: int, on_nodes: Array, weights: Array) -> float:
+    """Times `nearness`, it bounds the square of a slope on the penalised faces by its square inside."""
+    count, held = lattice_indices(3, degree - 1, False)[0].shape[1], np.flatnonzero(weights)
+    values = inside.plain[:count, :count] @ on_nodes[:count].take(held, axis=1)
+    values *= np.sqrt(weights[held])
+    return _MARGIN * float(np.linalg.eigvalsh(values @ values.T)[-1]) or 1.0
+
+
+@cache
+def _box_steepness(degree: int, held: tuple[bool, ...]) -> float:
+    """It is the same for any widths."""
+    rules = [Side((-1.0,) * 3, (1.0,) * 3, index, None).rule(2 * degree, ()) for index in range(6)]
+    values = Lattice([1.0] * 3, degree).rows(np.hstack([rule.points for rule in rules]), {JETS[0]: 1.0})
+    weights = np.concatenate([rule.density / 8 * is_held for rule, is_held in zip(rules, held, strict=True)])
+    return _steepness(box_inside(degree), degree, values, weights)

@@ -12,18 +12,10 @@ from radialis.solver.linear import LinearProblem
 from radialis.solver.placing import Placed
 from radialis.solver.posedness import absorbs, damps
 from radialis.solver.seams import Source
-from radialis.solver.solids.faces import Faces, dense
-from radialis.solver.solids.fit import WeakFit
+from radialis.solver.solids.faces import Faces
+from radialis.solver.solids.fit import Rows, WeakFit
 from radialis.solver.solids.layout import WeakLayout
-
-
-def to_modes(layout: WeakLayout, values: Array, is_integral: bool = False) -> Array:
-    """From (..., channel, node of a seam) to (..., mode and channel): the modes, or the integrals against them."""
-    stops = np.cumsum([len(trace.rule.density) for trace in layout.traces.values()], dtype=int)
-    pairs = zip(np.split(values, stops, axis=-1), layout.traces.values(), strict=False)
-    found = [own @ trace.projection * (trace.area if is_integral else 1.0) for own, trace in pairs]
-    modes = np.concatenate(found, axis=-1) if found else values[..., :0]
-    return modes.swapaxes(-1, -2).reshape(*values.shape[:-2], -1)
+from radialis.solver.solids.operators import JETS, Operators, dense, jets_of
 
 
 def _calmed(rows: list[Row], degree: int) -> list[Row]:
@@ -79,6 +71,16 @@ class PatchRows:
             for face in layout.traces:
                 self._add_contact(contact, layout.stretches_of[face])
         self.totals = (faces.robins + faces.penalties) * self._reliefs
+        counts = [len(trace) for trace in layout.traces.values()]
+        self._firsts = np.array([layout.stretches_of[face].start for face in layout.traces], int).repeat(counts)
+        self._areas = np.repeat([trace.area for trace in layout.traces.values()], counts).repeat(len(traced))
+        self._conductances = self._by_mode(self.totals) * self._areas
+        for number, own in enumerate(self._conductances.reshape(-1, len(traced)).T) if counts else ():
+            own *= linear.flux_units.setdefault(number, 1 / own[np.abs(own).argmax()])
+
+    def _by_mode(self, values: Array) -> Array:
+        """For values (channel, node) that are even on each seam."""
+        return values[:, self._firsts].T.ravel()
 
     def _add_contact(self, contact: Contact, nodes: slice) -> None:
         sites = self._placed.in_each(np.arange(nodes.start, nodes.stop))
@@ -100,79 +102,74 @@ class PatchRows:
             shifts = levels @ self._traces[contact.channels, :, 0, nodes] - levels[contact.components, None]
             found[:, contact.channels, nodes] = known + shifts
 
-    def _applied(self, operator: Array, jets: Array) -> Array:
-        """A dense operator on each polynomial, shape (polynomial, row, node)."""
-        found = np.zeros((len(self._layout.network), *operator.shape[::3]), dtype=self._linear.dtype)
-        for row, component in np.argwhere(operator.any(axis=(2, 3))).tolist():
-            span = self._layout.network.slices[component]
-            np.einsum("kpn,kn->pn", jets[:, : span.stop - span.start], operator[row, component], out=found[span, row])
-        return found
+    def _on_inside(self, equations: list[Row]) -> Operators:
+        layout, jets = self._layout, jets_of(equations)
+        is_even = not any(np.ndim(c) for row in equations for own in row.values() for c in own.values())
+        coefficients = dense(equations, self._count, 1 if is_even else len(layout.areas), self._linear.dtype, jets)
+        return Operators(layout, layout.inside.values, coefficients, jets, self.inner_weights)
 
-    def _on_inside(self, equations: list[Row]) -> Array:
-        layout, spans = self._layout, self._layout.network.slices
-        found = np.zeros((len(layout.network), *self.inner_weights.shape), dtype=self._linear.dtype)
-        for number, row in enumerate(equations):
-            for j, operator in row.items():
-                found[spans[j], number] = layout.applied(operator, spans[j].stop - spans[j].start)
-        return (found * self.inner_weights).reshape(len(found), -1)
+    def _on_walls(self, conditions: list[list[Row]]) -> Operators:
+        layout, dtype, jets = self._layout, self._linear.dtype, jets_of(sum(conditions, []), JETS)
+        mixed = np.zeros((len(self.units), self._count, len(jets), layout.wall_nodes), dtype=dtype)
+        for nodes, rows, mixing in zip(self._walls.values(), conditions, self.mixings, strict=True):
+            mixed[..., nodes] = np.einsum("crn,rjkn->cjkn", mixing, dense(rows, self._count, len(nodes), dtype, jets))
+        return Operators(layout, layout.on_walls, mixed, jets)
 
-    def _on_walls(self, conditions: list[list[Row]], jets: Array | None) -> Array:
-        """`jets` are those of the layout, if they are at hand."""
-        layout, spans, dtype = self._layout, self._layout.network.slices, self._linear.dtype
-        walls = list(zip(self._walls.values(), conditions, self.mixings, strict=True))
-        mixed = np.zeros((len(self.units), self._count, 4, layout.wall_nodes), dtype=dtype)
-        for nodes, rows, mixing in walls:
-            mixed[..., nodes] = np.einsum("crn,rjkn->cjkn", mixing, dense(rows, self._count, len(nodes), dtype))
-        jets = layout.node_jets() if jets is None and mixed.any() else jets
-        found = self._applied(mixed, np.zeros(0) if jets is None else jets[..., : layout.wall_nodes])
-        for nodes, rows, mixing in walls:
-            for number, j, operator in ((k, j, own) for k, row in enumerate(rows) for j, own in row.items()):
-                if higher := {orders: c for orders, c in operator.items() if sum(orders) > 1}:
-                    values = layout.applied(higher, spans[j].stop - spans[j].start, nodes)
-                    found[spans[j], :, nodes] += values[:, None] * mixing[:, number]
-        return found.reshape(len(found), -1)
+    def _on_modes(self, *operators: Array) -> list[Array]:
+        """Dense operators at the nodes of the seams, as tables (polynomial, mode and channel)."""
+        layout, stacked = self._layout, np.concatenate(operators)
+        spans = [layout.stretches_of[face] for face in layout.traces]
+        firsts = np.repeat([own.start for own in spans], [own.stop - own.start for own in spans]).astype(int)
+        if (stacked == stacked[..., firsts - layout.wall_nodes]).all():  # so the operators act on the modes alone
+            tables = Operators(layout, layout.on_modes, stacked[..., self._firsts - layout.wall_nodes]).table()
+            return [own.swapaxes(1, 2).reshape(len(own), -1) for own in np.split(tables, len(operators), axis=1)]
+        tables = Operators(layout, layout.on_seams(), stacked).table()
+        return [layout.to_modes(own) for own in np.split(tables, len(operators), axis=1)]
 
     def mass(self, rate: int) -> Array:
         conditions = [form.rows(self._placed.in_each(nodes), rate) for form, nodes in self._walls.items()]
-        parts = (
-            self._on_inside(self._linear.interior.rows(self._placed.inner_sites, rate)),
-            self._on_walls(conditions, None),
-        )
-        return np.hstack([*parts, np.zeros((len(parts[0]), len(self.units) * self._layout.port_nodes))])
+        inside = self._on_inside(self._linear.interior.rows(self._placed.inner_sites, rate)).table()
+        parts = inside, self._on_walls(conditions).table(), np.zeros((len(inside), len(self._areas)))
+        return np.hstack([own.reshape(len(own), -1) for own in parts])
 
     def fit(self) -> WeakFit:
+        """It evaluates no formula, so any thread may call it."""
         linear, layout, faces = self._linear, self._layout, self._faces
-        jets, walls, seams = layout.node_jets(), np.s_[..., : layout.wall_nodes], np.s_[..., layout.wall_nodes :]
+        walls, seams = np.s_[..., : layout.wall_nodes], np.s_[..., layout.wall_nodes :]
         inward, traces = faces.robins / (faces.robins + faces.penalties), self._traces * self.units[:, None, None]
         incoming = (traces * inward[:, None, None] + faces.fluxes * (self.units / self.totals)[:, None, None])[seams]
-        rows = to_modes(layout, self._applied(incoming, jets[seams]))
-        outgoing = to_modes(layout, self._applied(traces[seams], jets[seams])) - rows
-        firsts = np.array([layout.stretches_of[face].start for face in layout.traces], dtype=int)
-        counts = [len(trace) for trace in layout.traces.values()]
-
-        def by_mode(values: Array) -> Array:
-            return values[:, firsts].repeat(counts, axis=1).T.ravel()
-
-        areas = np.repeat([trace.area for trace in layout.traces.values()], counts).repeat(len(self.units))
+        outer = faces.tests() * self._reliefs[:, None, None]
+        robin, values, jumps = self._on_modes(incoming, traces[seams], outer[seams] / self.units[:, None, None])
         jump_weights = np.abs(faces.penalties * self._reliefs) * self._flux_weights
-        entry = by_mode(jump_weights / self.units) * np.sqrt(areas)
-        outer = self._applied(faces.tests() * self._reliefs[:, None, None], jets)
-        inner_tests = layout.inner_tests()
-        inner = np.zeros((len(outer), *self.inner_weights.shape))
-        for number, span in enumerate(layout.network.slices):
-            inner[span, number] = inner_tests[: span.stop - span.start] / self.inner_weights[number]
-        tests = [
-            inner.reshape(len(inner), -1),
-            (outer[walls] * (np.sqrt(layout.lengths) / jump_weights)[walls]).reshape(len(inner), -1),
-            to_modes(layout, outer[seams] / self.units, is_integral=True) / entry,
-        ]
-        parts = [self._on_inside(self._inside), self._on_walls(self._conditions, jets), rows * entry]
-        fit = WeakFit(layout, np.hstack(parts), np.hstack(tests), linear.scales, faces.signs * self._energies)
+        entry = self._by_mode(jump_weights / self.units) * np.sqrt(self._areas)
+        rows = Rows(self._on_inside(self._inside), self._on_walls(self._conditions), robin * entry)
+        each = np.eye(self._count)[:, :, None, None]
+        tests = Rows(
+            Operators(layout, layout.inside.means, each, JETS[:1], layout.volume / self.inner_weights),
+            Operators(
+                layout, layout.on_walls, (outer * (np.sqrt(layout.lengths) / jump_weights)[:, None, None])[walls]
+            ),
+            jumps * (self._areas / entry),
+        )
+        fit = WeakFit(layout, rows, tests, self._matrix(rows, tests), linear.scales, faces.signs * self._energies)
         fit.steepness = faces.steepness
         if layout.traces:
-            conductances = (by_mode(self.totals) * areas).reshape(-1, len(self.units))
-            for number, own in enumerate(conductances.T):
-                own *= linear.flux_units.setdefault(number, 1 / own[np.abs(own).argmax()])
-            levels = np.array([to_modes(layout, incoming[:, j, 0]) for j in linear.structure.multipliers])
-            fit.couple(entry, outgoing, by_mode(inward), conductances.ravel(), levels)
+            levels = np.array([layout.to_modes(incoming[:, j, 0]) for j in linear.structure.multipliers])
+            fit.couple(entry, values - robin, self._by_mode(inward), self._conductances, levels)
         return fit
+
+    def _matrix(self, rows: Rows, tests: Rows) -> tuple[Array, Array]:
+        """Each test function's product with each polynomial's rows, and the length of those rows if it is needed."""
+        layout, spans, jets = self._layout, self._layout.network.slices, rows.walls.jet_tables()
+        on_walls, tested = (own.walls.table(jets).reshape(len(layout.network), -1) for own in (rows, tests))
+        matrix = tested @ on_walls.T + tests.seams @ rows.seams.T
+        if rows.inside.is_even and not self._linear.structure.multipliers:
+            means = layout.volume * layout.basis @ layout.inside.products
+            for span, row, series in rows.inside.series():
+                matrix[spans[row], span] += means[: spans[row].stop - spans[row].start, : series.shape[1]] @ series.T
+            return matrix, np.ones(0)
+        means, inside = layout.volume * layout.basis @ layout.inside.means, rows.inside.table()
+        for row, span in enumerate(spans):
+            matrix[span] += means[: span.stop - span.start] / self.inner_weights[row] @ inside[:, row].T
+        parts = inside.reshape(len(inside), -1), on_walls, rows.seams
+        return matrix, np.sqrt(sum(np.vecdot(own, own).real for own in parts))

@@ -13,9 +13,10 @@ from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
 from radialis.solver.placing import Placed, placements
 from radialis.solver.seams import Source
-from radialis.solver.solids.faces import dense
 from radialis.solver.solids.layout import WeakLayout
-from radialis.solver.solids.patch_rows import PatchRows, to_modes
+from radialis.solver.solids.operators import dense
+from radialis.solver.solids.patch_rows import PatchRows
+from radialis.threads import in_parallel
 
 
 class WeakRows:
@@ -49,13 +50,14 @@ class WeakRows:
             for k in range(1 if is_even else len(leaves))
         ]
         self._is_even, self.is_definite = is_even, all(own.is_definite for own in self._patches)
+        self.cost = len(self._patches) * len(layout.network) ** 2 * (5 * len(layout.network) + 3 * layout.wall_nodes)
 
     def fits(self, shared: dict[Any, Fit]) -> tuple[list[Fit], Array]:
         """Each patch's factorisation, and the factor on its conductances. `shared` keeps those that may recur."""
         if self._is_even and self.layout.is_box:
             shared[self.layout] = shared.get(self.layout) or self._patches[0].fit()
             return [shared[self.layout]] * self._count, np.ones(self._count)
-        return [own.fit() for own in self._patches], np.ones(self._count)
+        return in_parallel(PatchRows.fit, self._patches, self.cost), np.ones(self._count)
 
     def add_masses(self, fits: Sequence[Fit | None]) -> None:
         """Give the fits that lack them the rows of the terms with each rate."""
@@ -98,7 +100,7 @@ class WeakRows:
         found[:, 1] /= self._stacked("totals")[:, None]
         for patch, target in zip(self._patches, found, strict=False):
             patch.add_contact_sources(source, levels, target[0])
-        found = to_modes(layout, found[..., layout.wall_nodes :] * self._patches[0].units).reshape(
+        found = layout.to_modes(found[..., layout.wall_nodes :] * self._patches[0].units).reshape(
             self._count, 2, *lead, -1
         )
         extra = np.zeros((*found.shape[:-1], len(linear.structure.multipliers)))

@@ -1,15 +1,15 @@
 """Polynomials on the faces that patches share, and the links between two such faces."""
 
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.quadrature import legendre
+from radialis.geometry.quadrature import gauss, legendre
 from radialis.geometry.sheets import Sheet, Side
-from radialis.network.lattice import lattice_indices
+from radialis.network.lattice import chebyshev, lattice_indices
 
 _FAINTEST = 1e-9  # a polynomial that is this small on a face, beside its size on the face's box, is left out
 
@@ -31,9 +31,8 @@ class Trace:
             self.values = _side_values(degree, highest)  # shape (mode, point)
             return
         values = self.at(self.rule.points)
-        triangle = np.linalg.qr((values * np.sqrt(self.rule.density / self.area)).T, mode="r")
-        _, sizes, turn = np.linalg.svd(triangle, full_matrices=False)
-        self._mixing = (turn / np.maximum(sizes, 1e-300)[:, None])[sizes > _FAINTEST * sizes[0]]
+        triangle: Any = np.linalg.qr((values * np.sqrt(self.rule.density / self.area)).T, mode="r")
+        self._mixing = _whitening(triangle)
         self.values = self._mixing @ values
 
     def __len__(self) -> int:
@@ -54,13 +53,27 @@ class Trace:
         return (np.vstack([np.ones(offsets.shape[1]), offsets / offsets.std()]) @ self.projection).T
 
 
+def _whitening(triangle: Array) -> Array:
+    """From polynomials with this QR factor to orthonormal ones, less the faint. The SVD is seldom needed, and slow."""
+    if len(triangle) == triangle.shape[1] and np.abs(triangle.diagonal()).min() > _FAINTEST:
+        inverse = np.linalg.inv(triangle)
+        if np.linalg.norm(inverse) * np.linalg.norm(triangle) < 1 / _FAINTEST:
+            return inverse.T
+    _, sizes, turn = np.linalg.svd(triangle, full_matrices=False)
+    return (turn / np.maximum(sizes, 1e-300)[:, None])[sizes > _FAINTEST * sizes[0]]
+
+
+@cache
+def _to_legendre(degree: int) -> Array:
+    """From Chebyshev's polynomials, whose table is quicker to make."""
+    nodes = gauss(degree + 1)[0]
+    return np.linalg.solve(chebyshev(2 * nodes - 1, degree).T, legendre(nodes, degree + 1).T).T
+
+
 def _products(fractions: Array, degree: int) -> Array:
     indices = lattice_indices(len(fractions), degree, False)[0]
-    tables = legendre(fractions.ravel(), degree + 1).reshape(degree + 1, *fractions.shape)
-    values = tables[indices[0], 0]
-    for axis in range(1, len(fractions)):
-        values *= tables[indices[axis], axis]
-    return values
+    tables = _to_legendre(degree) @ chebyshev(2 * fractions - 1, degree).swapaxes(0, 1)
+    return reduce(np.multiply, (table.take(own, axis=0) for table, own in zip(tables, indices, strict=True)))
 
 
 @cache
