@@ -37,7 +37,7 @@ def lattice_indices(dimension: int, degree: int, is_round: bool) -> tuple[Array,
 
 
 @cache
-def _differentiation(degree: int, rate: float) -> Array:
+def differentiation(degree: int, rate: float) -> Array:
     """Row j has the Chebyshev coefficients of d/dx T_j(s), where s maps exp(rate*x) onto [-1, 1]."""
     j, k = np.indices((degree + 1, degree + 1))
     slope = np.where((j > k) & ((j - k) % 2 == 1), 2.0 * j, 0.0)
@@ -111,7 +111,7 @@ class Lattice(Family):
         """A derivative of those factors without their envelope."""
         rate = 2 * self.sharpness**2 * self.spacing
         if order:
-            return _differentiation(self.degree, rate) @ self._polynomials(points, order - 1)
+            return differentiation(self.degree, rate) @ self._polynomials(points, order - 1)
         x = points / self.halves[:, None]
         x = (np.expm1(rate * x) - 2 * math.sinh(rate / 2) ** 2) / math.sinh(rate) if rate else x
         return np.ascontiguousarray(chebyshev(x, self.degree).swapaxes(0, 1))

@@ -47,11 +47,11 @@ def real_and_imaginary(operator: Operator) -> list[Operator]:
     return [{orders: part(c) for orders, c in operator.items()} for part in (np.real, np.imag)]
 
 
-def _in_chart(chart: Array, points: Array) -> Array:
+def in_chart(chart: Array, points: Array) -> Array:
     return chart[0] * points[0] + chart[1] * points[1]
 
 
-def _integer_powers(z: Array, lowest: int, highest: int) -> Array:
+def integer_powers(z: Array, lowest: int, highest: int) -> Array:
     """Row k is z**(lowest + k), where lowest <= 0 <= highest. Each product doubles the table."""
     table = np.empty((highest - lowest + 1, len(z)), dtype=complex)
     rising, known = table[-lowest:], 1
@@ -71,10 +71,11 @@ def _falling(numbers: Sequence[int], order: int) -> Array:
     return np.array([math.perm(number, order) for number in numbers], dtype=float)[:, None]
 
 
-class _RealAndImaginary(Family):
+class RealAndImaginary(Family):
     """Neurons that are the imaginary and then the real parts of complex functions of z = chart . point."""
 
     chart: Array
+    _functions: int  # the last of them may have no real part
     _most_bars: float  # derivatives by conj(z), beyond which the functions vanish
 
     def rows(self, points: Array, operator: Operator) -> Array:
@@ -89,7 +90,7 @@ class _RealAndImaginary(Family):
     def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
         if weights.dtype.kind == "c" or is_complex(operator):
             return super().combine(points, operator, weights, stops)
-        count = (weights.shape[-1] + 1) // 2
+        count = self._functions
         paired = -1j * weights[..., :count]
         paired[..., : weights.shape[-1] - count] += weights[..., count:]
         with np.errstate(over="ignore", invalid="ignore"):
@@ -104,7 +105,7 @@ class _RealAndImaginary(Family):
         """Of each function, so many times by z and by conj(z). The shape is (function, point)."""
 
 
-class Ring(_RealAndImaginary):
+class Ring(RealAndImaginary):
     """Waves of order n round a distant ring of sources, for n from `lowest` to `highest`; z = chart . point.
 
     For logarithmic sources they sum to z^n. For Y0(k r) they sum to J_n(k |z|) (z/|z|)^n (Graf, DLMF 10.23.7).
@@ -115,16 +116,16 @@ class Ring(_RealAndImaginary):
         self.chart, self.wavenumber, self.bars = chart, wavenumber, bars
         self._most_bars = math.inf if wavenumber else bars
         self._orders = range(highest, lowest - 1, -1)  # 0 comes last, since it has no second part
-        self.orders = np.array(self._orders)
+        self.orders, self._functions = np.array(self._orders), len(self._orders)
         self.finest = np.concatenate([self.orders > highest - 4] * 2)[: 2 * len(self.orders) - (lowest == 0)]
 
     @kept_with_points
     def _table(self, points: Array) -> Array:
         """Row n has the wave of order n, without the factor conj(z)."""
-        z, highest = _in_chart(self.chart, points), self._orders[0]
+        z, highest = in_chart(self.chart, points), self._orders[0]
         if self.wavenumber:
             return _bessel_waves(self.wavenumber * z, highest + _MOST_DERIVATIVES)
-        return _integer_powers(z, 0, max(highest, 1))
+        return integer_powers(z, 0, max(highest, 1))
 
     @kept_with_points
     def _derivative(self, points: Array, order: int, bars: int) -> Array:
@@ -137,7 +138,7 @@ class Ring(_RealAndImaginary):
                 values *= table[1].conj()
             return values
         if bars - order > _MOST_DERIVATIVES or order - bars >= len(table):
-            table = _bessel_waves(self.wavenumber * _in_chart(self.chart, points), self._orders[0] + order + bars)
+            table = _bessel_waves(self.wavenumber * in_chart(self.chart, points), self._orders[0] + order + bars)
         n = self.orders - order + bars  # d/dz lowers the order, and d/d(conj z) raises it
         values = table.take(np.abs(n), axis=0)
         if n[-1] < 0:
@@ -168,7 +169,7 @@ class Term(NamedTuple):
     is_finest: bool
 
 
-class Rays(_RealAndImaginary):
+class Rays(RealAndImaginary):
     """Singular terms at a corner. z = chart . (point - corner), and the ray z < 0 must miss the patch.
 
     Each is evaluated as (z^mu - z^m)/(mu - m), with m the whole number nearest mu. That stays apart from
@@ -186,7 +187,7 @@ class Rays(_RealAndImaginary):
         fractions = (self.exponents - self._whole).round(14).tolist()
         self._fraction, self._fractions = np.array(fractions), list(dict.fromkeys(fractions))
         self._which = [self._fractions.index(own) for own in fractions]
-        self._bars = tuple(self.bars.tolist())
+        self._bars, self._functions = tuple(self.bars.tolist()), len(terms)
         self._most_bars, self._lowest = max(self._bars), min(int(self._whole.min()), 0)
         self._highest = max(int(self._whole.max()), self._most_bars, 1)
         self._near = rounding * float(np.abs(chart).max())
@@ -194,7 +195,7 @@ class Rays(_RealAndImaginary):
     @kept_with_points
     def _bends(self, points: Array) -> tuple[Array, Array]:
         """z, and for each term (z^fraction - 1)/fraction."""
-        z = _in_chart(self.chart, points - self.corner[:, None])
+        z = in_chart(self.chart, points - self.corner[:, None])
         radii = np.abs(z)
         if (at_corner := radii <= self._near).any():
             z[at_corner] = radii[at_corner] = _AT_CORNER
@@ -208,7 +209,7 @@ class Rays(_RealAndImaginary):
         """That derivative of the factors without conj(z), and the powers of z from 0 on."""
         z, bends = self._bends(points)
         lowest, whole = self._lowest - order, self._whole
-        table = _integer_powers(z, lowest, self._highest)
+        table = integer_powers(z, lowest, self._highest)
         if order or self._lowest:
             # It is z^(m - order) * (falling*bend + rest). For m < 0, z^m is no polynomial, so it stays.
             falling, falling_whole = np.ones(len(whole)), 1.0 * (whole >= 0)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.network.collars import Collar
 from radialis.network.derived import Derived
 from radialis.network.family import Family, Network, VectorFamily
 from radialis.network.lattice import Lattice
@@ -73,6 +74,9 @@ def _family_record(own: Family | VectorFamily) -> Record:
             return record(
                 "rays", corner=own.corner, chart=own.chart, terms=terms, angle=own.with_jump, rounding=own.rounding
             )
+        case Collar():
+            place = {"centre": own.centre, "chart": own.chart, "flatness": own.flatness}
+            return record("collar", **place, span=own.span, counts=own.counts)
         case HoleSeries():
             return record("hole", centre=own.centre, roots=own.roots, outlines=own.outlines, count=own.count)
         case Multipoles():
@@ -109,6 +113,10 @@ def _family_from(own: Record) -> Any:
             require(all(abs(exponent) <= _MOST for exponent, _ in own["terms"]))
             terms = [Term(exponent, whole(bars, _MOST), False) for exponent, bars in own["terms"]]
             return Rays(own["corner"], own["chart"], terms, own["angle"], own["rounding"])
+        case "collar":
+            whole(len(own["counts"]), 100)
+            counts = tuple(whole(count, 100) for count in own["counts"])
+            return Collar(own["centre"], own["chart"], own["flatness"], tuple(own["span"]), counts)
         case "hole":
             return HoleSeries(own["roots"], own["centre"], own["outlines"], whole(own["count"], _MOST))
         case "multipoles":

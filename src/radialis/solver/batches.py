@@ -15,7 +15,7 @@ from radialis.solver.fit import Fit
 from radialis.solver.forms import Form
 from radialis.solver.layout import Layout, ShapedLayout, unit_layout
 from radialis.solver.linear import LinearProblem
-from radialis.solver.neurons import Neurons, uses_ring
+from radialis.solver.neurons import Neurons, felt_holes, uses_ring
 from radialis.solver.patches import Patch
 from radialis.solver.placing import placements
 from radialis.solver.pointwise import PointwiseRows
@@ -202,7 +202,7 @@ class Fitter:
     def _layout(self, patch: Patch) -> Layout:
         linear, piece = self._linear, patch.piece
         if isinstance(piece, Box) and not (
-            patch.corners or patch.holes or (patch.may_ring and uses_ring(linear, piece, []))
+            patch.corners or felt_holes(linear, piece, patch.holes) or (patch.may_ring and uses_ring(linear, piece, []))
         ):
             for_waves = linear.is_single and linear.phase(patch.widths) > 0.4 * patch.degree
             return unit_layout(linear.dimension, patch.degree, for_waves, linear.drops)

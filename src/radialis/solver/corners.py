@@ -14,9 +14,8 @@ from radialis.geometry.domain import Corner
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.network.family import Family, VectorFamily
 from radialis.network.powers import Rays, Term
-from radialis.solver.forms import split_operator
 from radialis.solver.free_corners import FreeCorner
-from radialis.solver.linear import LinearProblem, isotropic_chart
+from radialis.solver.linear import LinearProblem
 
 _WHOLE = 1e-7  # an exponent this near a whole number is one
 
@@ -151,13 +150,7 @@ def _is_whole(number: float) -> bool:
 def singularities(linear: LinearProblem, corners: Sequence[Corner]) -> list[CornerTerms]:
     found: list[CornerTerms] = []
     for corner in corners:
-        chart = None if linear.kernel is None else linear.kernel.chart
-        if chart is None:
-            inward = corner.point + corner.direction * cmath.rect(100 * linear.frame.precision, corner.angle / 2)
-            operator = linear.interior.operator(np.array([[inward.real], [inward.imag]]))
-            diffusion = np.array([[np.ravel(a)[0] for a in row] for row in split_operator(operator, 2)[0]])
-            if np.abs(diffusion.imag).max() <= 1e-12 * np.abs(diffusion).max() > 0:
-                chart = isotropic_chart(diffusion.real / np.abs(diffusion).max())
-        if chart is not None:
+        inward = corner.point + corner.direction * cmath.rect(100 * linear.frame.precision, corner.angle / 2)
+        if (chart := linear.chart_at(np.array([[inward.real], [inward.imag]]))) is not None:
             found.append(Singularity(linear, corner, chart))
     return found

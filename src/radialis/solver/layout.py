@@ -65,7 +65,7 @@ class Layout:
     is_unit = False  # whether each patch stretches the layout from the unit box
     is_modal = False  # whether it has one lattice of polynomials on the unit box
     is_weak = False  # whether its rows are tested by its neurons, not by themselves
-    has_ring = False
+    has_ring = has_collars = False
     rows_kind: Any = None  # the class that builds its rows, if it has its own
     port_nodes = seam_nodes = 0
     free: Sequence[FreeCorner] = ()  # each takes over the row of one of the last inner points
@@ -260,11 +260,12 @@ class ShapedLayout(Layout):
 
     def __init__(self, piece: Piece, neurons: Neurons, degree: int) -> None:
         self._neurons, self.has_ring, self.halves = neurons, neurons.has_ring, neurons.halves
-        network = neurons.network()
+        network, self.has_collars = neurons.network(), bool(neurons.collars)
         panels = [panel for index, face in enumerate(piece.faces) for panel in self._panels(index, face, degree)]
         ports = [panel for panel in panels if isinstance(piece.labels[panel.face], Seam)]
         # The faces alone must pin down the neurons that solve the equation, or nearly do.
         free = (len(network) - sum(len(own.finest) for own in neurons.lattices)) / len(neurons.lattices)
+        free -= sum(len(own.finest) - 2 * len(own.counts) for own in neurons.collars)
         free += 2 * degree * (not self.has_ring)
         density = max(_OVERSAMPLING * free / sum(panel.count for panel in panels), 1)
         denser = [(p in ports, p if p.is_core else p._replace(count=math.ceil(p.count * density) + 1)) for p in panels]
@@ -353,6 +354,16 @@ class ShapedLayout(Layout):
 
     def _grade_inner(self, piece: Piece) -> None:
         """Add points that crowd toward the corners whose neurons do not solve the equation."""
+        for collar in self._neurons.collars:
+            (nodes, weights), count = gauss(max(collar.counts) + 3), 2 * len(collar.counts) + 8
+            (low, high), turns = collar.span, np.arange(count) + 0.38 * np.arange(len(nodes))[:, None]
+            w = np.exp(low + (high - low) * nodes[:, None] + 2j * np.pi / count * turns)
+            areas = np.abs(w - collar.flatness / w) ** 2 * weights[:, None] * (high - low) * 2 * np.pi / count
+            areas /= abs((collar.chart[0].conjugate() * collar.chart[1]).imag)
+            rings = collar.points_at(w.ravel())
+            inside = piece.contains(rings + self.centre[:, None], 0.0)
+            self.inner = np.concatenate([self.inner, rings[:, inside]], axis=1)
+            self.volumes = np.append(self.volumes, areas.ravel()[inside])
         for singular in self._neurons.corners:
             corner = singular.corner
             nodes, weights = gauss(3 + math.ceil(1.5 * corner.angle))

@@ -217,6 +217,16 @@ class LinearProblem:
         drift = chart @ chart @ wind[:, 0].real / 2
         return Kernel(chart, drift, float(drift @ wind[:, 0].real / 2 + reaction[0].real))
 
+    def chart_at(self, point: Array) -> Array | None:
+        """One in which a lone equation is isotropic at a point (axis, 1) of the plane, if there is one."""
+        if self.kernel is not None:
+            return self.kernel.chart
+        diffusion = np.array(
+            [[np.ravel(a)[0] for a in row] for row in split_operator(self.interior.operator(point), 2)[0]]
+        )
+        is_real = np.abs(diffusion.imag).max() <= 1e-12 * np.abs(diffusion).max() > 0
+        return isotropic_chart(diffusion.real / np.abs(diffusion).max()) if is_real else None
+
     def potentials_at(self, point: complex) -> list[Potential]:
         """Of the blocks that have one, with the coefficients at a point of the plane."""
         if self.interior.is_constant and self._potentials is not None:
@@ -249,6 +259,17 @@ class LinearProblem:
     def has_kernels(self) -> bool:
         """Whether fundamental solutions are worth putting in round holes."""
         return self.kernel is not None or self.is_principal
+
+    @cached_property
+    def may_collar(self) -> bool:
+        """Whether round holes may get neurons that serve any equation instead."""
+        is_wave = self.problem.span and 2 in self.rates  # their ripples might grow
+        return self.dimension == 2 and not self.has_kernels and 2 in self.structure.orders and not is_wave
+
+    @cached_property
+    def has_collars(self) -> bool:
+        """A steady problem, whose rounds are cheap, gets them once a patch fails to bend round a hole without."""
+        return self.may_collar and bool(self.rates)
 
     @cached_property
     def has_uniform_source(self) -> bool:

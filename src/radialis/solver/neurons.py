@@ -11,6 +11,7 @@ from radialis.arrays import Array
 from radialis.geometry.curves import Ellipse
 from radialis.geometry.faces import Edge, as_pairs
 from radialis.geometry.pieces import Piece
+from radialis.network.collars import Collar, unflattened
 from radialis.network.derived import derived
 from radialis.network.family import Family, Network, VectorFamily
 from radialis.network.lattice import Lattice
@@ -46,6 +47,7 @@ class Neurons:
         self.hole_counts: dict[int, int] = {}  # how many sources lie behind each face
         self.wavenumber = 0.0  # of the waves that the ring adds
         self.fitted: list[Family | VectorFamily] = []
+        self.collars: list[Collar] = []
         self.exact: list[Family | VectorFamily] = []
         are_exact = all(corner.is_exact for corner in self.corners)
         self.has_ring = may_ring and are_exact and uses_ring(linear, piece, self.corners)
@@ -57,9 +59,14 @@ class Neurons:
                 corner.neurons(self.centre, radius, degree, corner.corner.point in vertices)
             )
         kernel = linear.kernel
-        self._potentials = _potentials(linear, piece) if kernel is None and (holes or self.has_ring) else []
+        self._potentials = (
+            _potentials(linear, piece) if linear.is_principal and kernel is None and (holes or self.has_ring) else []
+        )
         if kernel is not None and np.abs(kernel.drift) @ self.halves < 10:
             self.exact += [sources for hole in holes if (sources := self._hole_sources(kernel, hole))]
+        elif linear.has_collars:
+            for hole in felt_holes(linear, piece, holes):
+                self._add_collars(linear, hole)
         elif kernel is None and holes:
             self._add_block_sources(linear, holes)
         if self.has_ring:  # the lattice has only to hold one particular solution
@@ -72,6 +79,30 @@ class Neurons:
     def network(self) -> Network:
         others = [*self.fitted, *self.exact]
         return Network([*self.lattices, *others], [*range(len(self.lattices)), *[0] * len(others)])
+
+    def _add_collars(self, linear: LinearProblem, hole: Ellipse) -> None:
+        """One for each component."""
+        chart = linear.chart_at(self._piece.interior(2)[0][:, :1]) if linear.is_single else None
+        kernel, degree = Kernel(np.eye(2) if chart is None else chart, np.zeros(2), 0.0), self._degree
+        forward, backward = _charted(kernel, hole)
+        row, centre = (kernel.chart[0] + 1j * kernel.chart[1]) / forward, as_pairs(hole.centre)
+        spine = centre[:, None] + np.linalg.solve(
+            kernel.chart, as_pairs(2 * (forward * backward) ** 0.5 * (2 * _ALONG - 1))
+        )
+        if chart is not None and self._piece.contains(spine, 0.0).any():  # the chart has moved the foci
+            return
+        offsets = as_pairs(self._rim.ravel()) - centre[:, None]
+        depths = np.log(np.abs(unflattened(row @ offsets, backward / forward)))
+        faces = round_holes(self._piece.faces).get(hole, [])
+        spans = {index: (t0 - t1) / math.pi for index in faces for t0, t1 in [self._piece.span(index)]}
+        share = min(1.0, 0.4 + 0.5 * sum(spans.values()))  # less of its outline needs fewer
+        orders, factors = max(round(0.55 * share * degree), 2), max(0.65 * share * degree, 2)
+        counts = tuple(math.ceil(1 + (factors - 1) * (1 - n / orders) ** 0.75) for n in range(orders + 1))
+        span = max(float(depths.min()), 0.0) * (not faces), float(depths.max())
+        self.collars.append(collar := Collar(centre - self.centre, row, backward / forward, span, counts))
+        self.fitted += [VectorFamily({j: collar}) for j in range(linear.structure.count)]
+        self.sites = np.append(self.sites, hole.centre)
+        self.hole_counts |= {index: math.ceil((2 * orders + 1) * min(own, 1)) for index, own in spans.items()}
 
     def _add_ring(self, kernel: Kernel) -> int:
         """Neurons around the patch that span the equation's smooth solutions. Returns the lattice's degree."""
@@ -143,6 +174,22 @@ class Neurons:
             own = math.ceil(count * (t0 - t1) / max(turned, math.pi))
             self.hole_counts[index] = max(own, self.hole_counts.get(index, 0))
         return Sources(kernel, offsets)
+
+
+def felt_holes(linear: LinearProblem, piece: Piece, holes: Sequence[Ellipse]) -> Sequence[Ellipse]:
+    """Those that give the piece neurons."""
+    return holes if linear.has_kernels else small_holes(piece, holes) if linear.has_collars else []
+
+
+def small_holes(piece: Piece, holes: Sequence[Ellipse]) -> list[Ellipse]:
+    """Those so small beside the piece that its lattice cannot bend round them, with their foci clear of it."""
+    size, found = max(high - low for low, high in zip(piece.low, piece.high, strict=True)), []
+    for hole in holes:
+        short, long = sorted((abs(hole.first), abs(hole.second)))
+        spine = hole.centre + (hole.first**2 + hole.second**2) ** 0.5 * (2 * _ALONG - 1)
+        if 1.5 * short < size and not piece.contains(as_pairs(spine), _CLEARANCE * short**2 / long).any():
+            found.append(hole)
+    return found
 
 
 def _charted(kernel: Kernel, hole: Ellipse) -> tuple[complex, complex]:

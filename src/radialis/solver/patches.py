@@ -91,9 +91,8 @@ class Tiling:
         self.linker: Any = EdgeLinker(len(linear.structure.channels))
         self.volume = float((2 * linear.domain.extent[1]).prod())
         self.corners = corners = (singularities if linear.is_single else wedges)(linear, felt_corners(linear, tol))
-        holes = (
-            list(round_holes([face for root in self.roots for face in root.piece.faces])) if linear.has_kernels else []
-        )
+        faces = [face for root in self.roots for face in root.piece.faces]
+        holes = list(round_holes(faces)) if linear.has_kernels or linear.may_collar else []
         self.patches = {root: Patch(root, degree, corners, holes) for root in self.roots}
 
     @property
@@ -199,7 +198,7 @@ class Tiling:
         clearance += np.minimum(np.abs(options[:, None] - sharp).min(axis=1) / (high - low), 0.2)
         scores = clearance - 0.15 * np.abs(options - middle) / (high - low)
         curved = [f for f in piece.faces if not isinstance(f.curve, Line) and not isinstance(f.label, Seam)]  # type: ignore[union-attr]
-        if curved and self.linear.has_kernels:
+        if curved and (self.linear.has_kernels or self.linear.may_collar):
             ends = component(np.array([(face.start, face.end) for face in curved]), axis)  # type: ignore[union-attr]
             crossed = ((ends[:, :1] - options) * (ends[:, 1:] - options) <= 0).sum(axis=0)
             scores -= 0.05 * (crossed > crossed.min())

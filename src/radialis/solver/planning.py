@@ -14,7 +14,7 @@ from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss
 from radialis.solver.forms import split_operator
 from radialis.solver.linear import LinearProblem
-from radialis.solver.neurons import outline_points, ray_crosses, round_holes, uses_ring
+from radialis.solver.neurons import felt_holes, outline_points, ray_crosses, round_holes, uses_ring
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 from radialis.solver.structure import is_axis
 
@@ -120,7 +120,8 @@ def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
         200 if uses_ring(linear, piece, patch.corners) else patch.degree
     ):
         return tiling.longest_axes(patch)[:1]
-    if isinstance(piece, Box) and not patch.corners and not patch.holes:
+    holes = felt_holes(linear, piece, patch.holes)
+    if isinstance(piece, Box) and not patch.corners and not holes:
         return []
     own = patch.own_corners
     faces: list[Any] = piece.faces
@@ -132,8 +133,8 @@ def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
         (is_crowded and max(patch.widths) > 1e-6 * linear.frame.size)
         or len(piece.labels) > 60
         or (is_plate and _sharpest_trough(faces) * max(patch.widths) > _TROUGH)
-        or len(patch.holes) > _MOST_HOLES
-        or _separable_holes(patch) > (1 if len(patch.holes) > 1 and len(tiling.patches) > 1 else _MOST_HOLES)
+        or len(holes) > (_MOST_HOLES if linear.has_kernels or linear.is_single else 2)
+        or _separable_holes(patch) * bool(holes) > (1 if len(holes) > 1 and len(tiling.patches) > 1 else _MOST_HOLES)
         or any(corner.corner.point in vertices and ray_crosses(corner, outline_points(faces)) for corner in own)
     ):
         return tiling.longest_axes(patch)[:1]

@@ -9,6 +9,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.pieces import Box
 from radialis.solver.estimate import Estimate
+from radialis.solver.neurons import small_holes
 from radialis.solver.patches import Patch, Tiling
 
 _AIM = 0.35  # of the tolerance, so that one more round is seldom needed
@@ -42,6 +43,8 @@ def refine(tiling: Tiling, estimate: Estimate, excess: Array) -> bool:
         return bool(excess[0] > 1 and not is_rounding[0]) and tiling.grow(estimate, excess[0])  # type: ignore[attr-defined]
     for number in np.flatnonzero(excess > 1).tolist():
         patch = estimate.system.patches[number]
+        if patch.fit is None:  # another patch has changed it
+            continue
         if not is_rounding[number]:
             changes += improve(tiling, estimate, number, float(excess[number]))
         elif patch.layout and patch.layout.has_ring and isinstance(patch.piece, Box) and not patch.corners:
@@ -82,12 +85,16 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
         patch.enrich(patch.degree)
         patch.tail = None  # it may now hold too many corners
         return True
+    if tiling.linear.may_collar and not tiling.linear.has_collars and small_holes(patch.piece, patch.holes):
+        if rho < 0.25 and _add_neurons(tiling, patch, residual, rho, excess):
+            return True
+        return _add_collars(tiling)
     worst = points[:, squares.argmax()]
     is_focused = squares[(np.abs(points - worst[:, None]) < 0.1 * widths).all(axis=0)].sum() > 0.6 and rho > 0.5
     at_corner = next((corner.point for corner, share in near.items() if share > 0.4), None)
     # A ring's own neurons may gain little while its ports, which grow with them, hold it back.
     is_held_back = (
-        layout.has_ring
+        (layout.has_ring or layout.has_collars)
         and at_corner is None
         and not (is_focused and squares.argmax() < len(squares) - layout.seam_nodes)
     )
@@ -105,6 +112,16 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
     return len(parts) > 1
 
 
+def _add_collars(tiling: Tiling) -> bool:
+    """What one hole does to the fields, the others will do too."""
+    tiling.linear.has_collars = True
+    for patch in tiling.patches.values():
+        if small_holes(patch.piece, patch.holes):
+            patch.enrich(patch.degree)
+            patch.tail, patch.promised = None, math.inf
+    return True
+
+
 def _add_neurons(tiling: Tiling, patch: Patch, residual: float, rho: float, excess: float) -> bool:
     """Raise the degree, if that should do within the highest that pays, and did not disappoint before."""
     assert patch.fit is not None
@@ -112,7 +129,9 @@ def _add_neurons(tiling: Tiling, patch: Patch, residual: float, rho: float, exce
     layout, steps = patch.fit.layout, max(math.ceil(math.log(excess) / -math.log(rho) + bias), 1)
     if layout.has_ring and len(tiling.patches) == 1 and not tiling.linear.is_single:
         spare = 24  # a first cut would cost a system many rounds before it is as good again
-    elif layout.has_ring or len(patch.widths) == 1:
+    elif layout.has_collars and not tiling.linear.is_single:
+        spare = 8
+    elif layout.has_ring or layout.has_collars or len(patch.widths) == 1:
         spare = 16
     elif tiling.linear.problem.span and not tiling.linear.is_single:
         spare = 4  # each shift of each step costs the cube of a patch's neurons

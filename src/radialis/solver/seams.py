@@ -102,6 +102,8 @@ class Seams:
             # There g is interpolated, so s and t must be smooth.
             breeze = self._by_face(breeze + (outflow - self._by_face(outflow)) ** 2)
             across, outflow, reaction = map(self._by_face, (across, outflow, reaction))
+        elif np.ndim(reaction) and not self._placed.layout.is_unit:
+            reaction = self._by_face(reaction)  # its size has a kink where it changes sign
         squares = (across * self._wavenumbers) ** 2 + 4 * across * reaction + breeze
         total = np.sqrt(outflow**2 + squares)
         total = np.where(total > 0, total, total.max() or 1.0)

@@ -27,7 +27,10 @@ class State(NamedTuple):
         """Add combinations of the other's sides; `amounts` has shape (own side, other's side)."""
 
         def mixed(mine: list[Array], theirs: list[Array]) -> list[Array]:
-            return [own + (amounts @ more.reshape(len(more), -1)).reshape(-1, *more.shape[1:]) for own, more in zip(mine, theirs, strict=True)]
+            return [
+                own + (amounts @ more.reshape(len(more), -1)).reshape(-1, *more.shape[1:])
+                for own, more in zip(mine, theirs, strict=True)
+            ]
 
         return State(
             mixed(self.loads, other.loads), mixed(self.entries, other.entries), self.strains + amounts @ other.strains

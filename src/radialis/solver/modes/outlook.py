@@ -50,7 +50,11 @@ def cut_at_waves(tiling: Tiling, value: float) -> bool:
     form, count = tiling.linear.interior, len(tiling.patches)
     frozen, form.moment = form.moment, Moment({}, value)
     for patch in list(tiling.patches.values())[: max(PATCH_LIMIT - count, 0)]:
-        tiling.split(patch, _wavy_axes(tiling, patch))
+        axes = _wavy_axes(tiling, patch)
+        if axes and patch.layout and patch.layout.has_collars and patch.degree <= tiling.degree + 8:
+            patch.enrich(patch.degree + 4)  # a collar is at its best while it is whole
+        else:
+            tiling.split(patch, axes)
     form.moment = frozen
     return any(patch.fit is None for patch in tiling.patches.values())
 

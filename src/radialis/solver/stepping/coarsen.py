@@ -55,7 +55,8 @@ def coarsen(tiling: Tiling, estimate: Estimate, used: float, kept: Container[Pie
         other = Node(node.piece)
         if parts := merged.get(node):
             corners = list(dict.fromkeys(corner for part in parts for corner in part.nearby))
-            tiling.patches[other] = Patch(other, max(part.degree for part in parts), corners, [])
+            holes = list(dict.fromkeys(hole for part in parts for hole in part.holes))
+            tiling.patches[other] = Patch(other, max(part.degree for part in parts), corners, holes)
             for part in parts:
                 del tiling.patches[part.node]
         else:
