@@ -52,15 +52,27 @@ def flat_mesh(patchwork: Patchwork, steps: float) -> Mesh:
 
 def signed_sizes(mesh: Mesh) -> Array:
     """Each simplex's length, area or volume."""
-    corners = mesh.points.T[mesh.cells]
-    return np.linalg.det(corners[:, 1:] - corners[:, :1]) / (1, 2, 6)[len(mesh.points) - 1]
+    return _signed_sizes(_sides(mesh))
+
+
+def _sides(mesh: Mesh) -> Array:
+    """From each simplex's first corner to the others, shape (axis, side, simplex)."""
+    corners = mesh.points.take(mesh.cells.T, axis=1)
+    return corners[:, 1:] - corners[:, :1]
+
+
+def _signed_sizes(sides: Array) -> Array:
+    if len(sides) == 3:
+        return (sides[0] * np.cross(sides[1], sides[2], axis=0)).sum(axis=0) / 6
+    return sides[0, 0] if len(sides) == 1 else (sides[0, 0] * sides[1, 1] - sides[0, 1] * sides[1, 0]) / 2
 
 
 def oriented(mesh: Mesh, rounding: float) -> Mesh:
     """Without the simplices that are flat, as where a cell ends in a point, and with the others turned one way."""
-    sizes, widths = signed_sizes(mesh), np.ptp(mesh.points.T[mesh.cells], axis=1).max(axis=1)
-    cells = np.where(sizes[:, None] > 0, mesh.cells, mesh.cells[:, [1, 0, *range(2, mesh.cells.shape[1])]])
-    return mesh._replace(cells=cells[np.abs(sizes) > rounding * widths ** (len(mesh.points) - 1)])
+    sizes, cells = _signed_sizes(sides := _sides(mesh)), mesh.cells.copy()
+    widths = (sides.max(axis=1, initial=0) - sides.min(axis=1, initial=0)).max(axis=0)
+    cells[sizes < 0, :2] = cells[sizes < 0, 1::-1]
+    return mesh._replace(cells=cells.compress(np.abs(sizes) > rounding * widths ** (len(sides) - 1), axis=0))
 
 
 def _step_counts(patchwork: Patchwork, cells: Cells, steps: float) -> Array:
