@@ -170,8 +170,8 @@ def resonance(rng):
 
 
 def nonlinear_law(rng):
-    """Bratu's problem up to its fold, a conductivity with a kink, Burgers' shock, and a minimal surface."""
-    kind = pick(rng, "bratu", "liouville", "kink", "shock", "scherk")
+    """Bratu's problem up to its fold, conductivities with a kink or a peak, Burgers' shock, a minimal surface."""
+    kind = pick(rng, "bratu", "liouville", "kink", "latent", "shock", "scherk")
     place, smallest, foci = draw_placement(rng, 2 if kind in ("liouville", "scherk") else 1), 0.1, []
     domain, boundary = place.interval(), "u = ue"
     if kind == "bratu":
@@ -186,6 +186,8 @@ def nonlinear_law(rng):
         b = spread(rng, 0.1, 30)
         equation, excess = f"div((1 + {b}*max(u - 0.3, 0))*grad(u)) = 0", "(X + 0.5)"
         answer = f"0.3 + 2*{excess}/(1 + sqrt(1 + {2 * b}*max({excess}, 0)))"
+    elif kind == "latent":
+        return _peaked_conductor(rng, place)
     elif kind == "shock":
         smallest = spread(rng, 1e-4, 0.3)
         domain, equation = place.interval(0, 1), f"{smallest}*L*laplace(u) = u*diff(u, x)"
@@ -196,6 +198,24 @@ def nonlinear_law(rng):
         answer = f"log(cos({b}*Y)/cos({b}*X))/{b}"
     keys = {"domain": domain, "equations": equation, "boundary": {"all": boundary}}
     return classical(place, keys, answer, 0.37, smallest, foci, 1e-12 if place.dimension == 1 else 1e-9)
+
+
+def _peaked_conductor(rng, place):
+    """The conductivity peaks in a narrow range of the field. Its integral over the field is linear in X."""
+    width, area, middle = spread(rng, 1e-4, 0.1), spread(rng, 0.1, 10), rng.uniform(1.3, 1.7)
+
+    def potential(u):
+        return u + area * width * special.erf((u - middle) / width) * math.sqrt(math.pi) / 2
+
+    def truth(z):
+        wanted, low, step = np.interp(z.real, [-1, 1], potential(np.array([1.0, 2.0]))), np.ones(len(z)), 0.5
+        for _ in range(54):
+            low, step = low + step * (potential(low + step) <= wanted), step / 2
+        return low
+
+    keys = {"domain": place.interval(), "boundary": {"left": "u = 1", "right": "u = 2"}}
+    keys["equations"] = f"div((1 + {area}*exp(-((u - {middle})/{width})**2))*grad(u)) = 0"
+    return classical(place, keys, truth, 0.37, width)
 
 
 def _elastic(place, keys, nu, displacement, smallest, foci):

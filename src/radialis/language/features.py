@@ -7,7 +7,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.language.compiler import Program
-from radialis.language.graph import COMPLEX, NORMAL, ONE, POSITION, ZERO, Expr, Lookup, apply, lookup, ordered
+from radialis.language.graph import COMPLEX, FIELD, NORMAL, ONE, POSITION, ZERO, Expr, Lookup, apply, lookup, ordered
 from radialis.language.intervals import Bounds, affine_forms
 from radialis.language.primitives import SWITCHES
 
@@ -39,18 +39,26 @@ def switches(roots: Sequence[Expr]) -> list[Expr]:
     return [level for level in dict.fromkeys(found) if level.uses & ~NORMAL == POSITION]
 
 
-def markers(roots: Sequence[Expr]) -> list[Expr]:
-    """Non-negative formulas that peak wherever `roots` may have a narrow feature."""
+def switches_on_field(residual: Expr) -> list[Expr]:
+    """The conditions on a field at which a formula may jump."""
+    nodes = ordered([residual], FIELD) if residual.has_switch else []
+    return [node.args[0] for node in nodes if node.op in ("where", "sign") and node.args[0].uses & FIELD]
+
+
+def markers(roots: Sequence[Expr], uses: int = POSITION) -> list[Expr]:
+    """Non-negative formulas, of what `uses` names alone, that peak wherever `roots` may have a narrow feature."""
     found = []
-    for node in ordered(roots, POSITION):
+    for node in ordered(roots, uses):
         if not node.args:
             continue
         first, last = node.args[0], node.args[-1]
         exponent = last.value.real if node.op == "**" and last.op == "constant" else 0
         if node.op == "exp":
             found.append(apply("exp", _real_part(first)))
-        elif exponent > _STEEP_POWER or (node.op == "**" and last.uses & POSITION):
+        elif exponent > _STEEP_POWER or (node.op == "**" and last.uses & uses):
             found.append(apply("abs", node))
+        elif node.op == "tanh" and not first.uses & COMPLEX:
+            found.append(apply("exp", -2 * apply("abs", first)))  # its tail, too, may hide at the side of a patch
         elif node.op in ("tanh", "erf", "erfc", "atan"):
             found.append(1 / (1 + first**2))
         elif node.op in ("sinh", "cosh"):
@@ -64,7 +72,7 @@ def markers(roots: Sequence[Expr]) -> list[Expr]:
         elif node.op in ("min", "max", "abs", "sign") and not first.uses & COMPLEX:
             level = level_of(node)
             found += [apply("where", apply("<", level, ZERO), *sides) for sides in ((ONE, ZERO), (ZERO, ONE))]
-    return [marker for marker in dict.fromkeys(found) if marker.uses == POSITION]
+    return [marker for marker in dict.fromkeys(found) if marker.uses == uses]
 
 
 def is_missed(sampled: Array, bound: Array, height: Array | float) -> Array:

@@ -33,6 +33,7 @@ from radialis.solver.resonance import resonance_shares, unsettled_probe
 from radialis.solver.scaling import Scaling
 from radialis.solver.survey import survey
 from radialis.solver.system import System
+from radialis.solver.thresholds import Thresholds
 
 _log = logging.getLogger("radialis")
 _FEW_PATCHES = 30
@@ -71,6 +72,7 @@ class Refinement:
         self._fitter, self._progress = Fitter(linear), Progress()
         self._rounds = 0
         self.newton = None if linear.is_linear else Newton(linear, self._fitter)
+        self._thresholds = None if linear.interior.is_linear or linear.dimension > 3 else Thresholds(linear.interior)
         self._levels = np.zeros(linear.structure.count, dtype=linear.dtype)  # the patches fit the fields less these
         self._scaling = Scaling(linear)
         cut_at_layers(tiling, tol)
@@ -116,6 +118,8 @@ class Refinement:
             if self.newton:
                 tiling.drop_fits()
             system = System(tiling, self._fitter.batches(tiling.patches.values(), levels), anchors.springs)
+            if self._thresholds:
+                self._thresholds.mark_rough(system.batches)
             constrained = Constrained(system, anchors.residuals, anchors.fix_levels, levels, tol)
             estimated = partial(Estimate, constrained, self._scaling, levels, tol, None)
             estimate = estimated(None)
@@ -171,6 +175,9 @@ class Refinement:
         quantities = self._quantities(estimate, tol) if estimate.error <= 30 * tol and not anchors.is_short else {}
         failing = {name: own for name, own in quantities.items() if own.has_limit and own.error > tol}
         if estimate.error <= tol and not failing and unsettled is None and probe is None:
+            if self._thresholds and self._thresholds.expose(tiling, estimate.system.batches, tol):
+                survey(tiling, tol, estimate.size)
+                return None
             if survey(tiling, tol, estimate.size) or not tiling.confirms(estimate, tol):
                 return None
             anchors.check(estimate, tol, is_final=True)

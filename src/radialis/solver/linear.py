@@ -9,6 +9,7 @@ import numpy as np
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array, Operator, Row
 from radialis.errors import ProblemError
+from radialis.language.branches import Branchwise
 from radialis.language.calculus import derivative
 from radialis.language.features import markers, switches
 from radialis.language.graph import ZERO, Expr, apply, constant, jet, normal, substitute
@@ -113,11 +114,12 @@ class LinearProblem:
         return Form([Equation(f, "equations", equations[own.component].text) for own, f in formulas], self.domain)
 
     @cached_property
-    def has_sloping_joints(self) -> bool:
-        """Whether the fluxes' coefficients are known, and vary within a material."""
+    def sloping_joints(self) -> Branchwise | None:
+        """The fluxes' coefficients, if they are known and vary within a material."""
         joints, settled = self.joints, self.switches.settled
-        is_known = joints.is_linear and not joints.has_parameters
-        return is_known and not all(is_stepped(own, settled) for own in joints.coefficients)
+        if not joints.is_linear or joints.has_parameters or all(is_stepped(c, settled) for c in joints.coefficients):
+            return None
+        return Branchwise(joints.coefficients)
 
     @cached_property
     def drifts(self) -> Form:

@@ -9,6 +9,7 @@ import numpy as np
 
 from radialis.approximation.tree import Node
 from radialis.arrays import Array, Row
+from radialis.language.branches import Branchwise
 from radialis.language.graph import Expr
 from radialis.solver.contacts import STEP
 from radialis.solver.forms import Form
@@ -62,13 +63,23 @@ class Placed:
     def at_inner(self, form: Form, rate: int | None = None) -> list[Row]:
         return _shaped(form.rows(self.inner_sites, rate), len(self.leaves))
 
-    def at_nodes(self, form: Form, nodes: slice, senses: Any = 1.0, nudges: Any = 1.0) -> list[Row]:
+    def at_nodes(self, form: Form, nodes: slice, senses: Any = 1.0) -> list[Row]:
         """Just inside the nodes, with the normals times `senses`."""
         normals = self.layout.normals[:, nodes] * senses
         if not form.varies_in_space:
             return form.rows(Sites(self.layout.nodes[:, nodes], normals))
-        count, sites = len(self.leaves), self.in_each(np.arange(self.layout.nodes.shape[1])[nodes], np.ravel(nudges))
+        count, sites = len(self.leaves), self.in_each(np.arange(self.layout.nodes.shape[1])[nodes], 1.0)
         return _shaped(form.rows(sites._replace(normals=np.tile(normals, count))), count)
+
+    def on_seams(self, form: Form, coefficients: Branchwise, nodes: slice, senses: Array, on_seam: Array) -> list[Row]:
+        """The same, but right on the seams. Beside them a steep coefficient differs, and the join would leak that."""
+        count, numbers, frame = len(self.leaves), np.arange(self.layout.nodes.shape[1])[nodes], form.frame
+        exact, beside = (frame.to_user(self.in_each(numbers, own).points) for own in (~on_seam.ravel(), 1.0))
+        normals = frame.vectors_to_user(np.tile(self.layout.normals[:, nodes] * senses, count))
+        values = coefficients(exact, beside, normals)
+        if not all(np.isfinite(own).all() for own in values):
+            return self.at_nodes(form, nodes, senses)
+        return _shaped(form.arranged(values), count)
 
     def wavenumbers(self, points: Array) -> Any:
         """Those of the layout, in the frame."""

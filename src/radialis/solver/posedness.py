@@ -8,26 +8,38 @@ from radialis.arrays import Array, Operator, unit_orders
 from radialis.errors import ProblemError, format_point, located
 from radialis.geometry.faces import Face, Seam
 from radialis.geometry.quadrature import gauss
-from radialis.language import graph
-from radialis.language.graph import Expr
+from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
 from radialis.solver.forms import Form, split_operator
+from radialis.solver.gathering import Tagged
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
+from radialis.language.features import switches_on_field
 
 
 def check_scope(problem: Problem) -> None:
     for equation in problem.all_equations():
         with located(equation.place, equation.text):
-            if _switches_on_field(equation.residual):
-                raise ProblemError("it jumps with the field, which makes a free boundary; that is not supported yet")
+            if switches_on_field(equation.residual):
+                _check_kink(problem, equation)
             if not equation.coefficients:
                 raise ProblemError("the field cancels out of it")
 
 
-def _switches_on_field(residual: Expr) -> bool:
-    nodes = graph.ordered([residual], graph.FIELD) if residual.has_switch else []
-    return any(node.op in ("where", "sign") and node.args[0].uses & graph.FIELD for node in nodes)
+def _check_kink(problem: Problem, equation: Equation) -> None:
+    """The jump may come only from the divergence of a flux that has a kink."""
+    written = [equation.residual]
+    if equation in problem.equations:
+        tagged = Tagged(problem)
+        written = [tagged.residuals[equation]]
+        written += map(tagged.plain, tagged.differentiated(written))
+    if any(switches_on_field(own) for own in written):
+        raise ProblemError("it jumps with the field, which makes a free boundary; that is not supported yet")
+    if problem.span or problem.domain.dimension > 2:
+        raise ProblemError(
+            "a coefficient has a kink at some value of the field, which needs a steady problem in one or two "
+            "dimensions; round it off, as (a + b + sqrt((a - b)^2 + 0.01^2))/2 does max(a, b)"
+        )
 
 
 def check_type(linear: LinearProblem) -> None:

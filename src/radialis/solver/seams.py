@@ -33,9 +33,10 @@ class Seams:
         self._normals, self._senses = layout.normals[:, self._nodes], layout.senses[self._nodes]
         across = (np.abs(self._normals[:, None]) * placed.stretches).sum(axis=0) if layout.is_unit else 1.0
         self._wavenumbers = 4 * layout.nearness[self._nodes] / across
-        has_switch = any(own.residual.has_switch for own in linear.joints.equations)
-        self._has_sides = linear.has_interfaces or has_switch or not linear.joints.is_linear
-        rows = self._joint_rows()
+        if linear.sloping_joints:
+            rows = placed.on_seams(linear.joints, linear.sloping_joints, self._nodes, self._senses, on_seam)
+        else:
+            rows = placed.at_nodes(linear.joints, self._nodes, self._senses)
         self._units = [linear.trace_unit(channel) for channel in channels]
         self.traces = [scaled(row, unit) for row, unit in zip(rows, self._units, strict=False)]
         fluxes = iter(rows[len(channels) :])
@@ -56,15 +57,6 @@ class Seams:
             if number not in linear.flux_units:
                 linear.flux_units[number] = 1 / conductance.flat[np.abs(conductance).argmax()]
             self.conductances.append(conductance * linear.flux_units[number])
-
-    def _joint_rows(self) -> list[Row]:
-        """On the seams themselves: beside them a steep coefficient differs, and the join would leak that share."""
-        joints, place = self._linear.joints, (self._nodes, self._senses)
-        rows = self._placed.at_nodes(joints, *place, 1.0 if self._has_sides else ~self._on_seam)
-        if not (self._has_sides and self._linear.has_sloping_joints):
-            return rows
-        further = self._placed.at_nodes(joints, *place, 1.0 + self._on_seam)
-        return [combined(scaled(near, 2.0), scaled(far, -1.0)) for near, far in zip(rows, further, strict=True)]
 
     def _robin(self, number: int, channel: Channel, inside: list[Row]) -> tuple[Any, Any]:
         """s + t, and s/(s + t). With wind, s is large where it enters and t where it leaves."""
@@ -93,6 +85,9 @@ class Seams:
             across = np.maximum(across, 1e-9 * np.max(across)) if np.all(lead) else across
             gain = np.where((across > 0) & (lead != 0), lead / np.where(across > 0, across, 1), 1 / unit)
         outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
+        if self._linear.sloping_joints and np.any(np.abs(outflow) > across * self._wavenumbers):
+            share = self._true_wind(component, wind)
+            outflow, wind = share * outflow, [share * b for b in wind]
         breeze: Any = 1e-3 * sum(abs(b) ** 2 for b in wind)
         reaction = abs(reaction)
         if len(inside) > 1 and not channel.is_carried:
@@ -111,6 +106,15 @@ class Seams:
         if (zero := (0,) * len(normals)) in flux:  # the flux may already hold what the wind carries
             inward = inward - np.clip(np.real(flux[zero] / (gain * unit)), -abs(outflow), abs(outflow)) / total
         return total * gain, inward
+
+    def _true_wind(self, component: int, wind: list[Any]) -> Any:
+        """The share that is not just a coefficient's slope. A Robin constant to suit that would drown the flux."""
+        linear = self._linear
+        if not (linear.is_single and linear.interior.is_linear):
+            return 1.0
+        drift = split_operator(self._placed.at_nodes(linear.drifts, self._nodes)[0][component], len(wind))[1]
+        true, seeming = (sum(np.abs(b) for b in own) for own in (drift, wind))
+        return np.minimum(true / np.maximum(seeming, 1e-300), 1.0)
 
     def _by_face(self, values: Any) -> Array:
         """At each node, the mean over its face."""
@@ -158,7 +162,7 @@ class Seams:
     @cached_property
     def _sites(self) -> tuple[Array, Array, Sites]:
         patches, nodes = np.nonzero(self._on_seam)
-        sites = self._placed.sites(patches, nodes - self._on_seam.shape[1], float(self._has_sides))
+        sites = self._placed.sites(patches, nodes - self._on_seam.shape[1], 1.0)
         return patches, nodes, sites._replace(normals=sites.normals * self._senses[nodes])
 
     def offsets(self, source: Source, levels: Array, sides: int) -> Array | None:

@@ -254,10 +254,9 @@ class Step:
             kept = self._constrained.solve([np.sum(parts, axis=0) for parts in zip(*masses, strict=True)]).loads
             ends = [own - part for own, part in zip(ends, kept, strict=True)]
         # The forcing's quadrature and the iteration leave a little too.
-        share = float(
-            np.sqrt(np.minimum(self.time_errors / np.maximum(self.sizes, 1e-300), 1))[self._is_carried].max(initial=0)
-        )
-        sign, found = noise((1, 1, 1), seed).item(), []
+        moved = np.maximum(np.minimum(self.sizes, 3 * self.changes), 1e-300)  # a faint pulse is all that changes
+        share = float(np.sqrt(np.minimum(self.time_errors / moved, 1))[self._is_carried].max(initial=0))
+        sign, found = math.copysign(1.0, noise((1, 1, 1), seed).item()), []
         share, spread = share * (not is_rough), -(len(self._stages.past) == 1) / (shift * (self.end - self.start))
         for number, (end, own) in enumerate(zip(ends, inside, strict=True)):
             other = sign * share * own
