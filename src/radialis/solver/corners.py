@@ -27,6 +27,7 @@ class CornerTerms(ABC):
     fixes_value: list[bool]  # on the edge that leaves, and on the one that arrives
     free: Sequence[FreeCorner] = ()
     core = 0.0  # where seams meet at it, the length of their innermost panels
+    least_exponent = 0.0  # where materials meet at it and that is known: of the fields, and at most 1
     is_active: bool  # whether patches get the neurons
     is_exact: bool  # whether those solve the equation without its source
 

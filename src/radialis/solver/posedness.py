@@ -8,13 +8,13 @@ from radialis.arrays import Array, Operator, unit_orders
 from radialis.errors import ProblemError, format_point, located
 from radialis.geometry.faces import Face, Seam
 from radialis.geometry.quadrature import gauss
+from radialis.language.features import switches_on_field
 from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
 from radialis.solver.forms import Form, split_operator
 from radialis.solver.gathering import Tagged
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
-from radialis.language.features import switches_on_field
 
 
 def check_scope(problem: Problem) -> None:

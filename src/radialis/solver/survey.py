@@ -13,10 +13,10 @@ from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
 from radialis.language.graph import POSITION
 from radialis.network.lattice import index_lengths
+from radialis.solver.contrast import junction_doubt
 from radialis.solver.forms import Form
 from radialis.solver.gauge import Gauge
 from radialis.solver.iterates import Sites
-from radialis.solver.jumps import junction_doubt
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
 from radialis.solver.placing import picked
 from radialis.solver.planning import simplified
@@ -147,7 +147,8 @@ def _examine_sources(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
     for patch in patches:
         patch.tail = _SMOOTH
         if tiling.linear.has_interfaces and tiling.linear.dimension == 2:
-            patch.doubt = junction_doubt(tiling.linear.interior, tiling.linear.domain, patch.piece)
+            exponents = {own.corner.point: own.least_exponent for own in patch.nearby if own.least_exponent}
+            patch.doubt = junction_doubt(tiling.linear.interior, tiling.linear.domain, patch.piece, exponents)
         patch.is_rough |= bool(patch.corners and patch.infinite_corners)
         if isinstance(patch.piece, Box) and any(source.uses for source in form.source_formulas):
             by_degree[patch.degree].append(patch)

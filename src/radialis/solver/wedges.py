@@ -51,6 +51,14 @@ class Meeting:
         on_axis = any(not isinstance(own, Seam) and is_axis(self.linear.problem.conditions[own]) for own in walls)
         return bool(rays) and not is_straight and not on_axis
 
+    @cached_property
+    def is_tame(self) -> bool:
+        """Whether no contrast brings an exponent too near 0 to be told from it: two sectors, between like walls."""
+        ends = [self.sectors[0].leaving, self.sectors[-1].arriving]
+        walls = [None if isinstance(end, Seam) else self.linear.walls[end] for end in ends]
+        first, second = (wall and [own.order for own in wall.equations] for wall in walls)
+        return len(self.sectors) == 2 and first == second
+
     def _changes(self, seam: int) -> bool:
         joints, sites = self.linear.joints, self._beside(seam)
         values = [c for row in joints.rows(sites) for own in row.values() for c in own.values()]
@@ -147,6 +155,8 @@ class Wedge(CornerTerms):
         self.chart = np.array([1, 1j]) / meeting.bisectors[number]
         # Crowded nodes would see only the rounding of a value, or of a plate's shear.
         self.fixes_value = [wall is not None and (not wall.order or wall.order > 2) for wall in self.walls]
+        if core and meeting.is_tame and len(self._blocks) == len(linear.structure.blocks):
+            self.least_exponent = min(max(self._excess, 0.0), 1.0)
         self.free = free_corners(linear, self.corner) if all(self.walls) else []
         # Where a convex corner has every value fixed, the stresses are finite, so its terms can wait.
         self.is_mild = self.corner.angle < 2 and not core and max(linear.structure.orders) == 2

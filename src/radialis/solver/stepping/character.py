@@ -5,9 +5,9 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.solver.batches import as_loads, as_vectors
 from radialis.solver.constraints import Constrained
-from radialis.solver.estimate import noise
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
+from radialis.solver.modes.arnoldi import Krylov
 from radialis.solver.shifted import times_mass
 
 _DIRECTIONS = 25
@@ -42,15 +42,12 @@ def measured_growth(constrained: Constrained) -> float:
     system = constrained.system
     shift, zeros = system.linear.interior.moment.shift, system.data().loads
 
-    def product(vector: Array) -> Array:
-        return as_vectors(constrained.solve(times_mass(system, 1, as_loads(vector[None], zeros))).loads)[0] * shift
+    def product(vectors: Array) -> Array:
+        return as_vectors(constrained.solve(times_mass(system, 1, as_loads(vectors, zeros))).loads) * shift
 
-    basis: list[Array] = []
-    vector, images = product(product(noise((1, 1, sum(own.size for own in zeros)), 0).ravel())), []
-    while len(basis) < _DIRECTIONS and (length := np.linalg.norm(vector)) > 1e-8 * bool(basis):
-        basis.append(vector / length)
-        images.append(vector := product(basis[-1]))
-        for _ in range(2):
-            vector = vector - (np.conj(basis) @ vector) @ np.array(basis)
-    factors = np.linalg.eigvals(np.conj(basis) @ np.transpose(images))  # shift / (shift - rate)
+    size = sum(own.size for own in zeros)
+    krylov = Krylov(product, size, 1, system.linear.dtype)
+    for _ in range(min(_DIRECTIONS, size - 1)):
+        krylov.grow()
+    factors = krylov.ritz()[0]  # shift / (shift - rate)
     return float(np.max(shift * (1 - 1 / factors[np.abs(factors) > 0.2]).real, initial=0.0))

@@ -18,9 +18,9 @@ from radialis.results.checks import check_solution
 from radialis.results.history import DEVIATIONS
 from radialis.results.solution import Solution, left_out_fields
 from radialis.solver.forms import NoRootError
-from radialis.solver.jumps import check_rates
 from radialis.solver.patches import TooLargeError
 from radialis.solver.reports import reported
+from radialis.solver.stepping.impulses import check_rates
 from radialis.solver.stepping.march import March, Settings, Stopped
 
 _log = logging.getLogger("radialis")
