@@ -10,7 +10,8 @@ from random import Random
 import pytest
 
 from radialis.cli import main
-from radialis.output.summary import as_json, as_text, right_digits
+from radialis.output.summary import as_json, as_text
+from radialis.output.text import right_digits
 
 ROD = """title = "Cooling fin"
 domain = "interval(0, 1)"

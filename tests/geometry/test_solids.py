@@ -7,8 +7,9 @@ import pytest
 from numpy.polynomial import chebyshev
 
 from radialis import ProblemError
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box, any_contains, connected_pieces
+from radialis.geometry.pieces import any_contains, connected_pieces
 from radialis.geometry.reading import ShapeReader
 from radialis.geometry.solids.bodies import shape_of
 from radialis.geometry.solids.overlaps import overlap

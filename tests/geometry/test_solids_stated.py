@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from radialis import Problem, ProblemError
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box
 from radialis.geometry.solids.overlaps import overlap
 from radialis.language.compiler import Program
 from radialis.solver.switches import Switches

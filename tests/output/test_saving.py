@@ -100,4 +100,4 @@ def test_a_plain_solve_loads_nothing_for_pictures_or_files(tmp_path):
     )
     script = "import sys; from radialis.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", script, "solve", path], capture_output=True, text=True, check=True)
-    assert not {"matplotlib", "meshio", "radialis.output.saving", "radialis.output.choices"} & set(run.stdout.split())
+    assert not {"matplotlib", "meshio", "radialis.saving.formats", "radialis.output.choices"} & set(run.stdout.split())

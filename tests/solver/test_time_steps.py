@@ -7,7 +7,7 @@ from known import LINE, SQUARE, solve
 
 import radialis
 from radialis.problem.schedule import Schedule
-from radialis.results.history import DEVIATIONS
+from radialis.results.slabs import DEVIATIONS
 from radialis.results.solution import Solution
 from radialis.solver.stepping import run_in_time
 from radialis.solver.stepping.march import March, Settings

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.pieces import Box
+from radialis.geometry.box import Box
 from radialis.geometry.quadrature import Sample, spectrum, tensor_gauss
 from radialis.geometry.sheets import Side
 

@@ -15,10 +15,9 @@ from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
 from radialis.geometry.contacts import contacts, meeting_boxes, near_pairs
-from radialis.geometry.faces import Face, Seam, as_pairs, extents
+from radialis.geometry.faces import MIDDLE, Face, Seam, as_pairs, extents
 from radialis.geometry.frame import Frame
 from radialis.geometry.places import find_place
-from radialis.geometry.regions import MIDDLE
 from radialis.geometry.sheets import Sheet
 from radialis.language import graph
 from radialis.language.graph import Expr, Measure

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box, Piece, any_contains
+from radialis.geometry.pieces import Piece, any_contains
 
 # With more faces, or in the plane more pairs of a face and a point, a piece is cheaper to test once it is cut.
 _FEW_FACES, _FEW_PAIRS = 500, 1_000_000

@@ -31,9 +31,9 @@ def register(commands: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     import numpy as np
 
-    from radialis.output.summary import counted
     from radialis.tables import read_table
     from radialis.training.fitting import fit
+    from radialis.wording import counted
 
     check_picture_path(options.plot)
     if options.out:

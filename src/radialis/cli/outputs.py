@@ -37,7 +37,7 @@ def checked_outputs(options: argparse.Namespace, problem: "Problem") -> dict[str
     given = {name: _value(name, text) for name in _OPTIONS if (text := getattr(options, f"saved_{name}")) is not None}
     outputs = {}
     for path in map(str, [*options.out, *filter(None, [options.plot])]):
-        from radialis.output.saving import check_saving, format_of
+        from radialis.saving.formats import check_saving, format_of
 
         outputs[path] = {name: value for name, value in given.items() if name in format_of(path).options}
         check_saving(path, problem, outputs[path])

@@ -29,7 +29,7 @@ def register(commands: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     check_picture_path(options.plot)
 
-    from radialis.optimize.arguments import whole
+    from radialis.arguments import whole
     from radialis.training import paper
 
     seeds, cycles = whole("--seeds", options.seeds), whole("--cycles", options.cycles)

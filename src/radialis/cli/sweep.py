@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
 def _print(table: "Sweep", options: argparse.Namespace, message: str) -> None:
     import csv
 
-    from radialis.output.summary import for_terminal, plain
+    from radialis.output.text import for_terminal, plain
 
     if options.json:
         print(json.dumps({"rows": plain(table.rows)} | ({"message": message} if message else {})))

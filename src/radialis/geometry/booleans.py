@@ -10,16 +10,8 @@ from radialis.errors import ProblemError
 from radialis.geometry.contacts import contacts, encloses, meeting_boxes, near_pairs, parameter_on, welded
 from radialis.geometry.faces import Edge, End, bounding_boxes, precision
 from radialis.geometry.hyper import unsupported
+from radialis.geometry.overlap import AGAINST, ALONG, INSIDE, KEPT, OUTSIDE
 from radialis.geometry.shapes import Shape, Tag, slack_of
-
-OUTSIDE, INSIDE, ALONG, AGAINST = range(4)  # where a face lies relative to the other shape
-# What each operation keeps of the first shape's faces, and of the second's.
-KEPT = {
-    "+": ({OUTSIDE, ALONG}, OUTSIDE),
-    "&": ({INSIDE, ALONG}, INSIDE),
-    "-": ({OUTSIDE, AGAINST}, INSIDE),
-    "name": ({OUTSIDE, INSIDE, ALONG, AGAINST}, None),
-}
 
 
 def combine(op: str, first: Shape, second: Shape) -> Shape:
@@ -116,9 +108,8 @@ def _compare_edges(first: list[Edge], second: list[Edge]) -> tuple[Placed, Place
         for index, whole in enumerate(edges):
             meetings = met.get((side, index), [])
             for edge in whole.divided_at([t for t, _ in meetings], slack):
-                t = 0.53 * edge.t0 + 0.47 * edge.t1
-                middles.append(edge.curve.at(t))
-                parts.append((edge, *_overlap(edge, t, [other for _, other in meetings], slack)))
+                middles.append(edge.curve.at(edge.middle))
+                parts.append((edge, *_overlap(edge, [other for _, other in meetings], slack)))
         inside = encloses(others, np.array(middles)).tolist()
         return [
             (e, within if twin is None else way, twin) for (e, way, twin), within in zip(parts, inside, strict=True)
@@ -127,7 +118,8 @@ def _compare_edges(first: list[Edge], second: list[Edge]) -> tuple[Placed, Place
     return place(0, first, second), place(1, second, first)
 
 
-def _overlap(edge: Edge, t: float, candidates: list[Edge], slack: float) -> tuple[int, Edge | None]:
+def _overlap(edge: Edge, candidates: list[Edge], slack: float) -> tuple[int, Edge | None]:
+    t = edge.middle
     for other in candidates:
         if (s := parameter_on(other, edge.curve.at(t), slack)) is not None:
             return ALONG if (edge.heading(t) / other.heading(s)).real > 0 else AGAINST, other

@@ -1,4 +1,4 @@
-"""Naming the faces of a domain: shapes' own names, parts picked by a condition, and periodic pairs."""
+"""Naming the faces of a domain: shapes' own names, and parts picked by a condition."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,21 +8,18 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point, unknown
-from radialis.geometry.contacts import meeting_boxes, welded
-from radialis.geometry.faces import Edge, End, Face, Seam, as_pairs, extents
+from radialis.geometry.contacts import welded
+from radialis.geometry.faces import MIDDLE, Edge, Face
 from radialis.geometry.frame import Frame
 from radialis.geometry.hyper import unsupported
 from radialis.geometry.roots import zeros
 from radialis.geometry.shapes import Name, Shape, Tag
-from radialis.geometry.sheets import Sheet
 from radialis.language import graph
 from radialis.language.calculus import partial
 from radialis.language.compiler import Program
 from radialis.language.features import level_of, switches
 from radialis.language.graph import Expr, apply
 from radialis.language.primitives import COMPARISONS, PRIMITIVES, SWITCHES
-
-_MIDDLE = np.array([[0.47]])
 
 
 class Boundary:
@@ -95,7 +92,7 @@ class Boundary:
         else:
             self.divide(switches([condition]))
             program = Program([graph.rewrite(condition, self._tolerant)])
-            chosen = [bool(self._evaluate(program, face, _MIDDLE)[0]) for face in self.faces]
+            chosen = [bool(self._evaluate(program, face, MIDDLE)[0]) for face in self.faces]
             for face in self.faces if self.frame.dimension > 3 else ():
                 if np.ptp(1 * self._evaluate(program, face, np.linspace(1e-6, 1 - 1e-6, 4000)[None])[0]):
                     raise unsupported("a part must be made of whole sides")
@@ -179,42 +176,3 @@ def find_part(parts: dict[str, Any], name: str) -> Any:
         remedy = f"say {choices}" if choices else "name the shapes in [shapes], or pick the part in [parts]"
         raise ProblemError(f"several sides on the boundary are called '{name}'; {remedy}")
     return parts[name]
-
-
-def periodic_pairs(first: list[Any], second: list[Any], slack: float) -> tuple[list[Face], list[Face]]:
-    """The faces of both parts, each sharing a Seam and a parameter with its image in the other."""
-    if isinstance(first[0], Sheet) and len(first[0].low) > 3:
-        raise unsupported("nothing can be periodic")
-    mismatch = ProblemError("no translation maps the first part onto the second, with the domain on opposite sides")
-    if isinstance(first[0], End):
-        if len(first) != 1 or len(second) != 1 or first[0].outward == second[0].outward:
-            raise mismatch
-        seam = Seam()
-        return [first[0].relabelled(seam)], [second[0].relabelled(seam)]
-    if isinstance(first[0], Sheet):
-        from radialis.geometry.solids.periodic import periodic_sheets
-
-        if (pair := periodic_sheets(first, second, slack)) is None:
-            raise mismatch
-        return pair
-    ends = [np.array([(edge.start, edge.end) for edge in part]) for part in (first, second)]
-    shift = complex(ends[1].real.min() - ends[0].real.min(), ends[1].imag.min() - ends[0].imag.min())
-    first = [part for edge in first for part in _divided_like(edge, ends[1].ravel() - shift, slack)]
-    second = [part for edge in second for part in _divided_like(edge, ends[0].ravel() + shift, slack)]
-    faces: list[Face] = []
-    low, high = extents(first) + as_pairs(np.array([shift]))
-    for i, j in meeting_boxes(low - 4 * slack, high + 4 * slack, *extents(second)):
-        edge, other = first[i], second[j]
-        middle = edge.curve.at((edge.t0 + edge.t1) / 2) + shift
-        misses = other.end - edge.start - shift, other.start - edge.end - shift
-        if max(map(abs, (*misses, other.curve.at(other.foot(middle)) - middle))) <= 4 * slack:
-            image = Edge(edge.curve.moved(1, shift), edge.t1, edge.t0, other.start, other.end, seam := Seam())
-            faces += [edge.relabelled(seam), image]
-    if len(faces) != 2 * len(first) or len(first) != len(second):
-        raise mismatch
-    return faces[::2], faces[1::2]
-
-
-def _divided_like(edge: Edge, vertices: Array, slack: float) -> list[Edge]:
-    feet = edge.foot(vertices)
-    return edge.divided_at(feet[np.abs(edge.curve.at(feet) - vertices) <= slack].tolist(), slack)

@@ -4,6 +4,7 @@ import cmath
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -118,9 +119,7 @@ class Traced:
         def along(axis: int, start: float, end: float) -> list[float]:
             return zeros(lambda t: component(self.velocity(t), axis), start, end, slack)
 
-        return [
-            t for axis in (0, 1) for start, end in zip(stops, stops[1:], strict=False) for t in along(axis, start, end)
-        ]
+        return [t for axis in (0, 1) for start, end in pairwise(stops) for t in along(axis, start, end)]
 
     def reach(self, axis: int, value: Any, low: float, high: float) -> Any:
         return self.reach_many(axis, value, np.array([[low, high]]), 0)

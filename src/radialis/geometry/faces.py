@@ -2,14 +2,18 @@
 
 import operator
 from collections.abc import Collection, Iterable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.errors import format_point
 from radialis.geometry.curves import Curve, Line, component
 from radialis.geometry.quadrature import Sample
 from radialis.geometry.sheets import Sheet
+
+MIDDLE = np.array([[0.47]])  # of a face, but clear of what symmetry puts at its very middle
 
 
 class Seam:
@@ -63,6 +67,11 @@ class Edge(NamedTuple):
     def limits(self) -> tuple[float, float]:
         return (self.t0, self.t1) if self.t0 < self.t1 else (self.t1, self.t0)
 
+    @property
+    def middle(self) -> float:
+        """The parameter at MIDDLE."""
+        return 0.53 * self.t0 + 0.47 * self.t1
+
     def heading(self, t: Any) -> Any:
         """The unit tangent in the direction of travel."""
         velocity = self.curve.velocity(t) * (self.t1 - self.t0)
@@ -98,7 +107,7 @@ class Edge(NamedTuple):
         """The edges between the given (parameter, point) pairs."""
         marks = [(self.t0, self.start), *sorted(stops, key=lambda stop: stop[0], reverse=self.t1 < self.t0)]
         marks.append((self.t1, self.end))
-        return [Edge(self.curve, s, t, a, b, self.label) for (s, a), (t, b) in zip(marks, marks[1:], strict=False)]
+        return [Edge(self.curve, s, t, a, b, self.label) for (s, a), (t, b) in pairwise(marks)]
 
     def divided_at(self, parameters: Iterable[float], slack: float) -> list["Edge"]:
         """Like `divided`, leaving out stops within `slack` of an end or of each other."""
@@ -123,6 +132,10 @@ def as_pairs(points: Any) -> Array:
     return np.array([points.real, points.imag])
 
 
+def format_place(point: complex) -> str:
+    return format_point((point.real, point.imag))
+
+
 def segment(start: complex, end: complex, label: Any) -> Edge:
     """A straight edge whose parameter is the coordinate that it mostly runs along."""
     run = end - start
@@ -139,6 +152,14 @@ def arcs(curve: Curve, t0: float, t1: float, label: Any) -> list[Edge]:
     turns = sorted(t for t in curve.turns(low, high) if low + margin < t < high - margin)
     turns = [t for t, before in zip(turns, [low, *turns], strict=False) if t - before > margin]
     return whole.divided((t, complex(curve.at(t))) for t in turns)
+
+
+def split_at_turns(edge: Edge) -> list[Edge]:
+    """`arcs` that keep the ends exactly."""
+    edges = arcs(edge.curve, edge.t0, edge.t1, edge.label)
+    edges[0] = edges[0]._replace(start=edge.start)
+    edges[-1] = edges[-1]._replace(end=edge.end)
+    return edges
 
 
 def closed_arcs(curve: Curve, label: Any) -> list[Edge]:

@@ -1,110 +1,23 @@
 """Connected pieces of the domain, and cutting them. A face's label is a boundary face's number, or a Seam."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.curves import Line, component
-from radialis.geometry.faces import Edge, End, Face, Sample, Seam, segment
+from radialis.geometry.faces import Edge, End, Seam, segment
 from radialis.geometry.hyper import Hyperbody
-from radialis.geometry.quadrature import tensor_gauss
+from radialis.geometry.quadrature import Sample, tensor_gauss
 from radialis.geometry.sheets import Sheet, Side
 from radialis.geometry.trapezoids import Trapezoids, connected_groups
 
 if TYPE_CHECKING:
-    from radialis.geometry.solids.creases import Creases
     from radialis.geometry.solids.solid import Solid
-
-
-class Box:
-    """A piece that fills its bounding box. `labels` has the low side, then the high side, of each axis."""
-
-    cell_count = 1
-    sag = 0.0
-
-    def __init__(self, low: tuple[float, ...], high: tuple[float, ...], labels: tuple[Any, ...]) -> None:
-        self.low, self.high, self.labels = low, high, labels
-
-    def span(self, index: int) -> tuple[float, float]:
-        """The parameters at the start and end of a face."""
-        if len(self.low) != 2:
-            return (0.0, 1.0) if index % 2 else (1.0, 0.0)
-        along = 1 - index // 2
-        return (self.low[along], self.high[along]) if index in (1, 2) else (self.high[along], self.low[along])
-
-    @cached_property
-    def faces(self) -> list[Face]:
-        if len(self.low) == 1:
-            return [End(self.low[0], -1, self.labels[0]), End(self.high[0], 1, self.labels[1])]
-        if len(self.low) > 2:
-            return [Side(self.low, self.high, index, label) for index, label in enumerate(self.labels)]
-        a, c = complex(*self.low), complex(*self.high)
-        b, d = complex(c.real, a.imag), complex(a.real, c.imag)
-        return [
-            segment(*ends, label) for ends, label in zip(((d, a), (b, c), (a, b), (c, d)), self.labels, strict=True)
-        ]
-
-    def locate(self, reference: Array, cells: Any = 0) -> Sample:
-        points = np.array([a + (b - a) * part for a, b, part in zip(self.low, self.high, reference, strict=True)])
-        return Sample(points, np.full(reference.shape[1:], self.volume), None)
-
-    @property
-    def volume(self) -> float:
-        return math.prod(b - a for a, b in zip(self.low, self.high, strict=True))
-
-    rough_volume = volume
-
-    def moments(self, degree: int) -> Array:
-        """The integrals of products of Chebyshev polynomials, one for each axis, that run from -1 to 1 in the box."""
-        means = np.zeros(degree + 1)
-        means[::2] = 1 / (1 - np.arange(0, degree + 1, 2) ** 2)
-        return self.volume * reduce(np.multiply.outer, [means] * len(self.low))
-
-    @property
-    def creases(self) -> "Creases":
-        """In three dimensions, the edges where two different walls meet."""
-        from radialis.geometry.solids.solid import solid_of
-
-        return solid_of(self.faces).creases  # type: ignore[arg-type]
-
-    def interior(self, count: int) -> tuple[Array, Array]:
-        """Points and weights that pin down a polynomial of degree below `count`."""
-        nodes, weights = tensor_gauss((count,) * len(self.low))
-        sample = self.locate(nodes)
-        return sample.points, weights * sample.density
-
-    def contains(self, points: Array, slack: float) -> Array:
-        low, high = np.array([self.low, self.high])[:, :, None]
-        return ((points >= low - slack) & (points <= high + slack)).all(axis=0)
-
-    def landmarks(self, axis: int) -> list[float]:
-        """Coordinates that a cut should keep away from."""
-        return [self.low[axis], self.high[axis]]
-
-    def cut(self, axis: int, position: float, seam: Seam) -> tuple[list["Piece"], list["Piece"]]:
-        """The pieces below and above a plane."""
-        low, high, labels = self.low, self.high, self.labels
-        return (
-            [
-                Box(
-                    low,
-                    (*high[:axis], position, *high[axis + 1 :]),
-                    (*labels[: 2 * axis + 1], seam, *labels[2 * axis + 2 :]),
-                )
-            ],
-            [
-                Box(
-                    (*low[:axis], position, *low[axis + 1 :]),
-                    high,
-                    (*labels[: 2 * axis], seam, *labels[2 * axis + 1 :]),
-                )
-            ],
-        )
 
 
 class Outline:
@@ -239,3 +152,9 @@ def _simplest(outline: Outline) -> Piece:
 
 def any_contains(pieces: Iterable[Piece], points: Array, slack: float) -> Array:
     return np.any([piece.contains(points, slack) for piece in pieces], axis=0)
+
+
+def interior_samples(pieces: Iterable[Piece], count: int) -> tuple[Array, Array]:
+    """Points (axis, point) and weights: the `interior` of each piece, one after the other."""
+    points, weights = zip(*(piece.interior(count) for piece in pieces), strict=True)
+    return np.hstack(points), np.concatenate(weights)

@@ -15,8 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from radialis.errors import ProblemError, format_point, located, printable, unknown
+from radialis.errors import ProblemError, located, printable, unknown
 from radialis.geometry import booleans, drawings, hyper, shapes
+from radialis.geometry.faces import format_place
 from radialis.geometry.shapes import FACE_LIMIT, LENGTH_LIMIT, Name, Shape
 from radialis.geometry.traced import traced_shape
 from radialis.language import graph, syntax, tensors
@@ -279,7 +280,7 @@ def _closed(shape: Shape) -> Shape:
         starts, ends = Counter(edge.start for edge in shape.faces), Counter(edge.end for edge in shape.faces)
         for point in starts - ends:
             raise ProblemError(
-                f"two outlines graze each other at {format_point((point.real, point.imag))}, too closely to tell "
+                f"two outlines graze each other at {format_place(point)}, too closely to tell "
                 "whether they meet; make them touch exactly, overlap or part"
             )
     return shape

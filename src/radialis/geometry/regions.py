@@ -9,16 +9,15 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import ProblemError, unknown
 from radialis.geometry.booleans import combine, parted
+from radialis.geometry.box import Box
 from radialis.geometry.contacts import parameter_on
-from radialis.geometry.faces import End, Face, Seam
+from radialis.geometry.faces import MIDDLE, End, Face, Seam
 from radialis.geometry.frame import Frame
-from radialis.geometry.pieces import Box, Piece, any_contains, connected_pieces
+from radialis.geometry.pieces import Piece, any_contains, connected_pieces
 from radialis.geometry.shapes import Shape, Tag
 from radialis.geometry.sheets import Sheet
 from radialis.language import graph
 from radialis.language.graph import Expr
-
-MIDDLE = np.array([[0.47]])  # of a face, but clear of what symmetry puts at its very middle
 
 
 class Region:

@@ -1,15 +1,27 @@
 """Primitive shapes and their transforms. A shape is the list of its faces, each labelled with its names."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.errors import ProblemError, format_point
+from radialis.errors import ProblemError
 from radialis.geometry.contacts import contacts, near_pairs, welded
 from radialis.geometry.curves import Ellipse, Line, Traced
-from radialis.geometry.faces import Edge, End, arcs, bounds, closed_arcs, precision, segment
+from radialis.geometry.faces import (
+    Edge,
+    End,
+    arcs,
+    bounds,
+    closed_arcs,
+    format_place,
+    precision,
+    segment,
+    split_at_turns,
+)
 from radialis.geometry.hyper import Sphere, check_dimension
 from radialis.geometry.quadrature import gauss
 from radialis.geometry.sheets import Side
@@ -96,10 +108,10 @@ def polygon(points: Sequence[complex], sides: Sequence[str] | None = None) -> Sh
 def curve(trace: Callable[[Any], tuple[Any, Any]], stops: Sequence[float]) -> Shape:
     """A closed curve, smooth between the parameters `stops`."""
     traced = Traced(trace)
-    edges = [edge for t0, t1 in zip(stops, stops[1:], strict=False) for edge in arcs(traced, t0, t1, _tag())]
+    edges = [edge for t0, t1 in pairwise(stops) for edge in arcs(traced, t0, t1, _tag())]
     start, end = edges[0].start, edges[-1].end
     if abs(start - end) > slack_of(edges):
-        ends = " to ".join(format_point((point.real, point.imag)) for point in (start, end))
+        ends = " to ".join(format_place(point) for point in (start, end))
         raise ProblemError(f"it is not closed: it runs from {ends}")
     return _closed(edges)
 
@@ -126,7 +138,7 @@ def _closed(edges: list[Edge]) -> Shape:
             for t, _ in contacts(edges[i], edges[j], slack):
                 point = edges[i].curve.at(t)
                 if all(abs(point - vertex) > 4 * slack for vertex in shared):
-                    raise ProblemError(f"it crosses itself at {format_point((point.real, point.imag))}")
+                    raise ProblemError(f"it crosses itself at {format_place(point)}")
     area = enclosed_area(edges)
     if abs(area) <= slack * sum(abs(edge.end - edge.start) for edge in edges) / 4:
         raise ProblemError("it is empty: it encloses no area")
@@ -158,22 +170,15 @@ def moved(shape: Shape, turn: complex, shift: complex) -> Shape:
         start, end = turn * edge.start + shift, turn * edge.end + shift
         if isinstance(edge.curve, Line):
             edges += [segment(start, end, edge.label)] if start != end else []
-        elif turn == 1:
-            edges.append(Edge(images[edge.curve], edge.t0, edge.t1, start, end, edge.label))
         else:
-            turned = arcs(images[edge.curve], edge.t0, edge.t1, edge.label)
-            turned[0] = turned[0]._replace(start=start)
-            turned[-1] = turned[-1]._replace(end=end)
-            edges += turned
+            image = Edge(images[edge.curve], edge.t0, edge.t1, start, end, edge.label)
+            edges += [image] if turn == 1 else split_at_turns(image)
     return Shape(2, edges)
 
 
 def _rejoined(edges: list[Edge]) -> list[Edge]:
     """Undo the splits at turning points, which a rotation moves. Splits where other edges meet are kept."""
-    starts: dict[complex, int] = {}
-    for edge in edges:
-        starts[edge.start] = starts.get(edge.start, 0) + 1
-    joined = edges[:1]
+    starts, joined = Counter(edge.start for edge in edges), edges[:1]
     for edge in edges[1:]:
         last = joined[-1]
         if (last.curve, last.label, last.t1) == (edge.curve, edge.label, edge.t0) and starts[edge.start] == 1:

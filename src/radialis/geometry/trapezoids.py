@@ -1,5 +1,6 @@
 """The inside of an outline as cells with two vertical sides and true curves above and below."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,8 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.contacts import meeting_blocks
 from radialis.geometry.curves import Ellipse, Line, Traced
-from radialis.geometry.faces import Edge, Sample
+from radialis.geometry.faces import Edge
+from radialis.geometry.quadrature import Sample
 
 _PAIRS, _FEWEST = 100_000, 24  # pairs of a cell and a point, and cells, that are tested at a time
 
@@ -155,11 +157,7 @@ def _sweep(edges: list[Edge]) -> list[list[float]]:
 
 def _rank(edges: list[Edge], active: list[int], edge: Edge) -> int:
     """How many of the `active` edges lie below `edge`."""
-    low, high = 0, len(active)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if _is_below(edges[active[middle]], edge) else (low, middle)
-    return low
+    return bisect_left(active, True, key=lambda number: not _is_below(edges[number], edge))
 
 
 def _is_below(edge: Edge, other: Edge) -> bool:

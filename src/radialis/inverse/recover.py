@@ -21,6 +21,7 @@ from radialis.problem.statement import Problem
 from radialis.results.checks import check_solution
 from radialis.results.solution import Solution
 from radialis.solver.forms import NoRootError
+from radialis.wording import listed
 
 _log = logging.getLogger("radialis")
 _ROUGH = Care(1e-3, 3e-2, has_modes=False)
@@ -170,7 +171,7 @@ class Recovery:
         if self._is_unmet(trial, answer):
             trial.check()
             raise ProblemError(
-                f"constraints: there is no solution; no value of {refusals.listed(problem.unknowns)} meets them all"
+                f"constraints: there is no solution; no value of {listed(problem.unknowns)} meets them all"
             )
         trial.check()
         check_solution(problem, solution.approximation, self._tol)
@@ -182,7 +183,7 @@ class Recovery:
         if data and data.has_noise and misfit > max(4, 0.3 * data.spread) and not self._variables.is_linear:
             raise ConvergenceError(
                 f"the best fit that was found misses the readings by {misfit:.3g} times their noise, and explains "
-                f"little of them. The model may be wrong, or the first guess of {refusals.listed(problem.unknowns)}.",
+                f"little of them. The model may be wrong, or the first guess of {listed(problem.unknowns)}.",
                 answer.solution(),
             )
 
@@ -195,7 +196,7 @@ class Recovery:
         reached = f"; it got to {reached}" * bool(reached)
         aim = "fit the readings" if self._data else "meet the constraints"
         return ConvergenceError(
-            f"the search for {refusals.listed(self._problem.unknowns)} does not settle{reached}. "
+            f"the search for {listed(self._problem.unknowns)} does not settle{reached}. "
             f"There may be no values that {aim}, or they need a better first guess.",
             answer.solution(),
         )

@@ -1,7 +1,5 @@
 """Saying why the unknowns cannot be found."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from radialis.arrays import Array
@@ -9,13 +7,8 @@ from radialis.errors import ProblemError
 from radialis.inverse.statistics import Scatter
 from radialis.inverse.trials import Trial
 from radialis.inverse.variables import Variables
-from radialis.output.summary import counted
 from radialis.problem.statement import Problem
-
-
-def listed(names: Iterable[str]) -> str:
-    *first, last = dict.fromkeys(names)
-    return f"{', '.join(first)} and {last}" if first else last
+from radialis.wording import counted, listed
 
 
 def check_functions(problem: Problem) -> None:

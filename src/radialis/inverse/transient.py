@@ -15,7 +15,8 @@ from radialis.inverse.variables import Variables
 from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
-from radialis.results.history import History, Slab
+from radialis.results.history import History
+from radialis.results.slabs import Slab
 from radialis.results.solution import Solution
 from radialis.solver.stepping import run_in_time
 

@@ -9,6 +9,7 @@ from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, located
+from radialis.geometry.pieces import interior_samples
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
 from radialis.problem.data import Data
@@ -109,8 +110,7 @@ def _readings(approximation: Approximation, data: Data) -> Array:
 
 def field_changes(problem: Problem, approximation: Approximation) -> Array:
     """How much each deviation changes each field, relative to its size. Shape (deviation, field)."""
-    samples = [piece.interior(9) for piece in problem.domain.pieces]
-    points, weights = (np.concatenate(part, axis=-1) for part in zip(*samples, strict=True))
+    points, weights = interior_samples(problem.domain.pieces, 9)
     owners, found = approximation.patchwork.owners(points), []
     for field in problem.fields.values():
         parts = tensors.components(field)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from radialis.arguments import chosen, finite_array, positive, whole
 from radialis.arrays import Array
 from radialis.errors import ProblemError
-from radialis.optimize.arguments import chosen, finite_array, positive, whole
 from radialis.optimize.local import GradientDescent, ImprovedRprop, Quickprop, Rprop
 from radialis.optimize.loop import Rule, iterate
 from radialis.optimize.marquardt import LevenbergMarquardt

@@ -1,7 +1,7 @@
 """A solution in time as a film, with one scale for all its frames."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.animation import FuncAnimation
@@ -12,9 +12,7 @@ from radialis.output import choices, grids
 from radialis.output.figures import CURVE_SIZE, Scene
 from radialis.output.plots import Curve
 from radialis.problem.statement import Problem
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
+from radialis.results.solution import Solution
 
 _FRAMES = 41
 _MOST_FRAMES = 500
@@ -38,7 +36,7 @@ def check(problem: Problem, t: Any = None, **options: Any) -> None:
     choices.check_picture(problem, **options)
 
 
-def animate(solution: "Solution", frames: int = _FRAMES, **options: Any) -> Film:
+def animate(solution: Solution, frames: int = _FRAMES, **options: Any) -> Film:
     check(solution.problem, **options)
     scene = Scene(solution, frames, **options)
     grid, redraw = (_curves if scene.is_curve else _contours)(scene)
@@ -86,5 +84,5 @@ def _contours(scene: Scene) -> tuple[list[Any], Any]:
     return grid, redraw
 
 
-def write_animation(solution: "Solution", path: Path, **options: Any) -> None:
+def write_animation(solution: Solution, path: Path, **options: Any) -> None:
     animate(solution, **options).save(path, writer="pillow", fps=_RATE)

@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from radialis.output.summary import aligned, for_terminal, plain, right_digits
-
-if TYPE_CHECKING:
-    from radialis.results.balances import Amount, Balance
+from radialis.output.text import aligned, for_terminal, plain, right_digits
+from radialis.results.balances import Amount, Balance
 
 
-def balances_text(balances: Mapping[str, "Balance"], has_storage: bool) -> str:
+def balances_text(balances: Mapping[str, Balance], has_storage: bool) -> str:
     lines = []
     for field, own in balances.items():
         amounts = [(f"out through {name}", amount) for name, amount in own.outflows.items()]
@@ -40,8 +38,8 @@ def _joined(texts: Any) -> str:
     return str(texts[0]) if len(texts) == 1 else f"({', '.join(texts)})"
 
 
-def balances_json(balances: Mapping[str, "Balance"]) -> dict[str, Any]:
-    def entry(amount: "Amount") -> Any:
+def balances_json(balances: Mapping[str, Balance]) -> dict[str, Any]:
+    def entry(amount: Amount) -> Any:
         return plain({key: np.asarray(own).tolist() for key, own in amount._asdict().items()})
 
     return {

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from radialis.language import graph, syntax, tensors
 from radialis.language.tensors import Value
 from radialis.problem.keys import as_list
 from radialis.problem.statement import Problem
+from radialis.results.solution import Solution
 from radialis.supplied.lost import needs_lost
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
 
 Expressions = str | Sequence[str] | Mapping[str, str] | None  # a mapping gives each formula a label
 KINDS = ("arrows", "streamlines", "deformed", "patches", "error")
@@ -105,7 +103,7 @@ def given_times(problem: Problem, t: Any) -> list[float]:
     return times
 
 
-def chosen_times(solution: "Solution", t: Any, count: int) -> list[float]:
+def chosen_times(solution: Solution, t: Any, count: int) -> list[float]:
     """By default `count` evenly spaced ones, moved out of the spans whose error is unknown. One alone is the last."""
     if (times := given_times(solution.problem, t)) or not (span := solution.span):
         return times
@@ -128,7 +126,7 @@ def given_modes(problem: Problem, mode: Any) -> list[int]:
     return modes
 
 
-def chosen_modes(solution: "Solution", mode: Any, most: int | None = None) -> list[int]:
+def chosen_modes(solution: Solution, mode: Any, most: int | None = None) -> list[int]:
     return given_modes(solution.problem, mode) or list(range(1, len(solution.eigenvalues) + 1))[:most]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,10 +15,8 @@ from radialis.output.grids import Block, NewFigure
 from radialis.output.panels import Panel, panels_of
 from radialis.output.plots import Curve, PlaneSketch, Sketch
 from radialis.output.probes import Probe
-from radialis.output.summary import distinct_times, right_digits
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
+from radialis.output.text import distinct_times, right_digits
+from radialis.results.solution import Solution
 
 _TIMES = 6
 _MODES = 12
@@ -34,7 +32,7 @@ class Scene:
 
     def __init__(
         self,
-        solution: "Solution",
+        solution: Solution,
         count: int | None = None,
         expression: choices.Expressions = None,
         t: Any = None,
@@ -88,7 +86,7 @@ class Scene:
         return [*sides, inside], [*[""] * len(sides), inside.caption]
 
 
-def draw(solution: "Solution", new: NewFigure = Figure, has_title: bool = True, **options: Any) -> list[Any]:
+def draw(solution: Solution, new: NewFigure = Figure, has_title: bool = True, **options: Any) -> list[Any]:
     """The whole picture on a new figure. Returns its axes, without the colour bars."""
     scene = Scene(solution, **options)
     title = scene.title * has_title
@@ -105,7 +103,7 @@ def draw(solution: "Solution", new: NewFigure = Figure, has_title: bool = True, 
     return grid
 
 
-def plot(solution: "Solution", ax: Any, **options: Any) -> Any:
+def plot(solution: Solution, ax: Any, **options: Any) -> Any:
     """On a new figure of pyplot's, or the first panel alone on the axes `ax`."""
     choices.check_picture(solution.problem, **options)
     if ax is None:
@@ -155,7 +153,7 @@ def _draw_mode_curves(scene: Scene, title: str, new: NewFigure) -> list[Any]:
     return found
 
 
-def picture(solution: "Solution", **options: Any) -> Figure:
+def picture(solution: Solution, **options: Any) -> Figure:
     return draw(solution, **options)[0].figure
 
 
@@ -169,5 +167,5 @@ def save_figure(figure: Figure, path: Path) -> None:
         write_figure(figure, draft, path.suffix.lower())
 
 
-def write_picture(solution: "Solution", path: Path, **options: Any) -> None:
+def write_picture(solution: Solution, path: Path, **options: Any) -> None:
     write_figure(picture(solution, **options), path, path.suffix.lower())

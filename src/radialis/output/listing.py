@@ -10,7 +10,8 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import format_point
 from radialis.output.inventory import Interface, Inventory, Part, Place
-from radialis.output.summary import aligned, counted, for_terminal, listed
+from radialis.output.text import aligned, for_terminal
+from radialis.wording import abridged, counted
 
 _MEASURES = ("", "length", "area", "volume")
 _ROLES = {"missing": "NO CONDITION", "axis": "the axis, which needs none"}
@@ -27,7 +28,7 @@ def as_text(inventory: Inventory) -> str:
     for name, held in inventory.gatherings.items():
         own = [part.label for part in held if part.label in part.names]
         rest = [counted(len(held) - len(own), "unnamed part")] * (len(own) < len(held))
-        rows.append([name, _size(sum(part.place.size or 0 for part in held) or None), listed(rest + own, "part")])
+        rows.append([name, _size(sum(part.place.size or 0 for part in held) or None), abridged(rest + own, "part")])
     lines += _table(rows)
     lines += _table([["periodic pair"], *([f"{first} and {second}"] for first, second in inventory.periodic)])
     rows = [["region", content, "values"]]
@@ -110,7 +111,7 @@ def _interface(interface: Interface, inventory: Inventory, side: str) -> list[st
     ruling = [other.region for other in inventory.interfaces if other.given and other.region in interface.beyond]
     if interface.beyond:
         note = f"; along the outline of {' or '.join(map(str, ruling))}, that entry holds" * bool(ruling)
-        rows.append(["meets:", listed(interface.beyond, "region") + note])
+        rows.append(["meets:", abridged(interface.beyond, "region") + note])
     return [f"{heading}: {f'{side} {size}, ' * bool(size)}through {point}, normal {normal} there", *aligned(rows)]
 
 

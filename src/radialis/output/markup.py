@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from numbers import Number
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -17,9 +17,7 @@ from radialis.output.mathml import code, math
 from radialis.problem.conditions import flattened
 from radialis.problem.keys import as_list
 from radialis.problem.statement import Problem
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
+from radialis.results.solution import Solution
 
 _PLACES = {"all": "the boundary", "rest": "the rest"}
 _CELL = 'style="text-align:left"'  # notebooks would put it right
@@ -53,7 +51,7 @@ def figure_image(figure: Figure, description: str) -> str:
     return image(buffer.getvalue(), "png", description, 0.75 * pixels)
 
 
-def results(solution: "Solution") -> str:
+def results(solution: Solution) -> str:
     """Each number with its error, as the command prints them."""
     (heading, *rows), notes = summary.tabulated(*summary.results_of(solution))
     cells = [[text(cell) for cell in row] for row in rows]

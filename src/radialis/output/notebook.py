@@ -1,7 +1,7 @@
 """Shapes, problems and solutions as a notebook shows them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,7 @@ from radialis.output import figures, markup
 from radialis.output.inventory import Continuity, Inventory, take_inventory
 from radialis.output.part_plots import part_figure
 from radialis.problem.statement import Problem
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
+from radialis.results.solution import Solution
 
 
 class Shape:
@@ -54,7 +52,7 @@ def problem_html(problem: Problem) -> str:
     return _framed(_title(problem), markup.statement(problem), _parts_image(problem))
 
 
-def solution_html(solution: "Solution") -> str:
+def solution_html(solution: Solution) -> str:
     try:
         picture = markup.figure_image(figures.picture(solution, has_title=False), "The solution")
     except ProblemError as error:  # the numbers are still worth showing

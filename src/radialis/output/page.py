@@ -2,15 +2,13 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from radialis.output import figures, listing, markup
 from radialis.output.inventory import Continuity, take_inventory
 from radialis.output.part_plots import part_figure
 from radialis.output.probes import Probe
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
+from radialis.results.solution import Solution
 
 _FRAMES = 25
 _MOST_PARTS = 60  # that are listed
@@ -35,7 +33,7 @@ math { font: 1.1em "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu
 """
 
 
-def write_page(solution: "Solution", path: Path, **options: Any) -> None:
+def write_page(solution: Solution, path: Path, **options: Any) -> None:
     problem = solution.problem
     title = markup.text(problem.title or f"The solution for {', '.join(problem.fields)}")
     sections = {
@@ -51,7 +49,7 @@ def write_page(solution: "Solution", path: Path, **options: Any) -> None:
     path.write_text("\n".join([*lines, "</body>\n</html>\n"]), encoding="utf-8")
 
 
-def _pictures(solution: "Solution", options: dict[str, Any]) -> list[str]:
+def _pictures(solution: Solution, options: dict[str, Any]) -> list[str]:
     found = [markup.figure_image(figures.picture(solution, has_title=False, **options), "The solution")]
     if solution.problem.span and solution.problem.domain.dimension == 2:
         from radialis.output.animation import write_animation
@@ -64,7 +62,7 @@ def _pictures(solution: "Solution", options: dict[str, Any]) -> list[str]:
     return found
 
 
-def _parts(solution: "Solution") -> list[str]:
+def _parts(solution: Solution) -> list[str]:
     inventory = take_inventory(solution.problem, Continuity())._replace(title="")
     heading, *rows = listing.part_rows(inventory)
     found = [markup.table(([markup.text(cell) for cell in row] for row in rows[:_MOST_PARTS]), heading)]
@@ -75,7 +73,7 @@ def _parts(solution: "Solution") -> list[str]:
     return found
 
 
-def _network(solution: "Solution") -> list[str]:
+def _network(solution: Solution) -> list[str]:
     kinds = {"patches": "The patches", "error": "The estimated error"}
     return [
         markup.figure_image(figures.picture(solution, has_title=False, kind=kind), description)

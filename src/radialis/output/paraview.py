@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.etree import ElementTree
 
 import meshio
@@ -17,9 +17,7 @@ from radialis.output import choices
 from radialis.output.meshes import Mesh, flat_mesh
 from radialis.output.probes import Probe
 from radialis.problem.statement import Problem
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
+from radialis.results.solution import Solution
 
 _TIMES = 41
 _STEPS = {1: 400, 2: 100, 3: 24}  # by dimension
@@ -47,7 +45,7 @@ def _check(problem: Problem, count: Any = None, **options: Any) -> None:
 
 
 def write_mesh(
-    solution: "Solution", path: Path, expression: Any = None, t: Any = None, mode: Any = None, count: Any = None
+    solution: Solution, path: Path, expression: Any = None, t: Any = None, mode: Any = None, count: Any = None
 ) -> None:
     probes = {f" mode {k}": Probe(solution, mode=k) for k in choices.chosen_modes(solution, mode)}
     probes = probes or {"": Probe(solution, next(iter(choices.chosen_times(solution, t, 1)), None))}
@@ -55,7 +53,7 @@ def write_mesh(
     _write(path, _mesh(next(iter(probes.values())), count), probes, formulas)
 
 
-def write_series(solution: "Solution", path: Path, expression: Any = None, t: Any = None, count: Any = None) -> None:
+def write_series(solution: Solution, path: Path, expression: Any = None, t: Any = None, count: Any = None) -> None:
     """Each time has the mesh of its own patches."""
     formulas, last = choices.chosen_formulas(solution.problem, expression), None
     root = ElementTree.Element("VTKFile", type="Collection", version="0.1")

@@ -1,7 +1,7 @@
 """Formulas on one time or mode of a solution, at points whose patches are known."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +11,13 @@ from radialis.errors import ProblemError
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
 from radialis.language.tabulated import check_tables
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
+from radialis.results.solution import Solution
 
 
 class Probe:
     """Points are in the domain's frame, with shape (axis, point)."""
 
-    def __init__(self, solution: "Solution", t: float | None = None, mode: int | None = None) -> None:
+    def __init__(self, solution: Solution, t: float | None = None, mode: int | None = None) -> None:
         self.problem, self._solution, self._whole = solution.problem, solution, solution.taken(t, mode)
         self._plain, self.patchwork = self._whole.without_deviations(), self._whole.patchwork
         self.domain, self.frame = self.patchwork.domain, self._whole.frame

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from radialis.arrays import Array
+from radialis.geometry.pieces import interior_samples
 from radialis.output.panels import Panel
 from radialis.output.pixels import Pixels
 from radialis.output.plots import draw_arrows
@@ -108,7 +109,7 @@ def telling_plane(probe: Probe, panel: Panel, box: Array, seen: tuple[float, flo
 
     It passes near the most extreme of those, or else near the middle. `box` has the domain's corners.
     """
-    points = np.hstack([piece.interior(12)[0] for piece in probe.domain.pieces])
+    points = interior_samples(probe.domain.pieces, 12)[0]
     owners = probe.patchwork.owners(points)
     points = points[:, owners >= 0]
     reading = panel.read(probe, points, owners[owners >= 0])

@@ -12,8 +12,8 @@ from radialis.arrays import Array
 from radialis.output.inventory import Inventory
 from radialis.output.labels import Label, draw_labels, paler
 from radialis.output.marks import MOST_LABELS, Mark, caption, font_size
-from radialis.output.summary import listed
 from radialis.output.views import VIEWS, Image, View, contours, rendered, triangles_of, unit_normals
+from radialis.wording import abridged
 
 _MORE_VIEWS = 4  # of the faces that others hide
 _PIXELS = 130 / 72  # to a point
@@ -73,7 +73,7 @@ def views_figure(inventory: Inventory, marks: list[Mark], new: Callable[..., Fig
     rows = math.ceil(len(shots) / 2)
     figure = new(figsize=(2 * width / 72, rows * height / 72))
     unseen = [mark.text for mark, own in zip(marks, rooms.T, strict=True) if mark.text and not own.any()]
-    note = f"Too small to be seen: {listed(unseen, 'part')}." * bool(unseen)
+    note = f"Too small to be seen: {abridged(unseen, 'part')}." * bool(unseen)
     title = "\n".join(filter(None, [inventory.title, caption(marks), note]))
     figure.suptitle(title, y=1.005, va="bottom", fontsize="medium", parse_math=False)
     for number, shot in enumerate(shots):

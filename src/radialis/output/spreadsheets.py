@@ -2,7 +2,7 @@
 
 import csv
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from radialis.language import tensors
 from radialis.output import choices
 from radialis.output.probes import Probe
 from radialis.problem.statement import Problem
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
+from radialis.results.solution import Solution
 
 _ALONG = 201  # points on a line
 _ACROSS = {1: _ALONG, 2: 101, 3: 31}  # along each axis of a grid, by dimension
@@ -34,7 +32,7 @@ def check(problem: Problem, line: Any = None, points: Any = None, count: Any = N
 
 
 def write_table(
-    solution: "Solution",
+    solution: Solution,
     path: Path,
     expression: Any = None,
     t: Any = None,

@@ -2,19 +2,16 @@
 
 import json
 import math
-import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from radialis.errors import format_point, printable
+from radialis.errors import format_point
+from radialis.output.text import aligned, distinct_times, for_terminal, plain, right_digits
+from radialis.results.solution import Solution
+from radialis.wording import abridged
 
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
-
-_MOST_DIGITS = 12  # beyond these, rounding may exceed the estimate
-_MOST_PLACES = 6  # named in one line of text
 Neighbourhoods = Sequence[tuple[str, tuple[float, ...], float]]  # a field, a point where it is infinite, a radius
 
 
@@ -42,47 +39,12 @@ class Series(NamedTuple):
 STEADY = Series()
 
 
-def counted(count: int, singular: str, plural: str | None = None) -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
-
-
-def right_digits(value: complex, error: float) -> str:
-    """The value, rounded to the last place whose unit is at least twice its absolute error."""
-    if not value:
-        return "0"
-    place = math.ceil(math.log10(max(2 * error, 10.0**-_MOST_DIGITS) * abs(value)))
-
-    def rounded(part: float, sign: str = "") -> str:
-        part = round(part, -place)
-        if not part:
-            return f"{0:{sign}}"
-        digits = math.floor(math.log10(abs(part))) - place + 1
-        return f"{part:{sign}#.{digits}g}".replace(".e", "e").removesuffix(".")
-
-    return f"{rounded(value.real)}{rounded(value.imag, '+')}j" if isinstance(value, complex) else rounded(value)
-
-
-def distinct_times(times: Sequence[float]) -> list[str]:
-    """With four digits of their range, however far from zero that lies."""
-    spread = max(times) - min(times)
-    digits = 4 + round(math.log10(max(map(abs, times)) / spread)) if spread else 6
-    return [f"{time:.{digits}g}" for time in times]
-
-
-def results_of(solution: "Solution") -> tuple[Any, ...]:
+def results_of(solution: Solution) -> tuple[Any, ...]:
     """What `tabulated` takes."""
     recovery = Recovery(solution.unknowns, solution.standard_errors, solution.correlations, solution.misfit)
     values, errors = solution.eigenvalues.tolist(), solution.eigenvalue_errors.tolist()
     series = Series(values, errors, steps=solution.step_count, left_out_times=solution.left_out_times)
     return solution.errors, solution.report, solution.left_out, recovery, series
-
-
-def heading_of(solution: "Solution") -> str:
-    size = f"{counted(solution.neuron_count, 'neuron')} on {counted(solution.patch_count, 'patch', 'patches')}"
-    steps = f" in {counted(solution.step_count, 'step')}, ending" if solution.step_count else ""
-    steps += f" at t = {solution.span.end:.6g}" if solution.span and not solution.converged else ""
-    outcome = "Solved to" if solution.converged else "NOT CONVERGED: stopped short of"
-    return f"{outcome} tol {solution.tol:g}{steps} with {size}."
 
 
 def as_text(headings: Sequence[str], *results: Any, **named: Any) -> str:
@@ -116,17 +78,6 @@ def tabulated(
     return rows, _left_out_notes(left_out) + _time_notes(series.left_out_times) + _fit_notes(recovery)
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["".join(f"  {cell:{width}}" for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
-
-
-def for_terminal(lines: Sequence[str]) -> str:
-    text = "\n".join(map(printable, lines))
-    encoding = sys.stdout.encoding or "utf-8"  # redirected output on Windows has no Greek letters
-    return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
 def _fit_notes(recovery: Recovery) -> list[str]:
     misfits = [f"{misfit:.3g} in {name}" for name, misfit in recovery.misfit.items()]
     pairs = combinations(recovery.correlations, 2)
@@ -140,32 +91,14 @@ def _left_out_notes(left_out: Neighbourhoods) -> list[str]:
         places[field, radius].append(format_point(point))
     notes = []
     for (field, radius), own in places.items():
-        named = listed(own, "point")
+        named = abridged(own, "point")
         notes.append(f"{field} may be infinite at {named}. Its error leaves out a radius of {radius:.2g} there.")
     return notes
 
 
 def _time_notes(spans: Sequence[tuple[float, float]]) -> list[str]:
-    named = listed([" to ".join(distinct_times(span)) for span in spans], "span")
+    named = abridged([" to ".join(distinct_times(span)) for span in spans], "span")
     return [f"Just after an abrupt start or switch, the errors leave out t = {named}."] if spans else []
-
-
-def listed(items: Sequence[str], noun: str) -> str:
-    more = f" and {counted(len(items) - _MOST_PLACES, f'more {noun}')}" if len(items) > _MOST_PLACES else ""
-    return ", ".join(items[:_MOST_PLACES]) + more
-
-
-def plain(value: Any) -> Any:
-    """For JSON: a complex number becomes {"real", "imag"}, and one with no limit null."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Mapping):
-        return {name: plain(own) for name, own in value.items()}
-    if isinstance(value, Sequence):
-        return [plain(own) for own in value]
-    if isinstance(value, complex):
-        return {"real": plain(value.real), "imag": plain(value.imag)}
-    return value if math.isfinite(value) else None
 
 
 def as_json(

@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay, KDTree
 
 from radialis.approximation.patchwork import Patchwork
 from radialis.arrays import Array
-from radialis.geometry.pieces import Box
+from radialis.geometry.box import Box
 from radialis.geometry.solids.triangles import Triangles
 from radialis.output.meshes import Mesh, joined, oriented, signed_sizes
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.errors import ProblemError, located
-from radialis.geometry.boundary import Boundary, find_part, periodic_pairs
+from radialis.geometry.boundary import Boundary, find_part
 from radialis.geometry.contacts import welded
 from radialis.geometry.domain import Domain
+from radialis.geometry.periodic import periodic_pairs
 from radialis.geometry.regions import Regions
 from radialis.geometry.shapes import Tag
 from radialis.language import tensors

@@ -2,55 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.polynomial import legendre
 
-from radialis.approximation.patchwork import Approximation, Patchwork
+from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity, Reading
-from radialis.arrays import Array
 from radialis.errors import ProblemError
 from radialis.language import graph
 from radialis.language.graph import Expr, Measure
 from radialis.problem.evolution import Span
 from radialis.results.over_time import OverTime
-
-DEVIATIONS = 2  # that are carried from step to step. The error within a step is one more
-
-
-class Slab(NamedTuple):
-    """One step. For each group, `series` has Legendre coefficients (degree, version, patch, neuron).
-
-    The versions are the solution, then its deviations. Within the step the solution is off by about `blur` times
-    its last coefficient.
-    """
-
-    start: float
-    end: float
-    patchwork: Patchwork
-    series: Sequence[Array]
-    blur: float = 0.0
-    is_sharp: bool = True  # whether that vanishes at the end, as it does for fields with rates
-    is_unchecked: bool = False  # whether it follows a clash too closely to be trusted
-    lost: float = 0.0  # relative to the fields' sizes: the ripples that the steps so far may have damped
-
-    def solution(self, times: Array) -> list[Array]:
-        """Shape (time, patch, neuron)."""
-        factors = legendre.legvander(2 * (times - self.start) / (self.end - self.start) - 1, len(self.series[0]) - 1)
-        return [np.tensordot(factors, own[:, 0], 1) for own in self.series]
-
-    def weights(self, time: float, rate: int = 0) -> list[Array]:
-        """Shape (version, patch, neuron), with the error within the step after the carried deviations."""
-        count, length = len(self.series[0]), self.end - self.start
-        x = 2 * (time - self.start) / length - 1
-        factors = legendre.legval(x, legendre.legder(np.eye(count), rate, 2 / length))
-        blur = self.blur * (count**2 / length) ** rate * (1 if rate or not self.is_sharp else min(15 * abs(1 - x), 1))
-        found = [np.tensordot(factors, own, 1) for own in self.series]
-        place = min(1 + DEVIATIONS, len(found[0]))
-        return [
-            np.insert(own, place, blur * series[-1, 0], axis=0) for own, series in zip(found, self.series, strict=True)
-        ]
+from radialis.results.slabs import DEVIATIONS, Slab
 
 
 class History:
@@ -112,8 +75,9 @@ class History:
         if measure.time is not None:
             return self._at_time(measure, here, accuracy)
         if (measure, accuracy) not in self._readings:  # inside another, it is asked for at every time
-            whole = OverTime(self, measure, accuracy, 1 + DEVIATIONS)
+            whole = OverTime(self.span, self.slabs, self.within, measure, accuracy)
             self._readings[measure, accuracy] = whole.crossing() if measure.kind == "when" else whole.integral()
+            self.is_read_too_soon |= whole.is_read_too_soon
         return self._readings[measure, accuracy]
 
     def _at_time(self, measure: Measure, here: Approximation, accuracy: float) -> Reading:

@@ -1,12 +1,14 @@
 """The numbers that are taken from the whole span: when something first happens, and integrals in time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev, legendre
 
+from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity, Reading
 from radialis.arrays import Array
 from radialis.errors import ProblemError
@@ -16,32 +18,40 @@ from radialis.language.calculus import is_linear_quantity
 from radialis.language.features import level_of
 from radialis.language.graph import Expr, Measure
 from radialis.language.primitives import SWITCHES
+from radialis.problem.evolution import Span
 from radialis.problem.schedule import Schedule
+from radialis.results.slabs import DEVIATIONS, Slab
 
-if TYPE_CHECKING:
-    from radialis.results.history import History, Slab
-
-Stretch = tuple["Slab", float, float]  # a part of a step
+Stretch = tuple[Slab, float, float]  # a part of a step
 _INSIDE = 1e-9  # of a stretch: this far from an end, a switch there is not seen
 _HALVINGS = 200
+_BLUR = 1 + DEVIATIONS  # the number of the version that has the error within a step
 
 
 class OverTime:
-    """`blur` is the number of the version that has the error within a step."""
+    """One measure over the steps `slabs`. `within` gives the networks at a time in one of them."""
 
-    def __init__(self, history: "History", measure: Measure, accuracy: float, blur: int) -> None:
-        self._history, self._measure, self._accuracy, self._blur = history, measure, accuracy, blur
+    is_read_too_soon = False  # whether the crossing fell into an unchecked step
+
+    def __init__(
+        self,
+        span: Span,
+        slabs: Sequence[Slab],
+        within: Callable[[Slab, float], Approximation],
+        measure: Measure,
+        accuracy: float,
+    ) -> None:
+        self._span, self._slabs, self._within, self._measure, self._accuracy = span, slabs, within, measure, accuracy
         self._formulas = graph.with_integrands([measure.integrand])
         self._has_rate = any(leaf.value.rate for leaf in graph.leaves(self._formulas, graph.FIELD))
 
-    def _taken(self, formula: Expr, slab: "Slab", time: float) -> Quantity:
-        return Quantity(self._history.within(slab, time), formula, 0.1 * self._accuracy)
+    def _taken(self, formula: Expr, slab: Slab, time: float) -> Quantity:
+        return Quantity(self._within(slab, time), formula, 0.1 * self._accuracy)
 
     def _stretches(self) -> Iterator[Stretch]:
         """The steps, parted where the formula itself switches or has a pulse that their nodes would miss."""
-        history = self._history
-        schedule = Schedule(history.span, history.slabs[0].patchwork.domain, self._formulas)
-        for slab in history.slabs:
+        schedule = Schedule(self._span, self._slabs[0].patchwork.domain, self._formulas)
+        for slab in self._slabs:
             slack, start = _INSIDE * (slab.end - slab.start), slab.start
             stops = [slab.end, *(own for own in schedule.breaks[::-1] if start + slack < own < slab.end - slack)]
             while stops:
@@ -66,7 +76,7 @@ class OverTime:
         pairs = [*zip(nodes, values, strict=True), *((time, self._value(time, formula, slab)) for time in turns)]
         return [(time, value, curve.deriv()) for time, value in sorted(pairs)]
 
-    def _value(self, time: float, formula: Expr, slab: "Slab") -> float:
+    def _value(self, time: float, formula: Expr, slab: Slab) -> float:
         return float(self._taken(formula, slab, time).versions[0])
 
     def _changes(self, formula: Expr, stretch: Stretch, sign: float) -> Iterator[tuple[float, float]]:
@@ -84,18 +94,18 @@ class OverTime:
 
     def crossing(self) -> Reading:
         """The first time at which the formula reaches zero."""
-        history, formula = self._history, self._measure.integrand
-        first = self._taken(formula, history.slabs[0], history.span.start).versions
+        formula = self._measure.integrand
+        first = self._taken(formula, self._slabs[0], self._span.start).versions
         sign = np.sign(first[0]) if self._measure.place == "==" else 1.0
         if not sign * first[0] > 0:
-            return Reading(np.full(len(first), history.span.start), 0.0, 0.0, 0.0)
+            return Reading(np.full(len(first), self._span.start), 0.0, 0.0, 0.0)
         for stretch in self._stretches():
             for time, slope in self._changes(formula, stretch, sign):
                 slab = stretch[0]
                 found, doubt = self._taken(formula, slab, time), (slab.end - slab.start) * slab.is_unchecked
-                history.is_read_too_soon |= slab.is_unchecked
+                self.is_read_too_soon = slab.is_unchecked
                 return Reading(time - found.versions / slope, found.taking_error / abs(slope) + doubt, 0.0, 0.0)
-        raise ProblemError(f"that does not happen by the end, at the time {history.ends[-1]:g}")
+        raise ProblemError(f"that does not happen by the end, at the time {self._slabs[-1].end:g}")
 
     def integral(self) -> Reading:
         """Gauss's rule between the formula's jumps, halved where Lobatto's rule disagrees."""
@@ -110,7 +120,7 @@ class OverTime:
                     cuts.add(time)
                     moves.append(self._moved_jump(level, slab, time, slope))
             stops = sorted(cuts)
-            parts += [self._both((slab, *pair)) for pair in zip(stops, stops[1:], strict=False)]
+            parts += [self._both((slab, *pair)) for pair in pairwise(stops)]
         for _ in range(_HALVINGS):
             total, doubt = np.sum([part[1] for part in parts], axis=0), sum(part[0] for part in parts)
             if not doubt > 0.03 * self._accuracy * max(abs(total[0]), 0.1 * abs(total[-2])):
@@ -120,7 +130,7 @@ class OverTime:
         errors, sizes = abs(total[-3]) + doubt, (0.1 * abs(total[-2]), abs(total[-1]))
         return Reading(total[:-3] + sum(moves), errors, *sizes, has_limit=bool(np.isfinite(total[0])))
 
-    def _moved_jump(self, level: Expr, slab: "Slab", time: float, slope: float) -> Array:
+    def _moved_jump(self, level: Expr, slab: Slab, time: float, slope: float) -> Array:
         """What each version gains because its jump comes a little sooner or later."""
         step = 1e-6 * (slab.end - slab.start)
         before, after = (self._taken(self._measure.integrand, slab, time + own).versions[0] for own in (-step, step))
@@ -139,12 +149,12 @@ class OverTime:
         table = np.array(
             [[*own.values, own.error, max(abs(own.values[0]), 10 * own.scale), own.natural] for own in found]
         )
-        blurs = table[:, self._blur] - table[:, 0]
+        blurs = table[:, _BLUR] - table[:, 0]
         if slab.is_unchecked and self._has_rate:  # the polynomial misses the jump at the step's start
             table[:, -3] += np.abs(blurs)
         if (start, end) == (slab.start, slab.end):  # that error turns within a step, so only its square adds up
             shares = np.minimum(np.abs(blurs / np.maximum(abs(table[:, -2]), 1e-300)), 1)
-            table[:, self._blur] = table[:, 0] + blurs * shares * (not is_linear_quantity(formula))
+            table[:, _BLUR] = table[:, 0] + blurs * shares * (not is_linear_quantity(formula))
         return np.asarray((end - start) * weights @ table)
 
 

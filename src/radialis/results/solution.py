@@ -18,6 +18,7 @@ from radialis.problem.evolution import Span
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_measured_tables
 from radialis.threads import one_blas_thread
+from radialis.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
@@ -76,9 +77,11 @@ class Solution:
     @property
     def outcome(self) -> str:
         """One sentence on how it was reached."""
-        from radialis.output.summary import heading_of
-
-        return heading_of(self)
+        size = f"{counted(self.neuron_count, 'neuron')} on {counted(self.patch_count, 'patch', 'patches')}"
+        steps = f" in {counted(self.step_count, 'step')}, ending" if self.step_count else ""
+        steps += f" at t = {self.span.end:.6g}" if self.span and not self.converged else ""
+        verdict = "Solved to" if self.converged else "NOT CONVERGED: stopped short of"
+        return f"{verdict} tol {self.tol:g}{steps} with {size}."
 
     @property
     def eigenvalues(self) -> Array:
@@ -242,7 +245,7 @@ class Solution:
 
     def save(self, path: str | Path, **options: Any) -> None:
         """Write the kind of file that the name's ending calls for, whole or not at all."""
-        from radialis.output.saving import save
+        from radialis.saving.formats import save
 
         with one_blas_thread():
             save(self, path, **options)

@@ -13,9 +13,10 @@ from radialis.approximation.patchwork import Group, Patchwork
 from radialis.approximation.reactions import Reactions
 from radialis.approximation.tree import Cut, Node
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.curves import Ellipse
 from radialis.geometry.levels import Figure, Plane
-from radialis.geometry.pieces import Box, Piece
+from radialis.geometry.pieces import Piece
 from radialis.language import graph
 from radialis.problem.statement import Problem
 from radialis.saving.archive import Record, changed, require

@@ -11,7 +11,8 @@ from radialis.approximation.integration import part_label
 from radialis.errors import located, printable
 from radialis.files import Inputs
 from radialis.geometry.domain import Domain
-from radialis.geometry.regions import MIDDLE, lies_on
+from radialis.geometry.faces import MIDDLE
+from radialis.geometry.regions import lies_on
 from radialis.problem.keys import mapped, plain_number
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution

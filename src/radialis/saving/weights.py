@@ -11,7 +11,8 @@ from radialis.inverse.transient import Mixed
 from radialis.language.graph import Expr, Jet
 from radialis.problem.expansion import Expansion, Modes
 from radialis.problem.statement import Problem
-from radialis.results.history import History, Slab
+from radialis.results.history import History
+from radialis.results.slabs import Slab
 from radialis.results.spectrum import Spectrum
 from radialis.saving.archive import Record, require, whole
 from radialis.saving.formulas import formula_from, formula_record, parameter_named

@@ -8,9 +8,9 @@ import numpy as np
 
 from radialis.approximation.patchwork import Group
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.curves import Traced
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box
 from radialis.solver.fit import Fit
 from radialis.solver.forms import Form
 from radialis.solver.layout import Layout, ShapedLayout, unit_layout

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from radialis.geometry.domain import Corner
+from radialis.geometry.corners import Corner
 from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.solver.linear import LinearProblem

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.domain import Corner
+from radialis.geometry.corners import Corner
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.network.family import Family, VectorFamily
 from radialis.network.powers import Rays, Term

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from radialis.arrays import Array, Operator
-from radialis.geometry.domain import Corner
+from radialis.geometry.corners import Corner
 from radialis.geometry.faces import as_pairs
 from radialis.geometry.quadrature import gauss
 from radialis.language import graph

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from typing import Any
 
-from radialis.geometry.domain import Corner, sectors
+from radialis.geometry.corners import Corner, sectors
 from radialis.geometry.faces import Seam
 from radialis.solver.patches import Patch, Tiling
 from radialis.solver.wedges import Meeting, Wedge, keeps_its_operator

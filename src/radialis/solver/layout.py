@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array, Orders, Row
+from radialis.geometry.box import Box
 from radialis.geometry.curves import Line
 from radialis.geometry.faces import Seam, as_pairs
-from radialis.geometry.pieces import Box, Piece
+from radialis.geometry.pieces import Piece
 from radialis.geometry.quadrature import Sample, gauss, legendre
 from radialis.network.family import Family, Network
 from radialis.network.lattice import Lattice

@@ -9,9 +9,10 @@ import numpy as np
 from radialis.approximation.tree import Node
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError
+from radialis.geometry.box import Box
 from radialis.geometry.curves import Ellipse, Line, component
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box, Piece
+from radialis.geometry.pieces import Piece
 from radialis.solver.bends import felt_corners
 from radialis.solver.corners import CornerTerms, singularities
 from radialis.solver.fit import Fit

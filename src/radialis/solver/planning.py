@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.curves import Ellipse, Line
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss
 from radialis.solver.forms import split_operator
 from radialis.solver.linear import LinearProblem

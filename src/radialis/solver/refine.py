@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.pieces import Box
+from radialis.geometry.box import Box
 from radialis.solver.estimate import Estimate
 from radialis.solver.neurons import small_holes
 from radialis.solver.patches import Patch, Tiling

@@ -19,8 +19,7 @@ from radialis.approximation.quantities import boundary_normals
 from radialis.approximation.sites import cover
 from radialis.arrays import Array, unit_orders
 from radialis.errors import ProblemError, located
-from radialis.geometry.faces import Sample
-from radialis.geometry.quadrature import tensor_gauss
+from radialis.geometry.quadrature import Sample, tensor_gauss
 from radialis.language import graph
 from radialis.language.calculus import is_linear_quantity, linearise, partial
 from radialis.language.compiler import Program

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam, as_pairs
-from radialis.geometry.pieces import Box
 from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
 from radialis.language.graph import POSITION
 from radialis.network.lattice import index_lengths

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array, Operator, Row
-from radialis.geometry.domain import Corner
+from radialis.geometry.corners import Corner
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.language import graph
 from radialis.network.derived import composed, derived

@@ -15,6 +15,7 @@ from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError, ProblemError
+from radialis.geometry.pieces import interior_samples
 from radialis.language import tensors
 from radialis.problem.keys import mapped
 from radialis.problem.statement import Problem
@@ -140,8 +141,8 @@ def _field_gaps(solution: Solution, twins: list[Solution]) -> Array:
 
 def _compared(solution: Solution, first: Approximation, others: list[Approximation]) -> Array:
     """Shape (gap or size, field)."""
-    samples = [leaf.piece.interior(8 if first.frame.dimension < 3 else 4) for leaf in first.patchwork.leaves]
-    points, weights = (np.concatenate(part, axis=-1) for part in zip(*samples, strict=True))
+    pieces = [leaf.piece for leaf in first.patchwork.leaves]
+    points, weights = interior_samples(pieces, 8 if first.frame.dimension < 3 else 4)
     views = [(own.without_deviations(), own.patchwork.owners(points)) for own in (first, *others)]
     found, weights = [], np.abs(weights) / np.abs(weights).sum()
     for field in solution.problem.fields.values():

@@ -5,7 +5,7 @@ import itertools
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,10 +19,8 @@ from radialis.language.graph import ONE, ZERO, Expr, apply
 from radialis.language.primitives import SWITCHES
 from radialis.language.tensors import Value
 from radialis.problem.schedule import Schedule
+from radialis.results.solution import Solution
 from radialis.supplied.setting import Setting, Source, assembled, flattened
-
-if TYPE_CHECKING:
-    from radialis.results.solution import Solution
 
 VARIANTS = 2
 _CAUTION = 2.0  # each variant takes only half of the deviations
@@ -33,7 +31,7 @@ class Field:
     """One field of a solution, to be given as a defined name. A `variant` from 1 up is off by about its error."""
 
     def __init__(
-        self, solution: "Solution", name: str | None, t: float | None = None, mode: int | None = None, variant: int = 0
+        self, solution: Solution, name: str | None, t: float | None = None, mode: int | None = None, variant: int = 0
     ) -> None:
         if name is not None and name not in solution.problem.fields:
             raise unknown("field", str(name), solution.problem.fields)
@@ -44,7 +42,7 @@ class Field:
     def of(cls, value: Any) -> "Field | None":
         return value if isinstance(value, Field) else cls(value, None) if hasattr(value, "approximation") else None
 
-    def changed(self, solution: "Solution", variant: int) -> "Field":
+    def changed(self, solution: Solution, variant: int) -> "Field":
         return Field(solution, self.name, self.t, self.mode, variant)
 
     def __repr__(self) -> str:
@@ -59,7 +57,7 @@ def field_formula(field: Field, name: str, setting: Setting) -> Value:
     leaves = fields.get(field.name or name, next(iter(fields.values())))
     jets = tensors.components(leaves)
 
-    def formula(own: "Solution", variant: int) -> Value:
+    def formula(own: Solution, variant: int) -> Value:
         earlier = Earlier(field.changed(own, variant), name, setting)
 
         def part(number: int, take: Callable[[Any], Any]) -> Expr:

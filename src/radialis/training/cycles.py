@@ -11,11 +11,11 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import ConvergenceError
 from radialis.network.trainable import Trainable
-from radialis.output.summary import counted
 from radialis.training.loss import Evaluation
 from radialis.training.objectives import AllParameters, EliminatedWeights, HeldWeights
 from radialis.training.settings import Settings
 from radialis.training.weights import LeastSquares, iterated
+from radialis.wording import counted
 
 _log = logging.getLogger("radialis")
 _RIDGE_COST = 4.0  # the factor by which the first ridge may raise the loss

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from radialis.arguments import finite_array, whole
 from radialis.arrays import Array, as_points
 from radialis.errors import ProblemError
 from radialis.network.kernels import KERNELS
 from radialis.network.trainable import Trainable
-from radialis.optimize.arguments import finite_array, whole
 from radialis.threads import one_blas_thread
 from radialis.training import start
 from radialis.training.cycles import Cycle, PerceptronCycle, RadialCycle, Run, run_cycles

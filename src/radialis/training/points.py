@@ -8,9 +8,9 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError
-from radialis.geometry.faces import Sample, Seam
-from radialis.geometry.pieces import any_contains
-from radialis.geometry.quadrature import gauss
+from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import any_contains, interior_samples
+from radialis.geometry.quadrature import Sample, gauss
 from radialis.problem.conditions import Conditions
 from radialis.problem.statement import Problem
 
@@ -25,7 +25,7 @@ class Sampler:
         self._domain, self._conditions = problem.domain, problem.conditions
         self._random, self._is_even, pieces = random, is_even, problem.domain.pieces
         self.low, self.high = np.min([p.low for p in pieces], axis=0), np.max([p.high for p in pieces], axis=0)
-        self._fill = sum(piece.interior(4)[1].sum() for piece in pieces) / np.prod(self.high - self.low)
+        self._fill = interior_samples(pieces, 4)[1].sum() / np.prod(self.high - self.low)
         if self._fill < _LEAST_FILL:
             raise ProblemError("domain: it fills too little of its bounding box for one grid of neurons; use solve")
         groups = defaultdict(list)  # a face alone, or the two of a periodic pair

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from radialis.arguments import chosen, positive, whole
 from radialis.errors import ProblemError, unknown
 from radialis.network.kernels import KERNELS
-from radialis.optimize.arguments import chosen, positive, whole
 from radialis.optimize.local import GradientDescent, ImprovedRprop, Quickprop, Rprop
 from radialis.optimize.loop import Rule
 from radialis.optimize.marquardt import LevenbergMarquardt

@@ -1,6 +1,7 @@
 """The networks that training starts from."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def perceptron(settings: Settings, low: Array, high: Array, components: int, ran
     sizes = [len(low), *settings.hidden]
     layers = tuple(
         random.uniform(-1, 1, (neurons, inputs + 1)) * math.sqrt(6 / (inputs + neurons))
-        for inputs, neurons in zip(sizes, sizes[1:], strict=False)
+        for inputs, neurons in pairwise(sizes)
     )
     return Perceptron(layers, np.zeros((sizes[-1] + 1, components)), (low + high) / 2, np.diag(2 / (high - low)))
 

@@ -10,13 +10,14 @@ from radialis.approximation.tree import Node
 from radialis.dispatch import solve
 from radialis.errors import ConvergenceError, ProblemError, located
 from radialis.geometry.domain import Domain
+from radialis.geometry.pieces import interior_samples
 from radialis.network.family import Network
 from radialis.network.trainable import Features, Trainable
-from radialis.output.summary import counted
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 from radialis.solver.residuals import gauss_points
 from radialis.training.cycles import Run
+from radialis.wording import counted
 
 _ERROR_POINTS = 10_000
 _FIRST_TOL, _LAST_TOL = 1e-5, 1e-13
@@ -121,7 +122,7 @@ def _approximation(problem: Problem, network: Trainable) -> Approximation:
     features = Features(network.in_frame(domain.frame.origin, domain.frame.axes))
     patchwork = one_patch_a_piece(domain, Network([features] * count, range(count)))
     weights = np.tile(network.weights.T.ravel(), (1, len(domain.pieces), 1))
-    points = np.concatenate([domain.frame.to_user(piece.interior(8)[0]) for piece in domain.pieces], axis=1)
+    points = domain.frame.to_user(interior_samples(domain.pieces, 8)[0])
     sizes = network(points.T).reshape(-1, count).std(axis=0)
     return Approximation(patchwork, [weights], [0.0] * count, sizes.tolist())
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from radialis.errors import ProblemError, format_point
+from radialis.errors import ProblemError
 from radialis.geometry.contacts import meeting_boxes, parameter_on
 from radialis.geometry.curves import Line
 from radialis.geometry.drawings.contours import Contour, Title
 from radialis.geometry.drawings.limits import limited
 from radialis.geometry.drawings.mending import runs_along
 from radialis.geometry.drawings.strokes import dragged, monotone
-from radialis.geometry.faces import Edge, as_pairs, extents
+from radialis.geometry.faces import Edge, as_pairs, extents, format_place
 
 _NEIGHBOURS = 8
 
@@ -25,10 +25,6 @@ class Stretch:
     titles: frozenset[Title]
     contour: int
     is_closed: bool
-
-
-def place(point: complex) -> str:
-    return format_point((point.real, point.imag))
 
 
 def joined(contours: list[Contour], exact: float, rounding: float) -> list[Edge]:
@@ -157,12 +153,12 @@ def _check_closed(strokes: list[Edge]) -> None:
     if other is not None:
         more = f", and {len(ends) - 2} more loose ends" * (len(ends) > 2)
         raise ProblemError(
-            f"the outline has a gap of {abs(point - other):.3g} between {place(point)} and {place(other)}{where}"
-            f"{more}; close it, or hide the lines that are no part of the shape"
+            f"the outline has a gap of {abs(point - other):.3g} between {format_place(point)} and "
+            f"{format_place(other)}{where}{more}; close it, or hide the lines that are no part of the shape"
         )
     if ends:
-        raise ProblemError(f"the outline has a gap or a stray line: it has a loose end at {place(point)}{where}")
+        raise ProblemError(f"the outline has a gap or a stray line: it has a loose end at {format_place(point)}{where}")
     raise ProblemError(
-        f"{degrees[point]} lines meet at {place(point)}{where}, so the inside is not clear; "
+        f"{degrees[point]} lines meet at {format_place(point)}{where}, so the inside is not clear; "
         "hide the lines that are no part of the outline"
     )

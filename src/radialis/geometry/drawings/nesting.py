@@ -7,9 +7,8 @@ import numpy as np
 from radialis.errors import ProblemError
 from radialis.geometry.contacts import contacts, encloses, near_pairs, welded
 from radialis.geometry.curves import component
-from radialis.geometry.drawings.joining import place
 from radialis.geometry.drawings.limits import check_contacts, limited
-from radialis.geometry.faces import Edge
+from radialis.geometry.faces import Edge, format_place
 from radialis.geometry.shapes import enclosed_area
 
 _ASIDE = 50  # slacks by which a probe keeps off its edge
@@ -24,8 +23,7 @@ def oriented_loops(edges: list[Edge], slack: float, rounding: float) -> list[lis
     probes = []
     for chain in chains:
         edge = max((edge for edge, _ in chain), key=lambda edge: abs(edge.end - edge.start))
-        t = 0.53 * edge.t0 + 0.47 * edge.t1
-        probes.append(edge.curve.at(t) + 1j * _ASIDE * slack * edge.heading(t))
+        probes.append(edge.curve.at(edge.middle) + 1j * _ASIDE * slack * edge.heading(edge.middle))
     oriented = []
     as_drawn: dict[Edge, bool] = {}
     for chain, is_right in zip(chains, encloses(edges, np.array(probes)).tolist(), strict=True):
@@ -38,7 +36,7 @@ def oriented_loops(edges: list[Edge], slack: float, rounding: float) -> list[lis
         crossed = _crossed({edge: as_drawn[edge] for loop in loops for edge in loop})
     if crossed:
         point = min(set().union(*crossed.values()), key=lambda point: (point.real, point.imag))
-        raise ProblemError(f"outlines cross at {place(point)}, so the inside is not clear; merge or trim them")
+        raise ProblemError(f"outlines cross at {format_place(point)}, so the inside is not clear; merge or trim them")
     return loops
 
 
@@ -88,7 +86,7 @@ def _chains(edges: list[Edge]) -> list[list[tuple[Edge, bool]]]:
     is_used, chains = [False] * len(edges), []
     for origin in sorted(meeting, key=lambda point: len(meeting[point]) == 2):
         if len(meeting[origin]) % 2:
-            raise ProblemError(f"lines lie on top of each other at {place(origin)}; delete one of them")
+            raise ProblemError(f"lines lie on top of each other at {format_place(origin)}; delete one of them")
         for number in meeting[origin]:
             chain, point = [], origin
             while not is_used[number]:
@@ -119,5 +117,5 @@ def _loops(chains: list[list[Edge]]) -> list[list[Edge]]:
                 del walk[first:]
                 passed = {vertex: count for vertex, count in passed.items() if count <= first}
         if walk:
-            raise ProblemError(f"lines lie on top of each other at {place(point)}; delete one of them")
+            raise ProblemError(f"lines lie on top of each other at {format_place(point)}; delete one of them")
     return loops

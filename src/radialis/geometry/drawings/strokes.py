@@ -12,7 +12,7 @@ from radialis.arrays import Array
 from radialis.errors import ProblemError
 from radialis.geometry.curves import Ellipse, Line
 from radialis.geometry.drawings.limits import DEGREE_LIMIT, check_edges, check_numbers
-from radialis.geometry.faces import Edge, arcs, segment
+from radialis.geometry.faces import Edge, segment, split_at_turns
 from radialis.geometry.splines import Nurbs, Spline
 
 _FLAT = 1e-4  # radians; the centre of a flatter arc is so far off that its points would lose digits
@@ -123,13 +123,7 @@ def _smooth_spline(points: Array, weights: Array, knots: Array) -> list[Edge]:
 
 def monotone(strokes: list[Edge]) -> list[Edge]:
     """The strokes split where x or y reverses."""
-    found = []
-    for stroke in strokes:
-        edges = [stroke] if isinstance(stroke.curve, Line) else arcs(stroke.curve, stroke.t0, stroke.t1, stroke.label)
-        edges[0] = edges[0]._replace(start=stroke.start)
-        edges[-1] = edges[-1]._replace(end=stroke.end)
-        found += edges
-    return found
+    return [edge for own in strokes for edge in ([own] if isinstance(own.curve, Line) else split_at_turns(own))]
 
 
 def transformed(stroke: Edge, affine: Affine) -> list[Edge]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.booleans import AGAINST, ALONG
+from radialis.geometry.overlap import AGAINST, ALONG
 from radialis.geometry.solids.cutting import shells
 from radialis.geometry.solids.facets import CUT, Facets, Unclosed, stacked
 from radialis.geometry.solids.mending import cancelled, divided_at_points, merged

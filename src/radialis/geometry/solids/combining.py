@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.booleans import ALONG, INSIDE, KEPT
 from radialis.geometry.faces import precision
+from radialis.geometry.overlap import ALONG, INSIDE, KEPT
 from radialis.geometry.shapes import Shape, Tag
 from radialis.geometry.sheets import Flaw, Sheet
 from radialis.geometry.solids.arrangement import Arrangement, arranged, nested

@@ -6,7 +6,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
-from radialis.geometry.booleans import AGAINST, ALONG
+from radialis.geometry.overlap import AGAINST, ALONG
 from radialis.geometry.quadrature import gauss
 from radialis.geometry.sheets import Flaw, Sheet
 from radialis.geometry.solids.faceted import Faceted, facets_of, sheet_of

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box, Piece
 from radialis.geometry.sheets import Sheet
 from radialis.geometry.solids import creases, inside, interior, moments
 from radialis.geometry.solids.cutting import capped, halves, shells
@@ -78,7 +78,7 @@ class Solid:
     def landmarks(self, axis: int) -> list[float]:
         return creases.landmarks(self.hull, self._angles, axis).tolist()
 
-    def cut(self, axis: int, position: float, seam: Seam) -> tuple[list[Piece], list[Piece]]:
+    def cut(self, axis: int, position: float, seam: Seam) -> tuple[list[Any], list[Any]]:
         below, above = (
             pieces_of(capped(half, axis, position, sense, seam)) if len(half.ends) else []
             for half, sense in zip(halves(self.hull.facets, axis, position), (1, -1), strict=True)
@@ -90,7 +90,7 @@ def solid_of(faces: Sequence[Sheet]) -> Solid:
     return Solid(Hull(*tiled(assembled(faces))))
 
 
-def pieces_of(facets: Facets) -> list[Piece]:
+def pieces_of(facets: Facets) -> list[Any]:
     """The connected pieces within a closed boundary. A cavity stays with the piece round it."""
     hull = Hull(*tiled(facets))
     kinds, triangles = shells(hull.facets), hull.triangles
@@ -117,7 +117,7 @@ def _volumes(hull: Hull) -> Array:
     return triangles.areas * dot(triangles.corners[:, 0] - hull.facets.points[0], triangles.normals) / 3
 
 
-def _simplest(hull: Hull) -> Piece:
+def _simplest(hull: Hull) -> Box | Solid:
     facets, solid = hull.facets, Solid(hull)
     axes = np.abs(facets.normals).argmax(axis=1)
     is_high = facets.normals[np.arange(len(axes)), axes] > 0

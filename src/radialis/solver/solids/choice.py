@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box
 from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Patch

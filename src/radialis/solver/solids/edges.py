@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Patch
 from radialis.solver.solids.hollows import SHARP

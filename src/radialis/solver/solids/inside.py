@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
-from radialis.geometry.pieces import Box
+from radialis.geometry.box import Box
 from radialis.network.lattice import Lattice, lattice_indices
 from radialis.solver.solids.operators import JETS, derivatives
 

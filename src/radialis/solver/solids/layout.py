@@ -9,8 +9,8 @@ import numpy as np
 
 from radialis.approximation.reactions import is_natural, nearness
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box
 from radialis.geometry.sheets import Side
 from radialis.network.family import Network
 from radialis.network.lattice import Lattice, lattice_indices

@@ -4,8 +4,8 @@ import math
 import os
 from collections.abc import Collection
 
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Patch
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.pieces import Box
 from radialis.solver.jumps import edge_doubt
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Patch, Tiling, TooLargeError

@@ -13,7 +13,8 @@ from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.problem.schedule import Schedule
 from radialis.problem.statement import Problem
-from radialis.results.history import DEVIATIONS, History
+from radialis.results.history import History
+from radialis.results.slabs import DEVIATIONS
 from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress
 from radialis.solver.forms import NoRootError

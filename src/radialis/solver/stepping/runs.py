@@ -15,7 +15,7 @@ from radialis.language.graph import Expr
 from radialis.problem.schedule import Schedule
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_solution
-from radialis.results.history import DEVIATIONS
+from radialis.results.slabs import DEVIATIONS
 from radialis.results.solution import Solution, left_out_fields
 from radialis.solver.forms import NoRootError
 from radialis.solver.patches import TooLargeError

@@ -10,7 +10,7 @@ from radialis.arrays import Array
 from radialis.geometry.frame import Frame
 from radialis.language import graph
 from radialis.language.graph import Expr
-from radialis.results.history import DEVIATIONS, Slab
+from radialis.results.slabs import DEVIATIONS, Slab
 from radialis.solver.batches import Loads
 from radialis.solver.constraints import Constrained
 from radialis.solver.estimate import Estimate, noise

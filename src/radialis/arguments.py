@@ -1,4 +1,4 @@
-"""Checks of the numbers and names that steer an iteration."""
+"""Checks of the numbers and names that a Python call is given."""
 
 import math
 from collections.abc import Mapping

@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from radialis.errors import located, unknown
 from radialis.files import PICTURE_TYPES, check_output, written_whole
-
-if TYPE_CHECKING:
-    from radialis.problem.statement import Problem
-    from radialis.results.solution import Solution
+from radialis.problem.statement import Problem
+from radialis.results.solution import Solution
 
 
 class Format(NamedTuple):
@@ -52,7 +50,7 @@ def format_of(path: str | Path) -> Format:
     return FORMATS[Path(path).suffix.lower()]
 
 
-def check_saving(path: str | Path, problem: "Problem", options: Mapping[str, Any]) -> Format:
+def check_saving(path: str | Path, problem: Problem, options: Mapping[str, Any]) -> Format:
     """Raises all that can be known against saving this problem's solution there."""
     found = format_of(path)
     problem.inputs.refuse_to_replace(path)
@@ -64,7 +62,7 @@ def check_saving(path: str | Path, problem: "Problem", options: Mapping[str, Any
     return found
 
 
-def save(solution: "Solution", path: str | Path, **options: Any) -> None:
+def save(solution: Solution, path: str | Path, **options: Any) -> None:
     found = check_saving(path, solution.problem, options)
     with written_whole(path) as draft, located(str(path)):
         _function(found.writer)(solution, draft, **options)
