@@ -43,19 +43,23 @@ class located:
 def at_place(place: str, cause: str, formula: object = None) -> ProblemError:
     message = f"{place}: {cause}" if place else cause
     if isinstance(formula, str):
-        text = " ".join(printable(formula).split())
-        message += f'\n  in "{text[:QUOTED_LENGTH]}{"..." * (len(text) > QUOTED_LENGTH)}"'
+        message += f'\n  in "{_shortened(" ".join(formula.split()))}"'
     return ProblemError(message)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> ProblemError:
     """An error for a name that is not known, which offers the nearest known one."""
+    name = _shortened(name)
     by_case = {candidate.lower(): candidate for candidate in sorted(known, reverse=True)}
     nearest = difflib.get_close_matches(name.lower(), by_case, n=1)
     if nearest:
         return ProblemError(f"unknown {kind} '{name}'; did you mean '{by_case[nearest[0]]}'?")
     choices = f"; the known ones are {', '.join(sorted(by_case.values()))}" if 0 < len(by_case) <= 20 else ""
     return ProblemError(f"unknown {kind} '{name}'{choices}")
+
+
+def _shortened(text: str) -> str:
+    return printable(text[:QUOTED_LENGTH]) + "..." * (len(text) > QUOTED_LENGTH)
 
 
 def printable(line: str) -> str:

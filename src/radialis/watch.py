@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from radialis.errors import ConvergenceError, ProblemError, StoppedError
 
-_GLANCE = 0.05  # seconds until the first look at the memory; a quicker solve takes none
-_APPETITE = 5e9  # bytes a second, more than any solve takes: the less is free, the sooner comes the next look
+_FIRST_LOOK = 0.25  # seconds; a quicker solve takes little memory, and is spared the import of psutil
+_INTERVAL = 0.02  # seconds between looks at the memory that is held
+_LEAST_GROWTH, _MOST_GROWTH = 10e6, 200e6  # bytes, after which the free memory is read again; that takes a millisecond
 _SPARE_BYTES, _SPARE_SHARE = 50e6, 0.3  # kept free for the next step and the result, beside a share of what it took
 
 
@@ -54,7 +55,7 @@ class Watch:
         self.start, self.outside = time.monotonic(), copy_context()
         self.best: Callable[[], Any] = lambda: None
         self.badness = math.inf
-        self.next_look, self._least_held = min(_GLANCE, self.limit), math.inf
+        self.next_look, self._least_held, self._granted = min(_FIRST_LOOK, self.limit), math.inf, 0.0
 
     def run(self, work: Callable[[], Any]) -> Any:
         """Raises StoppedError on Ctrl-C, at the time limit, or if the callback raises StopIteration.
@@ -79,15 +80,20 @@ class Watch:
         raise kind(f"not converged: {cause}, and {kept}", best)
 
     def look(self, elapsed: float) -> None:
-        from radialis import memory
-
         if elapsed > self.limit:
             raise _Halt(f"the time limit of {self.limit:g} s was reached")
-        held, free = memory.held_bytes(), memory.free_bytes()
-        self.next_look = min(elapsed + min(free / _APPETITE, 1.0), self.limit)
+        self.next_look = min(elapsed + _INTERVAL, self.limit)
+        self._check_memory()
+
+    def _check_memory(self) -> None:
+        from radialis import memory
+
+        held = memory.held_bytes()
         self._least_held = min(self._least_held, held)
-        if free < _SPARE_BYTES + _SPARE_SHARE * (held - self._least_held):
-            raise _Full
+        if (taken := held - self._least_held) > self._granted + _LEAST_GROWTH:
+            if (room := memory.free_bytes() - _SPARE_BYTES - _SPARE_SHARE * taken) < 0:
+                raise _Full
+            self._granted = taken + min(room / 4, _MOST_GROWTH)
 
 
 _current: ContextVar[Watch | None] = ContextVar("watch", default=None)

@@ -1,6 +1,7 @@
 """`radialis new`"""
 
 import argparse
+import os
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    import os
     from importlib.resources import files
 
     starters = {Path(own.name).stem: own.read_text("utf-8") for own in (files("radialis") / "starters").iterdir()}
@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> None:
             print(f"{kind:16}{text.splitlines()[0].removeprefix('# ')}")
         return
     if options.kind not in starters:
-        raise unknown("kind of problem", printable(options.kind), starters)
+        raise unknown("kind of problem", options.kind, starters)
     if os.path.lexists(path := options.file or f"{options.kind}.toml"):
         raise ProblemError(
             f"{path}: this exists already; give another name, as in radialis new {options.kind} mine.toml"

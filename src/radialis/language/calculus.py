@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, reduce
 
 from radialis.errors import ProblemError
 from radialis.language import graph
@@ -98,16 +98,20 @@ def derivative(root: Expr, axis: int) -> Expr:
 
 
 def time_derivative(root: Expr) -> Expr:
+    @cache  # measures within measures may share their integrands
     def change_of_leaf(leaf: Expr) -> Expr:
         if leaf.op == "outside":
-            return graph.outside(time_derivative(leaf.value))
+            return graph.outside(rate(leaf.value))
         if leaf.op == "measure":
             if leaf.value.kind not in ("at", "integral", "mean", "tag") or leaf.value.time is not None:
                 raise ProblemError("of the report expressions, only at, integral and mean have a rate")
-            return graph.measure(leaf.value._replace(integrand=time_derivative(leaf.value.integrand)))
+            return graph.measure(leaf.value._replace(integrand=rate(leaf.value.integrand)))
         return graph.rejet(leaf, rate=leaf.value.rate + 1) if leaf.op == "jet" else ONE
 
-    return _propagate(root, FIELD | MEASURE | graph.TIME | graph.OUTSIDE, change_of_leaf)
+    def rate(formula: Expr) -> Expr:
+        return _propagate(formula, FIELD | MEASURE | graph.TIME | graph.OUTSIDE, change_of_leaf)
+
+    return rate(root)
 
 
 def jet_of(formulas: Sequence[Expr], wanted: Jet) -> Expr:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from radialis.errors import ProblemError
@@ -20,7 +21,8 @@ class MeasureReader:
     """`clock` and `eigenvalue` are the problem's leaves for those, if it has them."""
 
     def __init__(self, build: Build, dimension: int, clock: Expr | None, eigenvalue: Expr | None) -> None:
-        self._build, self._dimension, self._clock, self._eigenvalue = build, dimension, clock, eigenvalue
+        self._build = cache(build)  # or a call within the point of `at` would double the work at each level
+        self._dimension, self._clock, self._eigenvalue = dimension, clock, eigenvalue
 
     def over_space(self, kind: str, nodes: list[ast.expr], options: dict[Any, ast.expr]) -> Value:
         value, nodes = as_numeric(self._build(nodes[0])), nodes[1:]

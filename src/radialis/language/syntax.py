@@ -31,7 +31,7 @@ _TOKEN = re.compile(  # whatever Python would not take as it is, and the bracket
     rf"""(?P<text>'[^'\n]*'|"[^"\n]*"|[‘“„][^‘’“”\n]*[‘’“”])|#.*|[<>=!]=|[=()\[\]{re.escape("".join(_SPELLINGS))}]"""
     rf"|[{RAISED}]+|[^\S \n]|\b(?:(?:{'|'.join(sorted(_RESERVED))})(?![^\W{RAISED}])"
     rf"|(?P<name>(?=[a-zA-Z_]\w*?[^\W\0-\x7f{RAISED}]|[^\W\d\0-\x7f])[^\W{RAISED}]+)"
-    r"|(?P<number>\d[\d_.]*(?:[eE][-+]?\d+)?[jJ]?)(?=and|or|not|else|for|i[fns]))"
+    r"|(?<!\d\.)(?P<number>\d[\d_.]*+(?:[eE][-+]?\d+)?[jJ]?)(?=and|or|not|else|for|i[fns]))"
 )
 _parsing = threading.Lock()  # Python 3.11 counts the depth of a tree in one place for all threads
 
@@ -120,6 +120,8 @@ def _tree(text: str) -> ast.expr:
     except SyntaxError as error:
         if "leading zeros" in error.msg:
             raise ProblemError("a whole number cannot begin with 0") from None
+        if "integer string conversion" in error.msg:
+            raise ProblemError("a whole number is above 1e308, which is the limit") from None
         if "does not match" in error.msg:
             raise ProblemError("a round bracket is paired with a square one") from None
         if "too many nested" in error.msg:

@@ -64,8 +64,9 @@ def require_alike(left: Value, right: Value, verb: str) -> None:
 def arithmetic(op: str, left: Value, right: Value) -> Value:
     if isinstance(left, Expr) and isinstance(right, Expr):
         value = apply(op, left, right)
-        if value.op == "**" and not value.uses and left.op == right.op == "constant" and left.value > 0:
-            raise ProblemError(f"{left.value:g}^{right.value:g} is above 1e308, which is the limit for a number")
+        if value.op == op and left.op == right.op == "constant" and not _is_undefined(op, left.value, right.value):
+            first, second = (f"({own.value:g})" if own.value.real < 0 else f"{own.value:g}" for own in (left, right))
+            raise ProblemError(f"{first}{op}{second} is beyond 1e308, which is the limit for a number")
         return value
     if op in "+-":
         if left is not ZERO and right is not ZERO:
@@ -73,6 +74,13 @@ def arithmetic(op: str, left: Value, right: Value) -> Value:
     elif op == "**" or (shape_of(right) and (op == "/" or shape_of(left))):
         raise ProblemError(f"'{op}' cannot join {describe(left)} and {describe(right)}; use dot, inner or outer")
     return each(lambda a, b: apply(op, a, b), left, right)
+
+
+def _is_undefined(op: str, left: complex, right: complex) -> bool:
+    """Such a constant is refused only where it is used, and a `where` may hide it."""
+    if op == "**":
+        return left == 0 or (left.real < 0 and right.real % 1 != 0)
+    return op == "/" and right == 0
 
 
 def _total(terms: list[Value]) -> Value:

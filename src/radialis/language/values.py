@@ -22,7 +22,7 @@ def literal(value: Any) -> Expr:
     if isinstance(value, bool) or not isinstance(value, int | float | complex):
         raise ProblemError(f"a number or a formula is needed, not {value!r}")
     if not (abs(value.real) <= 1e308 and abs(value.imag) <= 1e308):
-        raise ProblemError("a number is not finite")
+        raise ProblemError("a number is not finite; the limit is 1e308")
     return constant(value)
 
 
