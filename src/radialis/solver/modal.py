@@ -4,35 +4,43 @@ Derivatives only lower a polynomial's degree. So the equation's rows, taken agai
 points, are triangular as they stand, which saves two thirds of the factorisation.
 """
 
+import math
 from functools import cache, lru_cache
 
 import numpy as np
 
 from radialis.arrays import Array, Operator, Orders
-from radialis.geometry.quadrature import legendre
+from radialis.geometry.quadrature import gauss, legendre
+from radialis.network.lattice import Lattice
 from radialis.solver.fit import MEAN_WEIGHT, Fit
 from radialis.solver.layout import UnitLayout
 
 
 @cache
+def _along_axis(degree: int, order: int | None) -> Array:
+    """Orthonormal Legendre modes (mode, Gauss node); with an order, that derivative of the lattice (factor, mode)."""
+    nodes, weights = gauss(degree + 2)
+    if order is None:
+        return legendre(nodes, degree + 1) * np.sqrt(weights)
+    table = Lattice([1.0], degree).rows(2 * nodes[None] - 1, {(order,): np.sqrt(weights)}) @ _along_axis(degree, None).T
+    return np.tril(table, -order)  # exact zeros
+
+
+@cache
 def _modes(layout: UnitLayout) -> Array:
     """Orthonormal columns (inner point, mode), one for each neuron and of its degrees."""
-    columns = np.sqrt(layout.areas / layout.areas.sum())
-    for points, indices in zip(layout.inner, layout.lattice.indices, strict=True):
-        columns = columns * legendre((points + 1) / 2, layout.degree + 1)[indices]
-    return np.ascontiguousarray(columns.T)
+    columns = np.ones((1, len(layout.network)))
+    for indices in layout.lattice.indices:
+        columns = (columns[:, None] * _along_axis(layout.degree, None)[indices].T).reshape(-1, len(indices))
+    return columns
 
 
-@lru_cache(maxsize=64)
-def _derivatives(layout: UnitLayout, terms: tuple[Orders, ...]) -> Array:
-    return np.array([_derivative(layout, orders).ravel() for orders in terms])
-
-
+@lru_cache(maxsize=256)
 def _derivative(layout: UnitLayout, orders: Orders) -> Array:
     """Shape (neuron, mode), for a coefficient that is 1 in the first row. The first mode is the residual's mean."""
-    table = layout.lattice.rows(layout.inner, {orders: np.sqrt(layout.areas / layout.areas[0])}) @ _modes(layout)
-    indices = layout.lattice.indices
-    table *= (indices[:, :, None] - np.array(orders)[:, None, None] >= indices[:, None]).all(axis=0)  # exact zeros
+    table = math.sqrt(layout.areas.sum() / layout.areas[0])
+    for order, indices in zip(orders, layout.lattice.indices, strict=True):
+        table = table * _along_axis(layout.degree, order).take(indices, axis=1).take(indices, axis=0)
     table[:, 0] *= MEAN_WEIGHT
     return table
 
@@ -43,9 +51,11 @@ class ModalFit(Fit):
     def __init__(self, layout: UnitLayout, operator: Operator, outer: Array, means: Array, scales: Array) -> None:
         """`operator` is weighted as for the first inner point. `outer` and `means` are the faces' rows."""
         self._modes, self._stairs = _modes(layout), len(outer)
-        coefficients = np.array(list(operator.values()), dtype=outer.dtype)
-        inside = (coefficients @ _derivatives(layout, tuple(operator))).reshape(len(outer), -1)
-        super().__init__(layout, np.concatenate([outer, inside], axis=1), means, scales)
+        rows = np.zeros((len(outer), outer.shape[1] + len(outer)), outer.dtype)
+        rows[:, : outer.shape[1]] = outer
+        for orders, coefficient in operator.items():
+            rows[:, outer.shape[1] :] += coefficient * _derivative(layout, orders)
+        super().__init__(layout, rows, means, scales)
 
     def _even_sources(self, equations: int) -> Array:
         sides = np.zeros((1, len(self._reflectors)))
