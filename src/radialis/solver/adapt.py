@@ -92,10 +92,11 @@ class Refinement:
         """Take Newton's first steps, which are far from the root anyway, with few neurons."""
         tiling, least = self._tiling, _first_degree(self._tiling.linear, 1.0)
         degrees = {patch: patch.degree for patch in tiling.patches.values()}
+        is_box = tiling.linear.is_single and tiling.is_one_box
         if min(degrees.values()) <= least + 2:
             return
         for patch, degree in degrees.items():
-            patch.enrich(degree - tiling.degree + least)
+            patch.enrich(least if is_box else degree - tiling.degree + least)
         estimate = self._solve(self._tol)
         if estimate.error > self._tol:
             refine(tiling, estimate, self._excesses(estimate, {}, self._tol))

@@ -121,7 +121,7 @@ class Singularity(CornerTerms):
 
     def neurons(self, centre: Array, radius: float, degree: int, is_own: bool) -> list[Family | VectorFamily]:
         """A patch that is only near the corner needs just the strongest terms."""
-        highest = degree / 2 + 0.6 if self.is_exact else min(max(degree / 4 + 0.6, 2.1), 4.6)
+        highest = degree / 2 + 0.6 if self.is_exact else min(max(0.4 * degree - 0.3, 2.1), 6.6)
         if self.is_exact and self._is_mixed:
             highest = min(highest, 4.6)
         if not is_own:

@@ -68,6 +68,7 @@ class Layout:
     is_weak = False  # whether its rows are tested by its neurons, not by themselves
     has_ring = has_collars = False
     rows_kind: Any = None  # the class that builds its rows, if it has its own
+    fit_kind: Any = None  # the class that factorises them, if not `Fit`
     port_nodes = seam_nodes = 0
     free: Sequence[FreeCorner] = ()  # each takes over the row of one of the last inner points
     _fitted = sys.maxsize  # the neurons from here on solve the equation

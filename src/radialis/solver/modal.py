@@ -6,6 +6,7 @@ points, are triangular as they stand, which saves two thirds of the factorisatio
 
 import math
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def _modes(layout: UnitLayout) -> Array:
 @lru_cache(maxsize=256)
 def _derivative(layout: UnitLayout, orders: Orders) -> Array:
     """Shape (neuron, mode), for a coefficient that is 1 in the first row. The first mode is the residual's mean."""
-    table = math.sqrt(layout.areas.sum() / layout.areas[0])
+    table: Any = math.sqrt(layout.areas.sum() / layout.areas[0])
     for order, indices in zip(orders, layout.lattice.indices, strict=True):
         table = table * _along_axis(layout.degree, order).take(indices, axis=1).take(indices, axis=0)
     table[:, 0] *= MEAN_WEIGHT

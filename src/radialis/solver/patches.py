@@ -109,6 +109,10 @@ class Tiling:
         """The share of its limit that it takes."""
         return len(self.patches) / PATCH_LIMIT
 
+    @property
+    def is_one_box(self) -> bool:
+        return len(self.patches) == 1 and isinstance(self.roots[0].piece, Box)
+
     def check_bulk(self) -> None:
         """Raises ConvergenceError if it is too large to fit."""
 

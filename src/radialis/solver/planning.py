@@ -34,13 +34,14 @@ def cut_at_switches(tiling: Tiling) -> None:
 
 
 def enrich_lone_patch(tiling: Tiling) -> None:
-    """One shaped patch costs less than a second round, and no survey of its source says what degree it needs."""
-    if tiling.linear.dimension >= 3:
+    """A richer patch costs less than a second round, where no survey of a source says what degree it needs."""
+    if (linear := tiling.linear).dimension >= 3:
         tiling.enrich_lone_patch()  # type: ignore[attr-defined]
     elif len(tiling.patches) == 1:
         (patch,) = tiling.patches.values()
-        if not isinstance(patch.piece, Box) and not uses_ring(tiling.linear, patch.piece, patch.corners):
-            patch.enrich(patch.degree + 4)
+        is_surveyed = isinstance(patch.piece, Box) and (linear.interior.is_constant or not linear.is_single)
+        if not is_surveyed and not uses_ring(linear, patch.piece, patch.corners):
+            patch.enrich(patch.degree + 4 * (linear.dimension == 2))
 
 
 def cut_at_layers(tiling: Tiling, tol: float) -> None:
@@ -126,7 +127,9 @@ def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
     own = patch.own_corners
     faces: list[Any] = piece.faces
     vertices = {face.start for face in faces}
-    is_crowded = len(patch.corners) > (_MOST_CORNERS if all(corner.is_exact for corner in own) else 2)
+    is_crowded = len(patch.corners) > (
+        _MOST_CORNERS if linear.is_single or all(corner.is_exact for corner in own) else 2
+    )
     # The size stops the cuts at a cusp.
     is_plate = max(linear.structure.orders) > 2 and max(patch.widths) > 1e-2 * linear.frame.size
     if (

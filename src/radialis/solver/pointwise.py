@@ -245,7 +245,7 @@ class PointwiseRows:
             fit: Fit = ModalFit(layout, operator, rows, means[1:, -rows.shape[1] :], linear.scales)  # type: ignore[arg-type]
         else:
             self._fill_inner(k, inner)
-            fit = Fit(layout, rows, means, linear.scales)
+            fit = (layout.fit_kind or Fit)(layout, rows, means, linear.scales)
             fit.roughness = float(self._roughness[k])
         if self._seams:
             entry = layout.entries(channels) * self._entry_weights[k]

@@ -82,7 +82,10 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
     if waking := [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners and corner]:
         for corner in waking:
             corner.is_active = True
-        patch.enrich(patch.degree)
+        # A box's lattice shrinks with its first corner neurons, and a nonlinear equation multiplies their terms.
+        more = 4 if tiling.linear.is_linear else tiling.degree - 4
+        is_first = layout.is_unit and tiling.is_one_box and tiling.linear.is_single
+        patch.enrich(max(patch.degree, tiling.degree + more * is_first))
         patch.tail = None  # it may now hold too many corners
         return True
     if tiling.linear.may_collar and not tiling.linear.has_collars and small_holes(patch.piece, patch.holes):

@@ -150,7 +150,9 @@ def _examine_sources(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
             exponents = {own.corner.point: own.least_exponent for own in patch.nearby if own.least_exponent}
             patch.doubt = junction_doubt(tiling.linear.interior, tiling.linear.domain, patch.piece, exponents)
         patch.is_rough |= bool(patch.corners and patch.infinite_corners)
-        if isinstance(patch.piece, Box) and any(source.uses for source in form.source_formulas):
+        # A nonlinear source holds the iterate, whose singular terms are the corner neurons' work.
+        is_plain = isinstance(patch.piece, Box) and (form.is_linear or not patch.corners)
+        if is_plain and any(source.uses for source in form.source_formulas):
             by_degree[patch.degree].append(patch)
     for degree, alike in by_degree.items():
         _find_tails(tiling, form, alike, degree)
