@@ -1,11 +1,12 @@
 """Reading a user's table of numbers from a CSV file."""
 
+import copy
 import csv
 import io
 import math
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _PROBED_LINES = 200
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 is a thousand to some and one to others
 _UNIT = re.compile(r"[(\[]\D.*[)\]]")  # a line of these may follow the names
+_UNIT_AFTER_NAME = re.compile(r"\s*[(\[（].*")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 
@@ -34,8 +36,9 @@ class Row(NamedTuple):
 class Table:
     """Columns become numbers only when asked for, so that others may hold text."""
 
-    def __init__(self, origin: str, header: Row, rows: Sequence[Row], separator: str) -> None:
-        self.origin, self.names, self._rows, self._separator = origin, header.cells, rows, separator
+    def __init__(self, origin: str, headings: Sequence[Row], rows: Sequence[Row], separator: str) -> None:
+        self.origin, self.names, self._rows, self._separator = origin, headings[-1].cells, rows, separator
+        self._headings = [row.cells for row in headings]
         self.lines = np.array([row.line for row in rows])  # of each row in the file, for messages
         self._marks: dict[str, tuple[int, str]] = {}  # the first number that shows each decimal mark to be one
         for line, cells in rows:
@@ -43,6 +46,18 @@ class Table:
                 for mark in ".,":
                     if mark not in self._marks and mark in cell and _is_number(cell) and not _GROUPED.fullmatch(cell):
                         self._marks[mark] = line, cell
+
+    def headed_by(self, sought: Collection[str]) -> "Table":
+        """Of two lines above the numbers, the names are those that are sought; the other has units or a title."""
+        folded = {name.casefold() for name in sought}
+
+        def hits(names: list[str]) -> int:
+            return sum((bare in sought) + (bare.casefold() in folded) for bare in (*names, *map(without_unit, names)))
+
+        table = copy.copy(self)
+        if hits(best := max(self._headings, key=hits)):
+            table.names = best
+        return table
 
     def find(self, name: str) -> int:
         """The number of a column. Letter case matters only between names that differ by nothing else."""
@@ -75,7 +90,7 @@ class Table:
         if cell.casefold() in _MISSING:
             return math.nan
         if not _is_number(cell):
-            raise ProblemError(f"{cell[:40]!r} is not a number; write it with no unit and no thousands separator")
+            raise ProblemError(f"{cell[:40]!r} is not a number; write it as in -1234.5, with no unit")
         mark, other = (",", ".") if "," in cell else (".", ",")
         if mark in cell and other in self._marks:
             line, example = self._marks[other]
@@ -102,10 +117,14 @@ def read_table(path: str | Path, origin: str = "", inputs: Inputs | None = None)
         text = decoded((inputs or Inputs()).read(str(path), SIZE_LIMIT))
         text = text.replace("\N{MINUS SIGN}", "-")
         separator = _separator(text)
-        header, rows = _header_and_body(_rows(text, separator))
+        headings, rows = _headings_and_body(_rows(text, separator))
         if label := next((cell for cell in rows[-1].cells if _SUMMARY.fullmatch(cell)), None):
             raise ProblemError(f"line {rows[-1].line} is marked '{label}', so it is no measurement; delete it")
-        return Table(origin, header, [_fitted(row, header) for row in rows], separator)
+        return Table(origin, headings, [_fitted(row, headings[-1]) for row in rows], separator)
+
+
+def without_unit(header: str) -> str:
+    return _UNIT_AFTER_NAME.sub("", header)
 
 
 def _is_number(cell: str) -> bool:
@@ -138,8 +157,11 @@ def _separator(text: str) -> str:
     return next(separator for separator, count in counts.items() if 2 * count > most) if most else ","
 
 
-def _header_and_body(rows: list[Row]) -> tuple[Row, list[Row]]:
-    """The header is the first line of names that data follow. A title above it has fewer cells, or no data below."""
+def _headings_and_body(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """The first line of names that data follow, and the line above if it could hold names too.
+
+    A title has fewer cells, or no data below.
+    """
     rows = [row for row in rows if not all(map(_UNIT.fullmatch, filter(None, row.cells)))]
     is_data = [any(map(_is_number, cells)) for _, cells in rows]
     if not any(is_data):
@@ -154,7 +176,8 @@ def _header_and_body(rows: list[Row]) -> tuple[Row, list[Row]]:
     if not candidates:
         raise ProblemError(f"line {rows[is_data.index(True)].line} holds numbers; put a line of column names above it")
     start = next((k for k in candidates if _filled(rows[k].cells) >= width), candidates[-1])
-    return rows[start], rows[start + 1 :]
+    is_double = start and not is_data[start - 1] and len(rows[start - 1].cells) == len(rows[start].cells)
+    return rows[start - bool(is_double) : start + 1], rows[start + 1 :]
 
 
 def _fitted(row: Row, header: Row) -> Row:
@@ -162,7 +185,7 @@ def _fitted(row: Row, header: Row) -> Row:
     if any(row.cells[count:]) or len(row.cells) < _filled(header.cells):
         raise ProblemError(
             f"line {row.line} has {len(row.cells)} cells, but the header on line {header.line} has {count}; "
-            "an empty cell needs its separator, and a decimal comma needs ';' between cells"
+            "delete it if it is a note. An empty cell needs its separator, and a decimal comma needs ';' between cells"
         )
     return Row(row.line, row.cells[:count] + [""] * (count - len(row.cells)))
 

@@ -167,6 +167,13 @@ def test_a_table_must_cover_only_where_it_is_used():
         Problem(**SQUARE, equations="laplace(u) = table('k.csv', x, y)")
 
 
+def test_a_line_of_units_is_not_taken_for_the_names(tmp_path):
+    (tmp_path / "k.csv").write_text("k,T\nW/mK,K\n1,300\n3,400\n")
+    problem = Problem(**LINE, equations="laplace(u) = 0", define={"T": 350})
+    for text in ("table('k.csv', T)", "table('k.csv', 350, column='k')"):
+        assert problem.formula(text).value == pytest.approx(2)
+
+
 def test_the_path_stays_relative_to_the_problem_file(tmp_path, monkeypatch):
     (folder := tmp_path / "case").mkdir()
     (folder / "k.csv").write_text("cp;T (K);k (W/m K)\n7;300;1,5\n8;350;\n9;400;2,5\n")
@@ -183,6 +190,7 @@ def test_the_path_stays_relative_to_the_problem_file(tmp_path, monkeypatch):
     ("content", "formula", "words"),
     [
         ("x,k\n0,1\n1,2", "table('other.csv', x)", "other.csv: the file cannot be read"),
+        ("x,k\n-1,1\n0,2\n1e-300,3\n1,4", "table('k.csv', x)", "0 and 1e-300 in column 'x' are too close"),
         ("x,k\n0,1\n1,2", "table(k, x)", "name in quotes"),
         ("x,k\n0,1\n1,2", "table('k.csv', x, y)", "3 columns"),
         ("x,k\n0,1\n1,2", "table('k.csv', x, column='kk')", "did you mean 'k'"),

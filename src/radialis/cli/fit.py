@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> None:
     check_picture_path(options.plot)
     if options.out:
         check_output(options.out, [".csv"])
-    table = read_table(options.table)
+    table = read_table(options.table).headed_by([*(options.coordinates or []), *filter(None, [options.value])])
     names = _columns(table, options.coordinates, options.value)
     if options.plot and len(names) > 3:
         raise ProblemError(f"--plot: a picture takes one or two coordinates, not {len(names) - 1}")

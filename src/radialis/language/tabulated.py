@@ -1,7 +1,6 @@
 """table(...): from a file's columns to a function, and the check that formulas keep within it."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,10 +11,10 @@ from radialis.errors import ProblemError, format_point, located, printable
 from radialis.files import Inputs
 from radialis.language import graph
 from radialis.language.graph import ONE, Expr, Lookup, apply
-from radialis.tables import Table, read_table
+from radialis.tables import Table, read_table, without_unit
 
 _ROUNDING = 1e-9  # of a column's range
-_UNIT = re.compile(r"\s*[(\[].*")
+_NARROWEST = 1e-15  # of the gap beside it; below that, the spline's equations are singular
 
 
 class Tabulated:
@@ -30,6 +29,12 @@ class Tabulated:
         for name, own in zip(self._names, knots, strict=True):
             if len(own) < 2:
                 raise ProblemError(f"column '{name}' needs at least two different values")
+            gaps = np.pad(np.diff(own), 1)
+            for k in np.flatnonzero(gaps[1:-1] < _NARROWEST * np.maximum(gaps[:-2], gaps[2:]))[:1]:
+                raise ProblemError(
+                    f"{own[k]:g} and {own[k + 1]:g} in column '{name}' are too close to tell apart; "
+                    "a table is continuous, so write a jump with where"
+                )
         self.is_grid = math.prod(map(len, knots)) == len(points)
         if self.is_grid:
             self.spline = splines.Spline(knots, values[np.lexsort(points.T[::-1])].reshape([len(k) for k in knots]))
@@ -76,7 +81,8 @@ class TableReader:
 
     def call(self, file: str, arguments: Sequence[Expr], spellings: Sequence[str], column: str | None) -> Expr:
         """`spellings` has each argument as the user wrote it, which may be the name of its column."""
-        source, orders = self.function(file, *_columns(self._table(file), spellings, column)), (0,) * len(arguments)
+        table = self._table(file).headed_by([*spellings, *filter(None, [column])])
+        source, orders = self.function(file, *_columns(table, spellings, column)), (0,) * len(arguments)
         if all(argument.op == "constant" and not argument.uses for argument in arguments):
             source.check(point := np.array([[argument.value] for argument in arguments]))
             return graph.constant(source.spline(list(point), orders)[0])
@@ -85,7 +91,7 @@ class TableReader:
     def function(self, file: str, *names: str) -> Tabulated:
         """The last of these columns as a function of the others."""
         if (key := (file, *names)) not in self.functions:
-            table = self._table(file)
+            table = self._table(file).headed_by(names)
             columns = np.array([table.column(name) for name in names]).T
             with located(table.origin):
                 rows = _distinct(columns, names, table.lines)
@@ -96,10 +102,6 @@ class TableReader:
         if file not in self._files:
             self._files[file] = read_table(file, printable(file), self.inputs)
         return self._files[file]
-
-
-def without_unit(header: str) -> str:
-    return _UNIT.sub("", header)
 
 
 def _columns(table: Table, spellings: Sequence[str], column: str | None) -> list[str]:

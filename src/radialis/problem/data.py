@@ -12,11 +12,10 @@ from radialis.geometry.domain import Domain
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
 from radialis.language.scope import Scope
-from radialis.language.tabulated import without_unit
 from radialis.language.tensors import Value
 from radialis.problem.evolution import Span
 from radialis.problem.keys import as_list
-from radialis.tables import Table, read_table
+from radialis.tables import Table, read_table, without_unit
 
 _KEYS = ("file", "noise", "ignore")
 _LABEL = re.compile(r"#|(id|index|no|nr|number|row|sensor|probe|unnamed)\b.*|.*[ _]id", re.IGNORECASE)
@@ -59,8 +58,8 @@ def read_data(entry: Mapping[str, Any], domain: Domain, span: Span | None, scope
             raise unknown("key", key, _KEYS)
         if not isinstance(file := entry.get("file"), str):
             raise ProblemError('it needs the name of a CSV table in quotes, as in file = "readings.csv"')
-        table = read_table(file, printable(file), scope.tables.inputs)
         places = [*scope.axes, *["t"] * bool(span)]
+        table = read_table(file, printable(file), scope.tables.inputs).headed_by([*places, *fields])
         headers = _headers(table, as_list(entry.get("ignore", [])), places, [*fields, *scope.definitions])
         readings = {name: table.column(header) for name, header in headers.items() if name not in places}
         coordinates = {name: table.column(headers[name]) for name in places if name in headers}
@@ -88,11 +87,8 @@ def _listed(table: Table) -> str:
 
 def _headers(table: Table, ignored: list[Any], places: list[str], names: list[str]) -> dict[str, str]:
     """The columns that are to be read, by what they hold. Units and letter case in a header do not matter."""
-    skipped, known, numeric = (
-        {table.names[table.find(str(own))] for own in ignored},
-        places + names,
-        table.numeric_names(),
-    )
+    skipped = {table.names[table.find(str(own))] for own in ignored}
+    known, numeric = places + names, table.numeric_names()
     found: dict[str, str] = {}
     for header in (own for own in table.names if own and own not in skipped):
         bare = without_unit(header)

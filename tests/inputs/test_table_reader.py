@@ -12,7 +12,7 @@ def table(tmp_path):
     def read(content):
         path = tmp_path / "data.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path)
+        return read_table(path).headed_by(["x", "T"])
 
     return read
 
@@ -34,6 +34,8 @@ def table(tmp_path):
         "x,T,\n0.5,-1.25,\n2,300,\n",
         'site,T,note,x\nA,-1.25,"wet, cold;\nwindy",0.5\nB,300,,2\n',
         "x,T\n[m],[K]\n0.5,-1.25\n2,300\n",
+        "T,x\ndegC,m\n-1.25,0.5\n300,2\n",
+        "Operator,Ann\nx,T\n0.5,-1.25\n2,300\n",
     ],
 )
 def test_the_same_table_however_it_is_saved(table, text):
