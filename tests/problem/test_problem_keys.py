@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from radialis import Problem, ProblemError
+from radialis import Problem, ProblemError, solve
 from radialis.geometry.quadrature import gauss
 
 SQUARE = "rectangle((0, 0), (1, 1))"
@@ -186,3 +186,37 @@ def test_wrong_kinds_of_value_in_tables(table):
     for value in [*WRONG, *({name: value} for value in [*WRONG, {}])]:
         with pytest.raises(ProblemError, match=table):
             problem(**{table: value})
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ({"equations": "u_xx + u_yy = 1"}, "diff(u, x, 2)"),
+        ({"equations": "du/dx = 1"}, "diff(u, x, 2)"),
+        ({"equations": "laplace(u) = sin(t)"}, "time = [start, end]"),
+        ({"equations": "laplace(T) = 1"}, 'fields = { T = "scalar" }'),
+        ({"boundary": {"all": "dot(grad(u), n) = u"}}, "normal"),
+        ({"define": {"A": "u*I"}}, "identity"),
+        ({"fields": ["T"]}, 'fields = { T = "scalar" }'),
+        ({"tol": "1e-4"}, "no quotes"),
+        ({"report": {"a": "max(u)"}}, "maximum("),
+        ({"report": {"a": "u(0, 0)"}}, "at(u, "),
+        ({"report": {"a": "2*b", "b": "a"}}, "b -> a -> b"),
+    ],
+)
+def test_another_notation_gets_ours(keys, advice):
+    with pytest.raises(ProblemError) as caught:
+        problem(**keys)
+    assert advice in str(caught.value)
+
+
+def test_a_report_may_use_others_whose_names_are_free():
+    rod = {"domain": "interval(0, 1)", "equations": "-k*laplace(u) = 12", "boundary": {"all": "u = 0"}}
+    report = {"ratio": "peak/level", "peak": "maximum(u)", "level": "mean(u)", "c": "3*c", "pi": "c + pi"}
+    for keys in (
+        {"define": {"c": 2, "k": 1}},
+        {"define": {"c": 2}, "unknowns": {"k": 3}, "constraints": "mean(u) = 1"},
+    ):
+        solution = solve(Problem(**rod, **keys, report=report))
+        assert [solution.report[name] for name in report] == pytest.approx([1.5, 1.5, 1, 6, 2 + math.pi])
+        assert solution.compute("peak - level")[0] == pytest.approx(0.5)

@@ -18,7 +18,8 @@ def applied(name: str, values: list[Value], operators: Operators) -> Value:
         return reduce(lambda first, second: applied(name, [first, second], operators), values)
     wanted = 3 if name == "where" else 1 + (name in TWO_ARGUMENTS or name in tensors.ALGEBRA_OF_TWO)
     if len(values) != wanted:
-        raise ProblemError(f"it takes {wanted} argument{'s' * (wanted > 1)}, not {len(values)}")
+        advice = f"; the extreme over the domain is {name}imum(...)" * (name in ("min", "max"))
+        raise ProblemError(f"it takes {wanted} argument{'s' * (wanted > 1)}, not {len(values)}{advice}")
     if name == "where":
         return tensors.each(partial(apply, name), as_condition(values[0]), *map(as_numeric, values[1:]))
     values = [as_numeric(value) for value in values]

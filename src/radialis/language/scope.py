@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.errors import ProblemError, located, unknown
-from radialis.language import functions, graph, measures, syntax, tensors
+from radialis.errors import ProblemError, located
+from radialis.language import functions, graph, hints, measures, syntax, tensors
 from radialis.language.calculus import derivative, time_derivative
 from radialis.language.graph import Expr, apply, constant
 from radialis.language.operators import OPERATORS, Operators
@@ -31,10 +31,6 @@ _IN_TIME = -1  # in place of an axis
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _IN_SPACE = {*OPERATORS, *measures.OVER_SPACE, "diff", "delta"}
 _CALLABLE = {*functions.NAMES, *_IN_SPACE, *measures.OVER_SERIES, "table"}
-_ELSEWHERE = {  # names from other notations, with ours
-    **{"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arctan2": "atan2", "sgn": "sign"},
-    **{"if": "where", "Δ": "laplace", "rot": "curl", "tr": "trace", "re": "real", "im": "imag", "δ": "delta"},
-}
 
 
 class RegionValues(NamedTuple):
@@ -62,6 +58,7 @@ class Scope:
         self._fields, self._hoops, self._regions = fields, hoops, regions
         self._operators = Operators(len(axes), hoops, self._differentiate)
         self._pending: list[str] = []
+        self.reports: Mapping[str, Any] = {}  # a report's name stands for its formula, unless it has another meaning
         self.has_differentiated_switch = False
         self.switches_in_time: list[Expr] = []  # the formulas with a switch that were differentiated in time
         self._values: dict[str, Value] = {name: graph.coordinate(axis) for axis, name in enumerate(axes)}
@@ -77,8 +74,8 @@ class Scope:
         self.has_differentiated_switch |= formula.has_switch
         return derivative(formula, axis)
 
-    def _defined(self, name: str) -> Value:
-        value = self.formula(self.definitions[name])
+    def _defined(self, name: str, text: Any) -> Value:
+        value = self.formula(text)
         for region in self._regions:
             if name in region.values:
                 with located(f"[regions.{region.name}] {name}", region.values[name]):
@@ -117,15 +114,16 @@ class Scope:
 
     def lookup(self, name: str) -> Value:
         if name not in self._values:
-            if name not in self.definitions:
+            table, texts = ("define", self.definitions) if name in self.definitions else ("report", self.reports)
+            if name not in texts or (texts is self.reports and name in self._built_ins()):
                 return self._built_in(name)
             if name in self._pending:
                 circle = " -> ".join([*self._pending[self._pending.index(name) :], name])
                 raise ProblemError(f"definitions refer to each other in a circle: {circle}")
             self._pending.append(name)
             try:
-                with located(f"[define] {name}", self.definitions[name], unless="["):
-                    self._values[name] = self._defined(name)
+                with located(f"[{table}] {name}", texts[name], unless="["):
+                    self._values[name] = self._defined(name, texts[name])
             finally:
                 self._pending.pop()
         return self._values[name]
@@ -146,9 +144,10 @@ class Scope:
             raise ProblemError(f"'{name}' is a function and needs arguments: {name}(...)")
         if name in ("x", "y", "z") and not self.axes:
             raise ProblemError(f"a constant is needed here, not the coordinate {name}")
-        if name in ("e", "i", "j"):
-            raise ProblemError(f"unknown name '{name}'; write {'exp(x) for e^x' if name == 'e' else '1j for it'}")
-        raise unknown("name", name, [*self._values, *known, *self.definitions])
+        raise hints.unknown_name(name, [*self._values, *known, *self.definitions, *self.reports], self._field_names())
+
+    def _field_names(self) -> list[str]:
+        return [name for name, own in (self._fields or {}).items() if tensors.components(own)[0].uses & graph.FIELD]
 
     def build(self, node: ast.expr) -> Value:
         match node:
@@ -205,10 +204,9 @@ class Scope:
             return tensors.identity(int(size))
         if name not in _CALLABLE:
             if name in self._values or name in self.definitions or name in self._built_ins():
-                raise ProblemError(f"'{name}' is not a function; a product needs a '*'")
-            if name in _ELSEWHERE:
-                raise ProblemError(f"unknown function '{name}'; did you mean '{_ELSEWHERE[name]}'?")
-            raise unknown("function", name, _CALLABLE)
+                advice = f", and a value at a point is at({name}, ...)" * (name in self._field_names())
+                raise ProblemError(f"'{name}' is not a function; a product needs a '*'{advice}")
+            raise hints.unknown_function(name, _CALLABLE)
         if name == "table":
             return self._table(nodes, keywords)
         options = {

@@ -31,7 +31,8 @@ def check_keys(keys: Mapping[str, Any]) -> None:
             raise unknown("key", key, TOP_KEYS + TABLES)
     for name in (*TABLES, "fields"):
         if not isinstance(entries := keys.get(name, {}), Mapping):
-            raise ProblemError(f"{name}: this must be a table of names and values, not {entries!r}")
+            example = ', as in fields = { T = "scalar" }' * (name == "fields")
+            raise ProblemError(f"{name}: this must be a table of names and values{example}, not {entries!r}")
         for key in entries:
             if not isinstance(key, str):
                 raise ProblemError(f"{name}: a name must be text, not {key!r}")
@@ -97,5 +98,7 @@ def as_list(value: Any) -> list[Any]:
 
 def checked_tol(tol: Any) -> float:
     if isinstance(tol, bool) or not isinstance(tol, int | float | np.floating) or not 0 < tol < 1:
-        raise ProblemError(f"tol: this must be a number above 0 and below 1, not {tol!r}")
+        raise ProblemError(
+            f"tol: this must be a number above 0 and below 1, {'with no quotes, ' * isinstance(tol, str)}not {tol!r}"
+        )
     return float(tol)

@@ -15,6 +15,7 @@ from radialis.geometry.regions import Regions
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
 from radialis.language.scope import Scope
+from radialis.language.syntax import canonical
 from radialis.language.tabulated import TableReader
 from radialis.language.tensors import Value
 from radialis.problem.conditions import bounded_domain, symmetry
@@ -118,6 +119,7 @@ class Problem:
         known._found = dict(formulas)
         known._read_fields(self.is_complex)
         known._read_formulas()
+        known.scope.reports = self.scope.reports
         known.reports = {name: known.quantity(self.keys["report"][name]) for name in reports}
         return known
 
@@ -276,6 +278,7 @@ class Problem:
 
     def _read_reports(self) -> None:
         self.reports: dict[str, Expr] = {}
+        self.scope.reports = {canonical(name): text for name, text in self.keys.get("report", {}).items()}
         for name, text in self.keys.get("report", {}).items():
             with located(f"[report] {name}", text):
                 if name in self.fields:
@@ -285,6 +288,8 @@ class Problem:
                     raise ProblemError("this is already the name of an unknown")
                 if tensors.shape_of(value):
                     raise ProblemError(f"a report is one number, not {tensors.describe(value)}; pick one with [0]")
+        for name in self.scope.reports:  # now, so that threads which share the scope only read it
+            self.scope.lookup(name)
 
     def _read_data(self) -> None:
         self.data: Data | None = None
