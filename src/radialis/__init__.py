@@ -8,7 +8,7 @@ from radialis.errors import ConvergenceError, ProblemError, StoppedError
 if TYPE_CHECKING:
     from radialis import optimize
     from radialis.dispatch import solve
-    from radialis.output.notebook import Shape
+    from radialis.output.shape import Shape
     from radialis.problem.file import load_problem
     from radialis.problem.statement import Problem
     from radialis.results.solution import Solution
@@ -41,7 +41,7 @@ __all__ = [
 _HOMES = {
     "Problem": "problem.statement",
     "Progress": "watch",
-    "Shape": "output.notebook",
+    "Shape": "output.shape",
     "Solution": "results.solution",
     "Sweep": "sweeps.table",
     "fit": "training.fitting",

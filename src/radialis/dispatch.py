@@ -1,6 +1,7 @@
 """`solve`: a forward problem goes to the solver, and one with unknowns to the search for them."""
 
 from radialis.errors import ConvergenceError, ProblemError, StoppedError, located
+from radialis.geometry.blur import shape_blur
 from radialis.problem.keys import checked_tol
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
@@ -49,6 +50,23 @@ def _solved(problem: Problem, tol: float, guess: Solution | None) -> Solution:
 
 
 def _solved_alone(problem: Problem, tol: float, guess: Solution | None) -> Solution:
+    """With what the rounding of the shape's coordinates may do added to the errors."""
+    if not (blur := shape_blur(problem.domain, tol)):
+        return _solved_on_exact_shape(problem, tol, guess)
+    solution = _solved_on_exact_shape(problem, max(tol - blur, blur), guess)
+    # An error may exceed tol of its own accord, as that of a fit to noisy readings does.
+    is_spoilt = blur > tol or any(error <= solution.tol and error + blur > tol for error in solution.errors.values())
+    solution.tol, solution.errors = tol, {name: error + blur for name, error in solution.errors.items()}
+    if is_spoilt:
+        raise ConvergenceError(
+            f"tol = {tol:g} was not met: the domain lies so far from the origin, for its thickness, that the rounding "
+            f"of its coordinates changes the answer by up to {blur:.1e}. Move it nearer, or ask for a looser tol.",
+            solution,
+        )
+    return solution
+
+
+def _solved_on_exact_shape(problem: Problem, tol: float, guess: Solution | None) -> Solution:
     if not problem.unknowns:
         return solve_forward(problem, tol, guess)
     from radialis.inverse.recover import recover  # forward problems start sooner without it

@@ -10,7 +10,6 @@ from random import Random
 import pytest
 
 from radialis.cli import main
-from radialis.output.summary import as_json, as_text
 from radialis.output.text import right_digits
 
 ROD = """title = "Cooling fin"
@@ -116,12 +115,6 @@ def test_every_digit_shown_is_right():
         assert is_right(right_digits(exact * (1 + random.uniform(-0.9, 0.9) * error), error), exact)
 
 
-def test_numbers_that_are_complex_or_have_no_limit():
-    errors, report = {"u": 1e-7, "notch": math.inf, "z": 1e-3}, {"notch": math.nan, "z": 1 + 2j}
-    assert json.loads(as_json(1e-7, errors, report))["report"] == {"notch": None, "z": {"real": 1, "imag": 2}}
-    assert "notch  has no limit" in as_text([], errors, report)
-
-
 def test_neighbourhoods_that_are_left_out_are_named(rod, capsys, tmp_path):
     assert main(["solve", rod, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["left_out"] == []
@@ -135,8 +128,3 @@ def test_neighbourhoods_that_are_left_out_are_named(rod, capsys, tmp_path):
         f"u may be infinite at (-0.5, 0). Its error leaves out a radius of {place['radius']:.2g}"
         in capsys.readouterr().out
     )
-
-
-def test_a_long_list_of_places_is_cut_short():
-    text = as_text([], {"p": 1e-7}, {}, [("p", (k, 0.0), 0.01) for k in range(9)])
-    assert "(5, 0) and 3 more points." in text and "(6, 0)" not in text

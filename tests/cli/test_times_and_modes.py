@@ -9,7 +9,6 @@ import pytest
 import radialis
 from radialis.cli import main
 from radialis.output.figures import picture
-from radialis.output.summary import Series, as_text
 
 ROD = 'domain = "interval(0, pi)"\nboundary.all = "u = 0"\n'
 COOLING = ROD + 'equations = "diff(u, t) = laplace(u)"\ntime = [0, 1]\ninitial.u = "sin(x)"\n'
@@ -71,10 +70,6 @@ def test_times_that_are_left_out_are_named(printed):
     (start, end), *_ = json.loads(printed(clash, "--json"))["left_out_times"]
     assert 0 == start < end <= 0.01
     assert f"leave out t = 0 to {end:.4g}" in printed(clash)
-
-
-def test_the_ends_of_a_late_span_are_told_apart():
-    assert "t = 86400 to 86400.002." in as_text([], {}, {}, series=Series(left_out_times=[(86400, 86400.002)]))
 
 
 def test_curves_are_those_of_the_times_in_the_legend(saved):

@@ -84,7 +84,7 @@ def _columns(table: "Table", coordinates: list[str] | None, value: str | None) -
 
 
 def _write(path: Path, rows: list[list[Any]]) -> None:
-    from radialis.output.spreadsheets import as_text_cell
+    from radialis.output.text import as_text_cell
 
     with written_whole(path) as draft, open(draft, "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([list(map(as_text_cell, rows[0])), *rows[1:]])

@@ -50,13 +50,12 @@ def run(options: argparse.Namespace) -> int:
             show(f"writing {path}")
             solution.save(path, **choices)
         flows = solution.flows(parts=options.through) if has_flows else {}
-    results = summary.results_of(solution)
     if options.json:
-        found = json.loads(summary.as_json(solution.error, *results))
+        found = summary.as_record(solution, solution.errors)
         found |= {"flows": balances_json(flows)} if flows else {}
         print(json.dumps(found | ({"converged": False, "message": message} if message else {})))
     else:
-        print(summary.as_text([problem.title, solution.outcome], *results))
+        print(summary.as_text(solution))
         if flows:
             print(balances_text(flows, has_storage=bool(problem.span)))
     if message:

@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> None:
     for path, choices in outputs.items():
         trained.save(path, **choices)
     if options.json:
-        found = json.loads(summary.as_json(max(errors[name] for name in problem.fields), errors, report))
+        found = summary.as_record(trained, errors)
         course = {"status": trained.status, "cycles": len(trained.history), "note": f"{trained.message} {note}".strip()}
         print(json.dumps(found | course))
         return
@@ -53,4 +53,4 @@ def run(options: argparse.Namespace) -> None:
         values = [f"  {name} = {value:.6g}" for name, value in report.items()]
         print("\n".join(map(printable, [*filter(None, headings), *note.splitlines(), *values])))
     else:
-        print(summary.as_text(headings, errors, report))
+        print(summary.as_text(trained))

@@ -25,7 +25,8 @@ class Frame:
         """`pose` has the origin and the axes, if they are not to be chosen."""
         low, high = _bounds(shape)
         self.dimension = shape.dimension
-        self.low, self.high = np.array(low), np.array(high)  # in the user's coordinates
+        self.bounds = np.array([low, high])  # the lowest and the highest corner, in the user's coordinates
+        self.low, self.high = self.bounds
         self.size = float(max(b - a for a, b in zip(low, high, strict=True)))
         self.precision = precision(low, high)
         self.rounding = 1e-13 * self.size + 1e-15 * float(max(map(abs, (*low, *high))))  # of a computed point

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from radialis.arguments import finite_array
 from radialis.arrays import Array
 from radialis.errors import ProblemError, located, unknown
 from radialis.language import graph, syntax, tensors
@@ -95,7 +96,7 @@ def given_times(problem: Problem, t: Any) -> list[float]:
         return []
     if not problem.span:
         raise ProblemError("t= needs a problem in time")
-    times = numbers("t", t).ravel().tolist()
+    times = finite_array("t", t).ravel().tolist()
     if not 0 < len(times) <= _MOST_TIMES:
         raise ProblemError(f"t: there must be from 1 to {_MOST_TIMES:,} times")
     for time in times:
@@ -138,7 +139,7 @@ def given_plane(problem: Problem, text: Any) -> dict[int, float]:
     with located("slice", text):
         if len(axes) < 3:
             raise ProblemError("this needs three or more dimensions")
-        low, high = bounds(problem)
+        low, high = problem.domain.frame.bounds
         for entry in str(text).split(","):
             name, equals, position = (own.strip() for own in entry.partition("="))
             if not equals or name not in axes:
@@ -161,28 +162,3 @@ def given_count(count: Any, most: int) -> int | None:
 def real_parts(name: str, values: Array) -> dict[str, Array]:
     """By their names, for files that know no complex numbers."""
     return {f"real({name})": values.real, f"imag({name})": values.imag} if np.iscomplexobj(values) else {name: values}
-
-
-def bounds(problem: Problem) -> Array:
-    """Shape (2, axis): the domain's lowest and highest corner, in the user's coordinates."""
-    domain, frame = problem.domain, problem.domain.frame
-    if not frame.is_turned:
-        points = domain.extent[0] + domain.extent[1] * [-1, 1]
-    elif frame.dimension == 2:
-        points = np.hstack([face.locate(np.linspace(0, 1, 257)[None]).points for face in domain.faces])
-    else:
-        from radialis.output.views import triangles_of
-
-        points = np.concatenate([triangles_of(face) for face in domain.faces]).reshape(-1, 3).T
-    points = frame.to_user(points)
-    return np.array([points.min(axis=1), points.max(axis=1)])
-
-
-def numbers(name: str, given: Any) -> Array:
-    try:
-        array = np.asarray(given, dtype=float)
-    except (TypeError, ValueError):
-        raise ProblemError(f"{name}: numbers are needed, not {given!r}") from None
-    if not np.isfinite(array).all():
-        raise ProblemError(f"{name}: the numbers must be finite")
-    return array

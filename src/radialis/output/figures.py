@@ -75,7 +75,7 @@ class Scene:
         from radialis.output.slices import Slice
         from radialis.output.solid_fields import solid_series, solid_views
 
-        box = choices.bounds(self.problem)
+        box = self.problem.domain.frame.bounds
         if self._plane or self.problem.domain.dimension > 3:
             slices = [Slice(probe, panel, box, self._plane, views) for probe in self.probes]
             return slices, [slices[0].caption, *[""] * (len(slices) - 1)]

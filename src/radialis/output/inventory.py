@@ -77,7 +77,6 @@ class Inventory(NamedTuple):
     frame: Frame
     axes: tuple[str, ...]
     size: float
-    bounds: Array  # shape (2, axis)
     parts: list[Part]
     gatherings: dict[str, list[Part]]  # the names that hold more than one part
     periodic: list[tuple[str, str]]
@@ -85,7 +84,7 @@ class Inventory(NamedTuple):
     interfaces: list[Interface]
 
 
-def take_inventory(problem: Problem, continuity: Continuity) -> Inventory:
+def take_inventory(problem: Problem, continuity: Continuity | None = None) -> Inventory:
     """`problem` need only have been read as far as its shape."""
     keys, (boundary, regions, axes) = problem.keys, problem.sketch()
     found = claims(
@@ -112,12 +111,11 @@ def take_inventory(problem: Problem, continuity: Continuity) -> Inventory:
         frame,
         axes,
         _content(rules),
-        _bounds(boundary),
         parts,
         {name: holders[name] for name in sorted(holders, key=_natural) if len(holders[name]) > 1},
         [(first, second) for (first, _), (second, _) in found.pairs],
         materials,
-        _interfaces(keys, materials, continuity, frame),
+        _interfaces(keys, materials, continuity or Continuity(), frame),
     )
 
 
@@ -165,13 +163,6 @@ def _content(rules: list[Sample]) -> float:
     """What faces enclose, by the divergence theorem."""
     pole = rules[0].points[:, :1]
     return float(sum(((own.points - pole) * own.normals).sum(axis=0) @ own.density for own in rules) / len(pole))
-
-
-def _bounds(boundary: Boundary) -> Array:
-    along = np.linspace(0, 1, 65)[None]
-    points = [np.transpose([f.low, f.high]) if isinstance(f, Sheet) else f.locate(along).points for f in boundary.faces]
-    corners = boundary.frame.to_user(np.hstack(points))
-    return np.array([corners.min(axis=1), corners.max(axis=1)])
 
 
 def _place(faces: list[Face], rules: list[Sample], frame: Frame) -> Place:

@@ -20,7 +20,7 @@ _ROLES = {"missing": "NO CONDITION", "axis": "the axis, which needs none"}
 def as_text(inventory: Inventory) -> str:
     dimension, parts = inventory.frame.dimension, inventory.parts
     content, side = _measure(dimension), _measure(dimension - 1)
-    low, high = (_point(corner, inventory) for corner in inventory.bounds)
+    low, high = (_point(corner, inventory) for corner in inventory.frame.bounds)
     lines = [inventory.title] * bool(inventory.title)
     lines += [f"The domain has {content} {inventory.size:.7g}, and reaches from {low} to {high}.", ""]
     lines += _table(part_rows(inventory))
@@ -73,7 +73,7 @@ def _size(size: float | None) -> str:
 
 def _point(point: Array, inventory: Inventory) -> str:
     """Each coordinate to four digits of the domain's width."""
-    digits = [3 - math.floor(math.log10(width)) for width in np.ptp(inventory.bounds, axis=0)]
+    digits = [3 - math.floor(math.log10(width)) for width in np.ptp(inventory.frame.bounds, axis=0)]
     return _tuple(map(round, point.tolist(), digits))
 
 
@@ -124,7 +124,7 @@ def as_json(inventory: Inventory, mistake: Exception | None) -> str:
 
     found = {
         "size": inventory.size,
-        "bounds": inventory.bounds.tolist(),
+        "bounds": inventory.frame.bounds.tolist(),
         "parts": [
             {"names": part.names, **placed(part.place), "role": part.role, "conditions": conditions(part)}
             for part in inventory.parts

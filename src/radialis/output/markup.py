@@ -53,7 +53,7 @@ def figure_image(figure: Figure, description: str) -> str:
 
 def results(solution: Solution) -> str:
     """Each number with its error, as the command prints them."""
-    (heading, *rows), notes = summary.tabulated(*summary.results_of(solution))
+    (heading, *rows), notes = summary.rows_of(solution), summary.notes_of(solution)
     cells = [[text(cell) for cell in row] for row in rows]
     return "\n".join([paragraph(solution.outcome), table(cells, heading), *map(paragraph, notes)])
 

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from radialis.output import figures, listing, markup
-from radialis.output.inventory import Continuity, take_inventory
+from radialis.output.inventory import take_inventory
 from radialis.output.part_plots import part_figure
 from radialis.output.probes import Probe
 from radialis.results.solution import Solution
@@ -63,7 +63,7 @@ def _pictures(solution: Solution, options: dict[str, Any]) -> list[str]:
 
 
 def _parts(solution: Solution) -> list[str]:
-    inventory = take_inventory(solution.problem, Continuity())._replace(title="")
+    inventory = take_inventory(solution.problem)._replace(title="")
     heading, *rows = listing.part_rows(inventory)
     found = [markup.table(([markup.text(cell) for cell in row] for row in rows[:_MOST_PARTS]), heading)]
     if len(rows) > _MOST_PARTS:

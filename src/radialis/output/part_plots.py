@@ -36,7 +36,11 @@ class _Page:
     """Maps the frame to points of the page, as complex numbers."""
 
     def __init__(self, inventory: Inventory, longest: float) -> None:
-        self._frame, self._low, spans = inventory.frame, inventory.bounds[0], np.ptp(inventory.bounds, axis=0)
+        self._frame, self._low, spans = (
+            inventory.frame,
+            inventory.frame.bounds[0],
+            np.ptp(inventory.frame.bounds, axis=0),
+        )
         is_true = spans.max() <= _TRUE_SHAPE * spans.min()
         sizes = longest * (spans / spans.max() if is_true else np.where(spans == spans.max(), 1, 0.3))
         self.scales, self._units = sizes / spans, np.array([1, 1j])[: len(spans)]

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from radialis.arguments import finite_array
 from radialis.arrays import Array, as_points
-from radialis.errors import ProblemError, located, printable
+from radialis.errors import ProblemError, located
 from radialis.language import tensors
 from radialis.output import choices
 from radialis.output.probes import Probe
+from radialis.output.text import as_text_cell
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 
@@ -18,12 +20,6 @@ _ALONG = 201  # points on a line
 _ACROSS = {1: _ALONG, 2: 101, 3: 31}  # along each axis of a grid, by dimension
 _TIMES, _TIMES_AT_POINTS = 11, 101
 _MOST_POINTS = 2_000_000
-
-
-def as_text_cell(text: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula. Brackets stop that, and change no expression."""
-    text = printable(text).strip()
-    return f"({text})" if text.startswith(("=", "+", "-", "@")) else text
 
 
 def check(problem: Problem, line: Any = None, points: Any = None, count: Any = None, **options: Any) -> None:
@@ -91,14 +87,14 @@ def _places(problem: Problem, line: Any, points: Any, count: Any) -> Array:
         raise ProblemError("in more than three dimensions a table needs a line or points")
     if line is not None:
         with located("line"):
-            if len(ends := as_points(choices.numbers("its ends", line), domain.dimension)) != 2:
+            if len(ends := as_points(finite_array("its ends", line), domain.dimension)) != 2:
                 raise ProblemError("give its two ends")
         places = np.linspace(ends[0], ends[1], count or _ALONG)
     else:
         count = count or _ACROSS[domain.dimension]
         if count**domain.dimension > _MOST_POINTS:
             raise ProblemError(f"count: a grid has at most {_MOST_POINTS:,} points")
-        ticks = [np.linspace(low, high, count) for low, high in choices.bounds(problem).T]
+        ticks = [np.linspace(low, high, count) for low, high in domain.frame.bounds.T]
         places = np.reshape(np.meshgrid(*ticks, indexing="ij"), (domain.dimension, -1)).T
     if not (is_inside := domain.contains(domain.frame.to_local(places.T))).any():
         raise ProblemError(f"none of the {'grid' if line is None else 'line'}'s points is in the domain")

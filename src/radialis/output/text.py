@@ -44,6 +44,12 @@ def for_terminal(lines: Sequence[str]) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
+def as_text_cell(text: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula. Brackets stop that, and change no expression."""
+    text = printable(text).strip()
+    return f"({text})" if text.startswith(("=", "+", "-", "@")) else text
+
+
 def plain(value: Any) -> Any:
     """For JSON: a complex number becomes {"real", "imag"}, and one with no limit null."""
     if isinstance(value, str):

@@ -11,6 +11,7 @@ from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity, boundary_normals
 from radialis.arrays import Array, as_points
 from radialis.errors import ProblemError, located
+from radialis.geometry.blur import shape_blur
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
 from radialis.language.tabulated import check_tables
@@ -41,6 +42,11 @@ class LeftOut(NamedTuple):
 def left_out_fields(problem: Problem, components: Sequence[tuple[int, tuple[float, ...], float]]) -> list[LeftOut]:
     names = [name for name, field in problem.fields.items() for _ in tensors.components(field)]
     return list(dict.fromkeys(LeftOut(names[component], point, radius) for component, point, radius in components))
+
+
+def eigenvalue_names(count: int) -> list[str]:
+    """Each is also a report expression."""
+    return [f"eigenvalue({k + 1})" for k in range(count)]
 
 
 class Solution:
@@ -91,7 +97,14 @@ class Solution:
     @property
     def eigenvalue_errors(self) -> Array:
         """The estimated relative error of each."""
-        return np.array([self.compute(f"eigenvalue({k + 1})")[1] for k in range(len(self.eigenvalues))])
+        return np.array([self.compute(name)[1] for name in eigenvalue_names(len(self.eigenvalues))])
+
+    def numbers(self) -> tuple[dict[str, Any], dict[str, float]]:
+        """The eigenvalues, unknown constants and reported numbers by name; and the errors of those and the fields."""
+        names = eigenvalue_names(len(self.eigenvalues))
+        values = dict(zip(names, self.eigenvalues.tolist(), strict=True))
+        errors = dict(zip(names, self.eigenvalue_errors.tolist(), strict=True))
+        return {**values, **self.unknowns, **self.report}, errors | self.errors
 
     @property
     def span(self) -> Span | None:
@@ -164,6 +177,7 @@ class Solution:
             check_measured_tables(self.approximation, tensors.components(value), self.tol)
             found = [Quantity(self.approximation, part, self.tol) for part in tensors.components(value)]
             errors = np.array([part.error for part in found]) + self.inherited(expression, found)
+            errors += shape_blur(self.problem.domain, self.tol)
         if not (shape := tensors.shape_of(value)):
             return found[0].value, float(errors[0])
         return np.reshape([part.value for part in found], shape), errors.reshape(shape)

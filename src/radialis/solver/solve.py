@@ -7,7 +7,6 @@ from radialis.errors import ConvergenceError, ProblemError
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 from radialis.solver.adapt import Refinement
-from radialis.solver.blur import blurred, shape_blur
 from radialis.solver.continuation import continued
 from radialis.solver.forms import NoRootError
 from radialis.solver.linear import LinearProblem
@@ -17,12 +16,6 @@ _START_TOL = 1e-2
 
 
 def solve_forward(problem: Problem, tol: float, guess: Solution | None) -> Solution:
-    if not (blur := shape_blur(problem.domain, tol)):
-        return _solved(problem, tol, guess)
-    return blurred(_solved(problem, max(tol - blur, blur), guess), blur, tol)
-
-
-def _solved(problem: Problem, tol: float, guess: Solution | None) -> Solution:
     if problem.span:
         from radialis.solver.stepping import run_in_time  # steady problems start sooner without these
 

@@ -11,7 +11,7 @@ from radialis.dispatch import solve
 from radialis.errors import ConvergenceError, ProblemError
 from radialis.problem.keys import redefined
 from radialis.problem.statement import Problem
-from radialis.results.solution import Solution
+from radialis.results.solution import Solution, eigenvalue_names
 from radialis.sweeps.points import Point
 from radialis.sweeps.table import CRASHED, REFUSED, SOLVED, UNMET, WAITING, Outcome
 from radialis.threads import one_blas_thread
@@ -61,18 +61,13 @@ class Job:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def _eigenvalues(values: Sequence[complex]) -> dict[str, complex]:
-    return {f"eigenvalue({k + 1})": own for k, own in enumerate(values)}
-
-
 def _solved(solution: Solution) -> Outcome:
-    results = {**_eigenvalues(solution.eigenvalues.tolist()), **solution.unknowns, **solution.report}
-    errors = {**_eigenvalues(solution.eigenvalue_errors.tolist()), **solution.errors}
+    results, errors = solution.numbers()
     return Outcome(
         SOLVED,
         "",
         {name: complex(own) if isinstance(own, complex) else float(own) for name, own in results.items()},
-        {name: float(own.real) for name, own in errors.items()},
+        {name: float(own) for name, own in errors.items()},
         {name: float(own) for name, own in solution.standard_errors.items()},
     )
 
@@ -80,7 +75,7 @@ def _solved(solution: Solution) -> Outcome:
 def blank(problem: Problem) -> Outcome:
     """With the names that a solved point has."""
     constants = [name for name, own in problem.unknowns.items() if own.shape is None]
-    eigenvalues = _eigenvalues([0] * problem.eigen.count if problem.eigen else [])
+    eigenvalues = eigenvalue_names(problem.eigen.count if problem.eigen else 0)
     results = dict.fromkeys([*eigenvalues, *constants, *problem.reports], math.nan)
     return Outcome(
         WAITING, "", results, results | dict.fromkeys(problem.fields, math.nan), results if problem.data else {}

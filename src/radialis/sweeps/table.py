@@ -11,6 +11,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.errors import unknown
 from radialis.files import check_output, written_whole
+from radialis.output.text import as_text_cell
 
 SOLVED, REFUSED, UNMET, CRASHED, WAITING = "ok", "refused", "not converged", "crashed", "not run"
 _OWN = ("status", "message")
@@ -51,8 +52,6 @@ class Sweep:
 
     def cells(self) -> list[list[Any]]:
         """The headings, then the rows. A complex column becomes two, and a missing number None."""
-        from radialis.output.spreadsheets import as_text_cell
-
         columns = []
         for name in self.columns:
             values = [row[name] for row in self.rows]

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from radialis.errors import ConvergenceError
 from radialis.geometry.domain import Domain
-from radialis.results.solution import Solution
+from radialis.geometry.pieces import interior_samples
 
 _SENSITIVITY = 2.0  # a field may go as the square of a thickness
 _THINNEST = 1e-8  # of its size: no domain is thinner
@@ -22,18 +21,6 @@ def shape_blur(domain: Domain, tol: float) -> float:
     if domain.dimension > 3 or _EPS * distances.max() < _THINNEST * tol * frame.size:
         return 0.0
     widths = 2 * domain.extent[1][:, 0]
-    filled = sum(float(piece.interior(3)[1].sum()) for piece in domain.pieces) / math.prod(widths)
+    filled = float(interior_samples(domain.pieces, 3)[1].sum()) / math.prod(widths)
     blur = _SENSITIVITY * _EPS * float((distances / widths).max()) / filled
     return blur if blur > max(1e-14, 1e-3 * tol) else 0.0
-
-
-def blurred(solution: Solution, blur: float, tol: float) -> Solution:
-    """With that error added to its own. Raises ConvergenceError if they then miss `tol`."""
-    solution.tol, solution.errors = tol, {name: error + blur for name, error in solution.errors.items()}
-    if any(tol < error < math.inf for error in solution.errors.values()):
-        raise ConvergenceError(
-            f"tol = {tol:g} was not met: the domain lies so far from the origin, for its thickness, that the rounding "
-            f"of its coordinates changes the answer by up to {blur:.1e}. Move it nearer, or ask for a looser tol.",
-            solution,
-        )
-    return solution
