@@ -8,7 +8,7 @@ import pytest
 from scipy.special import ellipe
 from shape_tools import area, contains, domain_of, length, piece_area
 
-from radialis import ProblemError
+from radialis import ProblemError, Shape
 from radialis.geometry.faces import Seam
 
 SQUARE = "rectangle((0, 0), (1, 1))"
@@ -151,6 +151,7 @@ def test_many_vertices_and_holes():
         (f"repeat({SQUARE}, (1e6, 1e6), (1, 1))", "limit"),
         (f"repeat({SQUARE}, (2, 2), (2, 0))", "on top of each other"),
         (f"repeat(repeat({SQUARE}, (9, 9), (2, 2)), (20, 20), (20, 20))", "limit"),
+        ("repeat(disk((0, 0), 1), (17, 17), (1e-3, 1e-3))", "40,000 pairs of the shapes overlap"),
         ("file('part.dwg')", "must end in"),
     ],
 )
@@ -158,3 +159,8 @@ def test_bad_shapes(text, cause):
     with pytest.raises(ProblemError) as caught:
         domain_of(text)
     assert cause in str(caught.value)
+
+
+def test_a_part_of_countless_stripes_is_refused():
+    with pytest.raises(ProblemError, match="swings too fast"):
+        Shape(SQUARE, parts={"stripes": "sin(1e9*x) > 0"})

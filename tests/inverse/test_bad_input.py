@@ -39,7 +39,7 @@ def assert_refused(words, action, error=radialis.ProblemError):
         ),
         (
             {
-                "equations": "k*diff(u, x, 2) = 0",
+                "equations": "diff(k*(1 + x)*diff(u, x), x) = 0",
                 "boundary": {"left": "u = 0", "right": "u = s"},
                 "unknowns": {"k": 3, "s": 1},
             },

@@ -219,3 +219,10 @@ def test_a_constant_that_is_zero_is_given_as_zero():
         radialis.Problem(unknowns={"s": 1}, constraints="mean(u) = 0.5", report={"twice": "2*s"}, **keys)
     )
     assert solution.unknowns == {"s": 0} and solution.report == {"twice": 0}
+
+
+def test_the_times_after_a_clash_are_left_out_as_in_a_forward_solve():
+    keys = {"domain": "interval(0, 1)", "time": [0, 0.2], "initial": {"u": 1}, "boundary": {"all": "u = 0"}}
+    keys |= {"equations": "diff(u, t) = k*laplace(u)", "unknowns": {"k": 1}, "constraints": "at(u, 0.5, t=0.2) = 0.177"}
+    ((start, end),) = radialis.solve(radialis.Problem(**keys), 1e-2).left_out_times
+    assert 0 == start < end <= 0.002

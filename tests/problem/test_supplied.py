@@ -137,6 +137,19 @@ def test_bad_functions(function, cause):
         Problem(**SQUARE, equations="laplace(u) = f", define={"f": function})
 
 
+def test_a_step_has_its_own_value_on_a_wall():
+    keys = {"equations": "laplace(u) = 0", "boundary": {"all": "u = g"}, "report": {"a": "at(u, 0.25)"}}
+    assert_honest(solve(Problem(**ROD | keys, define={"g": lambda x: np.heaviside(x, 0)})), "a", 0.25)
+
+
+def test_an_argument_called_time_is_no_coordinate():
+    with pytest.raises(ProblemError, match="can have only"):
+        Problem(**ROD, equations="laplace(u) = q", define={"q": lambda time: np.sin(time)})
+    keys = {"time": [0, 2], "initial": {"u": 0}, "boundary": {"all": "dn(u) = 0"}, "report": {"a": "mean(u)"}}
+    problem = Problem(**ROD | keys, equations="diff(u, t) = laplace(u) + q", define={"q": lambda time: time})
+    assert_honest(solve(problem), "a", 2)
+
+
 def heated_tube(tol):
     keys = {"shapes": {"bore": "disk((0, 0), 1)"}, "boundary": {"bore": "T = 1", "rest": "T = 0"}}
     keys |= {"domain": "disk((0, 0), 2) - bore", "fields": {"T": "scalar"}}
@@ -170,6 +183,17 @@ def test_the_error_of_an_earlier_solution_is_counted(monkeypatch):
     assert 1e-3 < abs(attempt.report["a"] - 0.21) <= attempt.errors["a"] * abs(attempt.report["a"])
     value, error = attempt.compute("at(u, 0.45)")
     assert 1e-3 < abs(value - 0.45 * 0.55) <= error * abs(value)
+
+
+def test_the_errors_of_a_stopped_solution_are_not_trusted():
+    earlier = solve(Problem(**ROD, equations="-laplace(u) = 2"))
+    earlier.converged, earlier.approximation.weights = False, [0.5 * own for own in earlier.approximation.weights]
+    problem = Problem(**ROD, equations="-laplace(u) = -laplace(T)", define={"T": earlier}, report={"a": "at(u, 0.3)"})
+    assert_honest(solve(problem), "a", 0.21)
+    mode = solve(Problem(**ROD, equations="-laplace(u) = w*u", eigen={"value": "w", "count": 1}))
+    mode.converged = False
+    with pytest.raises(ProblemError, match="not converged"):
+        solve(problem.with_values(T=mode))
 
 
 def test_the_jump_of_an_earlier_solution_is_a_seam():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from radialis.geometry.faces import Edge, End, bounding_boxes, precision
 from radialis.geometry.hyper import unsupported
 from radialis.geometry.overlap import AGAINST, ALONG, INSIDE, KEPT, OUTSIDE
 from radialis.geometry.shapes import Shape, Tag, slack_of
+
+OVERLAP_LIMIT = 40_000  # pairs of bounding boxes in a union: enough for 10,000 copies that each meet eight
 
 
 def combine(op: str, first: Shape, second: Shape) -> Shape:
@@ -69,10 +72,13 @@ def union(shapes: Sequence[Shape]) -> Shape:
 
 
 def _apart(shapes: Sequence[Shape]) -> bool:
-    """Whether no two bounding boxes meet."""
+    """Whether no two bounding boxes meet. Shapes that pile up are refused, since each cuts all the others."""
     low, high = np.split(bounding_boxes([shape.faces for shape in shapes]), 2)
     reach = high + precision(low.min(axis=1), high.max(axis=1))
-    return all(i == j for i, j in meeting_boxes(low, reach, low, reach))
+    pairs = ((i, j) for i, j in meeting_boxes(low, reach, low, reach) if i < j)
+    if (count := len(list(islice(pairs, OVERLAP_LIMIT + 1)))) > OVERLAP_LIMIT:
+        raise ProblemError(f"more than {OVERLAP_LIMIT:,} pairs of the shapes overlap, which is the limit")
+    return not count
 
 
 def _flipped(face: Any) -> Any:

@@ -164,7 +164,7 @@ class Boundary:
 
     def _zeros(self, edge: Edge, program: Program) -> list[float]:
         slack = float(np.nanmin(np.append(self._evaluate(program, edge, np.array([[0.1, 0.47, 0.9]]))[1], np.inf)))
-        fractions = zeros(lambda f: self._evaluate(program, edge, f[None])[0] + 0 * f, 0.0, 1.0, slack)
+        fractions = zeros(lambda f: self._evaluate(program, edge, f[None])[0] + 0 * f, 0.0, 1.0, slack, is_strict=True)
         return [edge.t0 + (edge.t1 - edge.t0) * fraction for fraction in fractions]
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.errors import ProblemError
 
 _GRID = np.linspace(0, 1, 65)
 _SCAN = _GRID + 0.2937 * _GRID * (1 - _GRID)  # uneven, so that no fast wave looks like a slow one
@@ -15,11 +16,17 @@ _ZOOMS = 11  # each narrows the bracket at least 32 times, so these reach roundi
 
 
 def zeros(
-    function: Callable[[Array], Array], start: float, end: float, slack: float = 0.0, rescans: int = 3
+    function: Callable[[Array], Array],
+    start: float,
+    end: float,
+    slack: float = 0.0,
+    is_strict: bool = False,
+    rescans: int = 3,
 ) -> list[float]:
     """The points between `start` and `end` where the function changes sign or touches zero.
 
-    Values within `slack` count as zero, and a stretch of them has no zero of its own.
+    Values within `slack` count as zero, and a stretch of them has no zero of its own. Waves that are too
+    fine for the last scan are taken for rounding, or refused if it `is_strict`.
     """
     grid = start + (end - start) * _SCAN
     values = function(grid)
@@ -30,8 +37,11 @@ def zeros(
         return []
     with np.errstate(invalid="ignore"):
         steps = np.diff(values)
-    if rescans and np.count_nonzero(np.diff(steps[np.abs(steps) > 2 * slack] > 0)) > _BUSY:
-        return [t for a, b in pairwise(grid[::8]) for t in zeros(function, a, b, slack, rescans - 1)]
+    is_busy = np.count_nonzero(np.diff(steps[np.abs(steps) > 2 * slack] > 0)) > _BUSY
+    if is_busy and rescans:
+        return [t for a, b in pairwise(grid[::8]) for t in zeros(function, a, b, slack, is_strict, rescans - 1)]
+    if is_busy and is_strict:
+        raise ProblemError("a condition swings too fast along the boundary; the limit is about 1,000 waves on an edge")
     found = [_crossing(function, grid[clear[k]], grid[clear[k + 1]]) for k in changes]
     # A dip that comes nearer to zero than it is deep may hide two crossings, or a touch.
     before, after = np.concatenate([size[1:2], size[:-1]]), np.concatenate([size[1:], size[-2:-1]])

@@ -94,7 +94,7 @@ class Answer:
         own = np.eye(len(self.changes), len(trial.doubts))
         approximation, forward = trial.mixed(own, self.changes), trial.forward
         found = Recovered(problem, approximation, self._tol, {}, {}, forward.left_out)
-        vars(found).update({key: value for key, value in vars(forward).items() if key not in vars(found)})
+        found.left_out_times = forward.left_out_times
         moves = field_changes(problem, trial.changed(self.changes)) * (scatter is None)
         for number, name in enumerate(problem.fields):
             errors = forward.errors[name] + moves[:, number]

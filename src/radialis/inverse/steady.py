@@ -28,6 +28,7 @@ from radialis.solver.solve import solve_forward
 
 _ROUNDS = 6  # of refining for the sensitivities' sake
 _DIFFERENCING = 3e-8  # the relative error of a slope that is taken from nudges
+_AMPLIFIED = 1e3  # times the rounding of a row, which a solve may make of it
 _START_TOL = 1e-2
 _PASSABLE = 0.02  # a sensitivity's relative error, up to which two more solves are not worth it
 _AT_ONCE = 64  # right sides, which bounds the memory
@@ -203,6 +204,8 @@ class SteadyModel:
         rows, blurs = found.misses, _DIFFERENCING * np.abs(slopes)
         blurs[:, firsts] += (np.abs(rows[-len(firsts) :] - rows[0]) + found.roundings).T / nudges[firsts]
         blurs[:, firsts] += 0.3 * np.outer(found.naturals, losses)  # one deviation may vanish just where a row looks
+        # A factor of a whole equation changes nothing, yet the rounding in the fields' residual gives it a response.
+        blurs += _AMPLIFIED * np.outer(found.roundings, ~variables.is_load / variables.sizes(values))
         doubts = rows[1 : 1 + DEVIATIONS] - rows[0]
         doubts += np.copysign(found.errors + found.roundings, doubts)
         return Trial(

@@ -70,9 +70,13 @@ class Variables:
             for own, first in zip(self.unknowns, self.firsts, strict=True)
         }
 
+    def sizes(self, values: Array) -> Array:
+        """Of each entry's constant or level. One that has come near zero keeps a trace of its guess."""
+        return np.maximum(np.abs(values), 1e-6 * np.abs(self.start))[self.firsts][self.owners]
+
     def nudges(self, values: Array, naturals: Array) -> Array:
         """Changes that are small enough to be linear. `naturals` would change the fields by their own size."""
-        sizes = np.maximum(np.abs(values), 1e-6 * np.abs(self.start))[self.firsts][self.owners]
+        sizes = self.sizes(values)
         naturals = np.where(np.isfinite(naturals) & (naturals > 0), naturals, sizes)
         return np.where(
             self.is_affine,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev, legendre
@@ -26,6 +26,14 @@ Stretch = tuple[Slab, float, float]  # a part of a step
 _INSIDE = 1e-9  # of a stretch: this far from an end, a switch there is not seen
 _HALVINGS = 200
 _BLUR = 1 + DEVIATIONS  # the number of the version that has the error within a step
+_CLEAR = 2.0  # times its estimated error, by which a value must miss zero
+
+
+class Sample(NamedTuple):
+    time: float
+    value: float
+    error: float  # absolute, with a margin
+    slope: Any = None  # a function of the time, near this one
 
 
 class OverTime:
@@ -62,61 +70,85 @@ class OverTime:
                     yield slab, start, stops[-1]
                     start = stops.pop()
 
-    def _samples(self, formula: Expr, stretch: Stretch, depth: int = 4) -> list[tuple[float, float, Any]]:
-        """Times in order, with the value and a curve for the slope. They have the turning points, so show each dip."""
+    def _sample(self, formula: Expr, slab: Slab, time: float) -> Sample:
+        found = self._taken(formula, slab, time)
+        if not np.isfinite(value := float(found.versions[0])):
+            raise _undefined(time)
+        return Sample(time, value, _CLEAR * (np.abs(found.versions - value).max() + found.taking_error))
+
+    def _samples(self, formula: Expr, stretch: Stretch, depth: int = 4) -> list[Sample]:
+        """In order. They have the turning points, so show each dip."""
         slab, start, end = stretch
         count = len(slab.series[0]) + 3
         nodes = start + (end - start) * np.clip(chebyshev.chebpts2(count) / 2 + 0.5, _INSIDE, 1 - _INSIDE)
-        values = [self._value(time, formula, slab) for time in nodes]
+        found = [self._sample(formula, slab, time) for time in nodes]
+        values = [own.value for own in found]
         curve: Any = Chebyshev.fit(nodes, values, count - 1)
         if depth and np.abs(curve.coef[-2:]).sum() > max(1e-3 * np.ptp(values), 0.03 * np.abs(values).min()):
             halves = (slab, start, (start + end) / 2), (slab, (start + end) / 2, end)
             return [sample for half in halves for sample in self._samples(formula, half, depth - 1)]
-        turns = [own.real for own in curve.deriv().roots() if not own.imag and start < own.real < end]
-        pairs = [*zip(nodes, values, strict=True), *((time, self._value(time, formula, slab)) for time in turns)]
-        return [(time, value, curve.deriv()) for time, value in sorted(pairs)]
+        slope = curve.deriv()
+        turns = [own.real for own in slope.roots() if not own.imag and start < own.real < end]
+        found += [self._sample(formula, slab, time) for time in turns]
+        return [own._replace(slope=slope) for own in sorted(found)]
 
-    def _value(self, time: float, formula: Expr, slab: Slab) -> float:
-        return float(self._taken(formula, slab, time).versions[0])
-
-    def _changes(self, formula: Expr, stretch: Stretch, sign: float) -> Iterator[tuple[float, float]]:
+    def _changes(
+        self, formula: Expr, stretch: Stretch, samples: Sequence[Sample], sign: float
+    ) -> Iterator[tuple[float, float]]:
         """Where `formula` ceases to have `sign`, and each later change, with its slope: infinite where it jumps."""
         from scipy.optimize import brentq
 
         (slab, start, end), before = stretch, None
-        for time, value, slope in self._samples(formula, stretch):
+        for time, value, _, slope in samples:
             if sign * value <= 0 and before is None:
                 yield start, np.inf
             elif sign * value <= 0:
-                root = brentq(self._value, before, time, (formula, slab), 1e-14 * (end - start))
+                root = brentq(lambda t: self._sample(formula, slab, t).value, before, time, xtol=1e-14 * (end - start))
                 yield root, slope(root)
             before, sign = time, sign if sign * value > 0 else -sign
 
     def crossing(self) -> Reading:
         """The first time at which the formula reaches zero."""
-        formula = self._measure.integrand
-        first = self._taken(formula, self._slabs[0], self._span.start).versions
+        formula, span = self._measure.integrand, self._span
+        first = self._taken(formula, self._slabs[0], span.start).versions
+        if np.isnan(first[0]):
+            raise _undefined(span.start)
         sign = np.sign(first[0]) if self._measure.place == "==" else 1.0
-        if not sign * first[0] > 0:
-            return Reading(np.full(len(first), self._span.start), 0.0, 0.0, 0.0)
+        if sign * first[0] <= 0:
+            return Reading(np.full(len(first), span.start), 0.0, 0.0, 0.0)
+        reading, checked = None, list[Sample]()
         for stretch in self._stretches():
-            for time, slope in self._changes(formula, stretch, sign):
-                slab = stretch[0]
-                found, doubt = self._taken(formula, slab, time), (slab.end - slab.start) * slab.is_unchecked
-                self.is_read_too_soon = slab.is_unchecked
-                return Reading(time - found.versions / slope, found.taking_error / abs(slope) + doubt, 0.0, 0.0)
-        raise ProblemError(f"that does not happen by the end, at the time {self._slabs[-1].end:g}")
+            slab, samples = stretch[0], self._samples(formula, stretch)
+            if not reading and (change := next(self._changes(formula, stretch, samples, sign), None)):
+                reading = self._read_crossing(slab, *change)
+            passed = [own.time for own in samples if sign * own.value < -own.error]
+            checked += [] if slab.is_unchecked else [own for own in samples if not passed or own.time < passed[0]]
+            if passed:
+                break
+        if (graze := _first_graze(checked, sign)) is not None:  # it happens either then or much later
+            reading = reading or Reading(np.full(len(first), graze), 0.0, 0.0, 0.0)
+            return reading._replace(error=reading.error + checked[-1].time - graze)
+        if not reading:
+            raise ProblemError(f"that does not happen by the end, at the time {self._slabs[-1].end:g}")
+        return reading
+
+    def _read_crossing(self, slab: Slab, time: float, slope: float) -> Reading:
+        found, doubt = self._taken(self._measure.integrand, slab, time), (slab.end - slab.start) * slab.is_unchecked
+        self.is_read_too_soon = slab.is_unchecked
+        return Reading(time - found.versions / slope, found.taking_error / abs(slope) + doubt, 0.0, 0.0)
 
     def integral(self) -> Reading:
         """Gauss's rule between the formula's jumps, halved where Lobatto's rule disagrees."""
         switches = [own for own in graph.ordered([self._measure.integrand], graph.MEASURE) if own.op in SWITCHES]
         levels = [level for level in map(level_of, switches) if not level.uses & graph.COMPLEX]
         parts, moves = [], []
-        for slab, start, end in self._stretches():
+        for stretch in self._stretches():
+            slab, start, end = stretch
             cuts = {start, end}
             for level in levels:
-                sign = np.sign(self._taken(level, slab, start + _INSIDE * (end - start)).versions[0])
-                for time, slope in self._changes(level, (slab, start, end), sign) if sign else ():
+                samples = self._samples(level, stretch)
+                sign = np.sign(samples[0].value)
+                for time, slope in self._changes(level, stretch, samples, sign) if sign else ():
                     cuts.add(time)
                     moves.append(self._moved_jump(level, slab, time, slope))
             stops = sorted(cuts)
@@ -156,6 +188,21 @@ class OverTime:
             shares = np.minimum(np.abs(blurs / np.maximum(abs(table[:, -2]), 1e-300)), 1)
             table[:, _BLUR] = table[:, 0] + blurs * shares * (not is_linear_quantity(formula))
         return np.asarray((end - start) * weights @ table)
+
+
+def _undefined(time: float) -> ProblemError:
+    return ProblemError(f"the condition is undefined at the time {time:g}")
+
+
+def _first_graze(samples: Sequence[Sample], sign: float) -> float | None:
+    """When the values first come within their error of zero, if they later draw back clear of it."""
+    first, widest = None, 0.0
+    for time, value, error, _ in samples:
+        if sign * value <= error:
+            first, widest = time if first is None else first, max(widest, error)
+        elif first is not None and sign * value > widest:
+            return first
+    return None
 
 
 @cache

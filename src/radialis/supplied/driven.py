@@ -19,10 +19,11 @@ from radialis.geometry.pieces import interior_samples
 from radialis.language import tensors
 from radialis.problem.keys import mapped
 from radialis.problem.statement import Problem
-from radialis.results.solution import Solution
+from radialis.results.solution import Solution, eigenvalue_names
 from radialis.supplied.earlier import VARIANTS, Field
 
 Solver = Callable[[Problem, float, Solution | None], Solution]
+Replacements = dict[Solution, Solution]  # for each earlier solution that was given, the one that is used
 _ROUNDS = 3
 _FINEST = 1e-13
 _TIMES = 9
@@ -31,10 +32,8 @@ _TIMES = 9
 def solve_driven(problem: Problem, tol: float, guess: Solution | None, solve: Solver) -> Solution:
     """`solve` takes the data of a problem as exact."""
     assert problem.supplies is not None
-    earlier = {field.solution: field.solution for field in problem.supplies.fields}
-    care = tol / 2
-    # Against a rougher one, the patches would chase its small jumps.
-    earlier = {key: _sharper(own, tol / 10, solve) if own.error > tol / 3 else own for key, own in earlier.items()}
+    given = dict.fromkeys(field.solution for field in problem.supplies.fields)
+    earlier, care = {own: _fit_to_drive(own, tol, solve) for own in given}, tol / 2
     for number in range(_ROUNDS):
         own = _with_earlier(problem, earlier, 0)
         with watch.standing_in(own, problem):
@@ -56,7 +55,19 @@ def solve_driven(problem: Problem, tol: float, guess: Solution | None, solve: So
     )
 
 
-def _with_advice(solve: Solver, problem: Problem, tol: float, guess: Solution | None, earlier: Any) -> Solution:
+def _fit_to_drive(solution: Solution, tol: float, solve: Solver) -> Solution:
+    """Against a rough one, the patches would chase its small jumps. The errors of a stopped one are unconfirmed."""
+    if solution.converged and solution.error <= tol / 3:
+        return solution
+    found = _sharper(solution, tol / 10, solve)
+    if found is solution and not solution.converged:
+        raise ProblemError("an earlier solution is not converged, so its error is not known; solve it to a looser tol")
+    return found
+
+
+def _with_advice(
+    solve: Solver, problem: Problem, tol: float, guess: Solution | None, earlier: Replacements
+) -> Solution:
     """An attempt that fails has no twins, so it takes the earlier errors as they are."""
     try:
         return solve(problem, tol, guess)
@@ -80,20 +91,20 @@ def _twin(solve: Solver, problem: Problem, tol: float, solution: Solution) -> So
 def _sharper(solution: Solution, tol: float, solve: Solver) -> Solution:
     """The same one if no better can be had. Modes might come out with another sign, or turned."""
     problem, tol = solution.problem, max(tol, _FINEST)
-    if problem.eigen or solution.error <= tol:
+    if problem.eigen or (solution.converged and solution.error <= tol):
         return solution
     try:
-        if problem.supplies and problem.supplies.fields:
-            return solve_driven(problem, tol, solution, solve)
-        return solve(problem, tol, solution)
+        is_driven = problem.supplies and problem.supplies.fields
+        other = solve_driven(problem, tol, solution, solve) if is_driven else solve(problem, tol, solution)
     except ConvergenceError as error:
         other = error.solution
-        return other if other and other.error < solution.error and other.span == solution.span else solution
     except ProblemError:  # it was saved without a function that it needs
         return solution
+    is_better = other and other.span == solution.span and (other.error < solution.error or not solution.converged)
+    return other if is_better else solution
 
 
-def _with_earlier(problem: Problem, earlier: dict[Solution, Solution], variant: int) -> Problem:
+def _with_earlier(problem: Problem, earlier: Replacements, variant: int) -> Problem:
     def change(value: Any, place: Any) -> Any:
         field = Field.of(value)
         return field.changed(earlier[field.solution], variant) if field else value
@@ -105,16 +116,14 @@ def _with_earlier(problem: Problem, earlier: dict[Solution, Solution], variant: 
 
 def _inherit(solution: Solution, twins: list[Solution], tol: float) -> dict[str, float]:
     """Add to the errors. Returns by what factor each is too large."""
-    problem, own = solution.problem, dict(solution.errors)
-    eigenvalues = {f"eigenvalue({k + 1})": error for k, error in enumerate(solution.eigenvalue_errors.tolist())}
-    texts = {name: name for name in (*solution.unknowns, *eigenvalues)} | problem.keys.get("report", {})
-    own |= eigenvalues
+    problem, (numbers, own) = solution.problem, solution.numbers()
+    texts = {name: name for name in numbers} | problem.keys.get("report", {})
     solution.twins = twins
     added = {
         name: solution.inherited(text, [Quantity(solution.approximation, problem.quantity(text), solution.tol)])[0]
         for name, text in texts.items()
     }
-    floor = max((added[name] for name in eigenvalues), default=0.0)
+    floor = max((added[name] for name in eigenvalue_names(len(solution.eigenvalues))), default=0.0)
     added |= zip(problem.fields, np.maximum(_field_gaps(solution, twins), floor).tolist(), strict=True)
     solution.tol = tol
     solution.errors = {name: error + float(added[name]) for name, error in solution.errors.items()}

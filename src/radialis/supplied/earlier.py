@@ -40,7 +40,7 @@ class Field:
 
     @classmethod
     def of(cls, value: Any) -> "Field | None":
-        return value if isinstance(value, Field) else cls(value, None) if hasattr(value, "approximation") else None
+        return value if isinstance(value, Field) else cls(value, None) if isinstance(value, Solution) else None
 
     def changed(self, solution: Solution, variant: int) -> "Field":
         return Field(solution, self.name, self.t, self.mode, variant)

@@ -49,7 +49,8 @@ class Caller:
     def __init__(self, function: Callable[..., Any], name: str, setting: Setting) -> None:
         self._function, self.title = function, f"the function {name}".strip()
         dimension, known = len(setting.axes), [*setting.axes, *["t"] * bool(setting.span)]
-        wanted = _parameters(function, known) or list(setting.axes)
+        names = _parameters(function, known) or setting.axes
+        wanted = ["t" if own == "time" and own not in known else own for own in names]
         self._takes_points = len(wanted) == 1 + ("t" in wanted[1:]) and wanted[0] not in known and dimension > 1
         places = [*["points"] * self._takes_points, *known[dimension * self._takes_points :]]
         is_in_order = len(wanted) in (len(places), len(places) - bool(setting.span)) and all(

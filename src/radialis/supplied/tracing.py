@@ -42,7 +42,7 @@ _COMPOSED: dict[str, Callable[..., Expr]] = {
     "square": lambda a: a * a,
     "hypot": lambda a, b: apply("sqrt", a**2 + b**2),
     "clip": lambda a, low, high: apply("min", apply("max", a, low), high),
-    "heaviside": lambda a, _: _where(apply("<", a, ZERO), ZERO, ONE),
+    "heaviside": lambda a, at_zero: _where(apply("<", a, ZERO), ZERO, _where(apply("<", ZERO, a), ONE, at_zero)),
     "j0": partial(apply, "besselj", ZERO),
     "j1": partial(apply, "besselj", ONE),
     "zeros_like": lambda a: ZERO,
