@@ -10,6 +10,7 @@ from shape_tools import area, contains, domain_of, length, piece_area
 
 from radialis import ProblemError, Shape
 from radialis.geometry.faces import Seam
+from radialis.geometry.reading import _CALLS, ShapeReader
 
 SQUARE = "rectangle((0, 0), (1, 1))"
 ELL = "polygon([(0, 0), (1, 0), (1, 1), (-1, 1), (-1, -1), (0, -1)])"
@@ -130,6 +131,8 @@ def test_many_vertices_and_holes():
         ("disk((0, 0), 1e-300)", "from 1e-50 up"),
         ("disk((1, 1), 1e-20)", "empty"),
         ("disc((0, 0), 1)", "did you mean 'disk'"),
+        ("circle((0, 0), 1)", "did you mean disk((0, 0), 1)?"),
+        ("rectangle(0, 0, 2, 1)", "as in rectangle((0, 0), (2, 1))"),
         ("rectangle((1, 0), (0, 1))", "must be positive"),
         ("interval(1, 1)", "must be positive"),
         ("polygon([(0, 0), (1, 1), (1, 0), (0, 1)])", "crosses itself at (0.5, 0.5)"),
@@ -164,3 +167,8 @@ def test_bad_shapes(text, cause):
 def test_a_part_of_countless_stripes_is_refused():
     with pytest.raises(ProblemError, match="swings too fast"):
         Shape(SQUARE, parts={"stripes": "sin(1e9*x) > 0"})
+
+
+@pytest.mark.parametrize("name", sorted(_CALLS.keys() - {"file"}))
+def test_the_calls_that_messages_suggest_make_shapes(name):
+    assert ShapeReader({}, {}).read(_CALLS[name]).faces

@@ -27,6 +27,27 @@ from radialis.language.tabulated import TableReader
 REPEAT_LIMIT = 10_000
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.BitAnd: "&"}
 _AXES = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
+_CALLS = {  # each is built by the method of ShapeReader that has its name
+    "interval": "interval(0, 1)",
+    "rectangle": "rectangle((0, 0), (2, 1))",
+    "box": "box((0, 0, 0), (2, 1, 1))",
+    "disk": "disk((0, 0), 1)",
+    "ball": "ball((0, 0, 0), 1)",
+    "ellipse": "ellipse((0, 0), (2, 1))",
+    "polygon": "polygon([(0, 0), (1, 0), (0, 1)])",
+    "curve": "curve((2*cos(s), sin(s)), s, 0, 2*pi)",
+    "file": "file('part.dxf')",
+    "wkt": "wkt('POLYGON ((0 0, 1 0, 0 1, 0 0))')",
+    "torus": "torus((0, 0, 0), 2, 0.5)",
+    "cylinder": "cylinder((0, 0, 0), (0, 0, 2), 0.5)",
+    "extrude": "extrude(disk((0, 0), 1), 0, 2)",
+    "revolve": "revolve(rectangle((1, 0), (2, 1)))",
+    "translate": "translate(disk((0, 0), 1), (3, 0))",
+    "rotate": "rotate(rectangle((0, 0), (2, 1)), pi/6)",
+    "repeat": "repeat(disk((0, 0), 1), (4, 2), (3, 3))",
+}
+_SYNONYMS = {"circle": "disk", "sphere": "ball", "square": "rectangle", "rect": "rectangle", "cube": "box"}
+_SYNONYMS |= {"line": "interval", "triangle": "polygon"}
 
 
 class ShapeReader:
@@ -108,16 +129,19 @@ class ShapeReader:
         return _closed(booleans.union(members)) if len(members) > 1 else members[0]
 
     def _call(self, name: str, node: ast.Call) -> Shape:
-        if name not in _BUILDERS:
-            raise unknown("shape function", name, _BUILDERS)
-        builder, signature = _BUILDERS[name]
+        if name in _SYNONYMS:
+            raise ProblemError(f"unknown shape function '{name}'; did you mean {_CALLS[_SYNONYMS[name]]}?")
+        if name not in _CALLS:
+            raise unknown("shape function", name, _CALLS)
+        signature = inspect.signature(builder := getattr(self, f"_{name}"))
         keywords = {keyword.arg or "**": keyword.value for keyword in node.keywords}
         with located(name, unless="[shapes]"):
             try:
-                signature.bind(self, *node.args, **keywords)
+                signature.bind(*node.args, **keywords)
             except TypeError as error:
-                raise ProblemError(f"{error}; it takes ({', '.join(list(signature.parameters)[1:])})") from None
-            return builder(self, *node.args, **keywords)
+                takes = ", ".join(signature.parameters)
+                raise ProblemError(f"{error}; it takes ({takes}), as in {_CALLS[name]}") from None
+            return builder(*node.args, **keywords)
 
     def _numbers(self, node: ast.expr, count: int) -> list[float]:
         value = self._scope.numbers(node)
@@ -298,10 +322,3 @@ def _counted(shape: Shape) -> Shape:
         return frozenset(name if name.side else name._replace(moves=name.moves + 1) for name in names)
 
     return shapes.renamed(shape, count_move)
-
-
-_BUILDERS = {
-    name: (builder := getattr(ShapeReader, f"_{name}"), inspect.signature(builder))
-    for name in "interval rectangle box disk ball ellipse polygon curve file wkt".split()  # noqa: SIM905
-    + "torus cylinder extrude revolve translate rotate repeat".split()  # noqa: SIM905
-}

@@ -2,12 +2,14 @@
 
 import warnings
 from abc import abstractmethod
+from threading import RLock
 
 from radialis.arrays import Array
 from radialis.optimize.loop import Rule
 from radialis.optimize.objectives import Objective, Quadratic
 
 _RETRIES = 6
+_FILTERS = RLock()  # two threads would each restore the warning filters that the other had set
 
 
 class LineSearch(Rule):
@@ -46,7 +48,7 @@ class LineSearch(Rule):
 
         value, length = objective.value(point), self._first_length(objective, point, slope)
         for _ in range(_RETRIES):
-            with warnings.catch_warnings():
+            with _FILTERS, warnings.catch_warnings():
                 warnings.simplefilter("ignore", RuntimeWarning)  # a failed search is told by its result
                 factor, _, _, lowered, *_ = line_search(
                     objective.value, objective.gradient, point, length * direction, gradient, value, c2=self.flatness
