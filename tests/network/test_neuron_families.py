@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import special
 
+from radialis.network.collars import Collar
 from radialis.network.lattice import Lattice
-from radialis.network.powers import Rays, Ring, Term
+from radialis.network.powers import HoleWaves, Rays, Ring, Term
 from radialis.network.sources import Kernel, Sources
 
 POINTS = np.random.default_rng(0).uniform(0.2, 0.9, (2, 40)) * [[1], [-1]]
@@ -18,6 +19,8 @@ FAMILIES = {
     "waves": Sources(Kernel(np.eye(2), np.zeros(2), -9.0), RING),
     "powers": Ring(SKEW[0] + 1j * SKEW[1], 3, 8),
     "bessel waves": Ring(SKEW[0] + 1j * SKEW[1], 0, 12, 7.0),
+    "waves of a hole": HoleWaves(np.array([-1.0, 0.3]), SKEW[0] + 1j * SKEW[1], 9, 7.0),
+    "collar": Collar(np.array([-0.5, 0.3]), 3 * (SKEW[0] + 1j * SKEW[1]), 0.2 + 0.1j, (0.0, 2.0), (4, 3, 2, 1)),
     "rays": Rays(np.zeros(2), SKEW[0] + 1j * SKEW[1], TERMS, True, 1e-16),
 }
 
@@ -61,7 +64,13 @@ def test_lattice_tends_to_the_polynomials():
 
 @pytest.mark.parametrize(
     ("name", "decay", "drift"),
-    [("logarithms", 0, 0), ("decaying with drift", 2, 1), ("powers", 0, 0), ("bessel waves", -49, 0)],
+    [
+        ("logarithms", 0, 0),
+        ("decaying with drift", 2, 1),
+        ("powers", 0, 0),
+        ("bessel waves", -49, 0),
+        ("waves of a hole", -49, 0),
+    ],
 )
 def test_neurons_solve_their_equation(name, decay, drift):
     a, beta = np.linalg.inv(SKEW @ SKEW), drift * np.array([0.4, -0.2])

@@ -88,6 +88,8 @@ QUICK = {
     "corner": lambda: solved(L_SHAPE, "-laplace(u) = 1", tol=1e-2),
     "hole": lambda: solved(PLATE, "laplace(u) = 0", "u = x*y + x^2"),
     "waves": lambda: solved(SQUARE, "laplace(u) + 90*u = 0", "dn(u) = 1j*u + x", tol=1e-2),
+    "waves round a hole": lambda: solved(PLATE, "laplace(u) + 90*u = 0", "dn(u) = 1j*u + x", tol=1e-2),
+    "collar": lambda: solved(PLATE, "div((2 + x)*grad(u)) = 0", "u = log(x^2 + y^2)"),
     "varying waves": lambda: solved(LINE, "laplace(u) + 900*(1 + x)*u = 1"),
     "elastic": lambda: elastic("e + trace(e)*identity"),
     "anisotropic": lambda: elastic("((3*e[0, 0] + e[1, 1]/2, e[0, 1]), (e[0, 1], e[0, 0]/2 + e[1, 1]))"),

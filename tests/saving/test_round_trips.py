@@ -62,6 +62,7 @@ def test_files_of_every_version_open(path):
 def test_the_samples_hold_every_kind_of_neuron_and_the_present_version():
     indices = "".join(np.load(path)["index"].tobytes().decode() for path in SAMPLES.glob(f"version-{VERSION}/*.npz"))
     kinds = "lattice,sparse,sources,biharmonic sources,ring,rays,hole,multipoles,derived,vector,radial,perceptron"
+    kinds += ",collar,hole waves"
     assert not [kind for kind in kinds.split(",") if f'"kind":"{kind}"' not in indices]
 
 

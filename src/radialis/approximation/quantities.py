@@ -163,7 +163,7 @@ class Quantity:
             return self._evaluate([integrand], at, site)[0]
 
         if kind == "at":
-            return self._at_point(integrand, formula(site.where)[:, 0], site.where, site)
+            return self._at_point(integrand, None, site.where, site)
         lookout = patchwork.domain.lookout([integrand], patchwork.settled)
         if kind in ("maximum", "argmax"):
             heights, tops = cells.summit(formula, lookout, 0.01 * self._accuracy * (kind == "maximum"))
@@ -193,16 +193,19 @@ class Quantity:
         steps = step * np.hstack([np.eye(len(at.points)), -np.eye(len(at.points))])
         return len(at.points) == 1 and bool((patchwork.owners(at.points + steps) < 0).any())
 
-    def _at_point(self, integrand: Expr, values: Array, at: Points, site: Site) -> Reading:
+    def _at_point(self, integrand: Expr, values: Any, at: Points, site: Site) -> Reading:
         """A derivative has a value at a point only if it hardly changes when the point moves by rounding."""
-        error, has_limit = 0.0, not np.isinf(values[0])
-        if any(any(leaf.value.orders) for leaf in graph.leaves([integrand], graph.FIELD)):
+        has_slope, probes = any(any(leaf.value.orders) for leaf in graph.leaves([integrand], graph.FIELD)), at
+        if has_slope:
             piece = self._approximation.patchwork.leaves[at.owners[0]].piece
             inward = piece.interior(2)[0][:, :1] - at.points
             step = 1e-14 * (self._approximation.frame.size + np.abs(at.points).max()) / (np.abs(inward).max() or 1)
-            near, far = self._evaluate(
-                [integrand], at.taken([0, 0])._replace(points=at.points + inward * [step, 1e4 * step]), site
-            )[0].T
+            probes = at.taken([0, 0, 0])._replace(points=at.points + inward * [0, step, 1e4 * step])
+        here, *beside = self._evaluate([integrand], probes, site)[0].T
+        values = here if values is None else values
+        error, has_limit = 0.0, not np.isinf(values[0])
+        if has_slope:
+            near, far = beside
             with np.errstate(invalid="ignore"):
                 error = float(abs(near[0] - values[0]))
                 if abs(far[0] - values[0]) > 5e3 * error:  # smooth here, so it scales down to the true rounding

@@ -37,11 +37,11 @@ def _chain(node: Expr, changes: list[Expr]) -> Expr:
     op, a, b = node.op, node.args[0], node.args[-1]
     da, db = changes[0], changes[-1]
     if op in ("+", "-", "neg", "real", "imag", "conj"):
-        return apply(op, *changes)
+        return da if db is ZERO else apply(op, *changes)
     if op == "*":
-        return da * b + a * db
+        return da * b if db is ZERO else a * db if da is ZERO else da * b + a * db
     if op == "/":
-        return (da - node * db) / b
+        return (da if db is ZERO else da - node * db) / b
     if op == "**":
         return b * a ** (b - 1) * da + (ZERO if db is ZERO else node * apply("log", a) * db)
     if op == "abs" and a.uses & COMPLEX:
@@ -128,8 +128,13 @@ def partial(root: Expr, leaf: Expr) -> Expr:
 
 def linearise(root: Expr) -> dict[Expr, Expr]:
     """The coefficient of each jet in the first-order change of `root`."""
-    coefficients = {leaf: partial(root, leaf) for leaf in leaves([root], FIELD)}
-    return {leaf: coefficient for leaf, coefficient in coefficients.items() if coefficient is not ZERO}
+    slopes: dict[Expr, dict[Expr, Expr]] = {}
+    for node in ordered([root], FIELD):
+        below = [slopes.get(argument, {}) for argument in node.args]
+        jets = {leaf: None for own in below for leaf in own}
+        found = {leaf: _chain(node, [own.get(leaf, ZERO) for own in below]) for leaf in jets}
+        slopes[node] = {leaf: own for leaf, own in found.items() if own is not ZERO} if below else {node: ONE}
+    return {leaf: slopes[root][leaf] for leaf in slopes if leaf in slopes[root]}
 
 
 def is_linear(root: Expr, uses: int = FIELD) -> bool:

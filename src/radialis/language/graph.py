@@ -63,12 +63,15 @@ class Lookup(NamedTuple):
 class Expr:
     """An operation on `args`, or a leaf, such as a constant, coordinate or jet, told by `value`."""
 
-    __slots__ = ("__weakref__", "args", "has_switch", "op", "uses", "value")
+    __slots__ = ("__weakref__", "args", "has_switch", "has_table", "op", "uses", "value")
 
     def __init__(self, op: str, args: tuple["Expr", ...], value: Any, uses: int) -> None:
         self.op, self.args, self.value, self.uses = op, args, value, uses
-        is_switch = op in SWITCHES or (op == "table" and any(argument.uses == POSITION for argument in args))
-        self.has_switch: bool = is_switch or True in [argument.has_switch for argument in args]
+        self.has_table: bool = op == "table" or (op == "outside" and value.has_table)
+        self.has_switch: bool = op in SWITCHES or (op == "table" and any(own.uses == POSITION for own in args))
+        for argument in args:
+            self.has_switch |= argument.has_switch
+            self.has_table |= argument.has_table
 
     def __add__(self, other: Any) -> "Expr":
         return _binary("+", self, other)
@@ -113,10 +116,9 @@ _nodes_lock = threading.Lock()
 
 def _intern(op: str, args: tuple[Expr, ...], value: Any, uses: int) -> Expr:
     key = (op, args, value, uses)
-    with _nodes_lock:
-        node = _nodes.get(key)
-        if node is None:
-            node = _nodes[key] = Expr(op, args, value, uses)
+    if (node := _nodes.get(key)) is None:
+        with _nodes_lock:
+            node = _nodes.setdefault(key, Expr(op, args, value, uses))
     return node
 
 
@@ -185,7 +187,7 @@ def apply(op: str, *args: Expr) -> Expr:
         uses |= argument.uses
     if uses & COMPLEX and op in REAL_ONLY:
         raise ProblemError(f"'{op}' needs real values, not complex ones")
-    if uses <= COMPLEX and {argument.op for argument in args} == {"constant"}:
+    if uses <= COMPLEX and all(argument.op == "constant" for argument in args):
         value = _folded(op, [argument.value for argument in args])
         if cmath.isfinite(value):  # otherwise the node stays, so that a message can name the function
             return constant(value or 0)  # a zero that drops out of sums, complex or not

@@ -147,9 +147,9 @@ def _distinct(rows: Array, names: Sequence[str], lines: Array) -> Array:
 
 def _uses(formulas: Sequence[Expr]) -> dict[Expr, Expr]:
     """Each table in `formulas`, with the condition under which a `where` lets its value through."""
-    nodes = graph.ordered(formulas)
-    if not any(node.op == "table" for node in nodes):
+    if not any(formula.has_table for formula in formulas):
         return {}
+    nodes = graph.ordered(formulas)
     guards = dict.fromkeys(formulas, ONE)
     for node in reversed(nodes):
         for k, argument in enumerate(node.args):

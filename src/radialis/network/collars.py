@@ -57,7 +57,7 @@ class Collar(RealAndImaginary):
         for taken, factor in enumerate(own):
             mixtures = mixtures @ half - self._orders[:, None] * mixtures if taken else mixtures
             if taken or not order:
-                term = (mixtures @ (across * factor + 0j).view(float)).view(complex)
+                term = (mixtures @ np.asarray(across * factor, complex).view(float)).view(complex)
                 total = term if total is None else total + term
         return total * multipoles
 

@@ -11,11 +11,11 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from radialis.arrays import Array, Operator, Orders
 from radialis.network.family import Family, by_patch
 from radialis.network.kept import kept_with_points
+from radialis.network.waves import regular_waves, singular_waves
 
 _AT_CORNER = 1e-60
 _MOST_DERIVATIVES = 2  # for which a table of waves has room
@@ -122,10 +122,12 @@ class Ring(RealAndImaginary):
     @kept_with_points
     def _table(self, points: Array) -> Array:
         """Row n has the wave of order n, without the factor conj(z)."""
-        z, highest = in_chart(self.chart, points), self._orders[0]
         if self.wavenumber:
-            return _bessel_waves(self.wavenumber * z, highest + _MOST_DERIVATIVES)
-        return integer_powers(z, 0, max(highest, 1))
+            return self._waves(points, self._orders[0] + _MOST_DERIVATIVES)
+        return integer_powers(in_chart(self.chart, points), 0, max(self._orders[0], 1))
+
+    def _waves(self, points: Array, highest: int) -> Array:
+        return regular_waves(self.wavenumber * in_chart(self.chart, points), highest)
 
     @kept_with_points
     def _derivative(self, points: Array, order: int, bars: int) -> Array:
@@ -138,7 +140,7 @@ class Ring(RealAndImaginary):
                 values *= table[1].conj()
             return values
         if bars - order > _MOST_DERIVATIVES or order - bars >= len(table):
-            table = _bessel_waves(self.wavenumber * in_chart(self.chart, points), self._orders[0] + order + bars)
+            table = self._waves(points, self._orders[0] + order + bars)
         n = self.orders - order + bars  # d/dz lowers the order, and d/d(conj z) raises it
         values = table.take(np.abs(n), axis=0)
         if n[-1] < 0:
@@ -147,18 +149,16 @@ class Ring(RealAndImaginary):
         return values
 
 
-def _bessel_waves(z: Array, highest: int) -> Array:
-    """Row n is J_n(|z|) (z/|z|)^n. The ratios J_n/J_(n-1) come from their recurrence, which is stable downward."""
-    radii = np.maximum(np.abs(z), 1e-100)
-    ratios, ratio, inverse = np.ones((highest + 1, len(z))), np.zeros(len(z)), 2 / radii
-    largest = float(radii.max(initial=0))
-    for order in range(math.ceil(max(highest, largest) + 7 * largest ** (1 / 3) + 4), 0, -1):
-        ratio = np.reciprocal(order * inverse - ratio, out=ratios[min(order, highest)])
-    table = ratios * (z / radii)
-    table[0] = (special.j0(radii) + special.j1(radii) * ratio) / (1 + ratio * ratio)  # safe at a zero of either
-    for order in range(1, highest + 1):
-        table[order] *= table[order - 1]
-    return table
+class HoleWaves(Ring):
+    """The same for the sources inside a circular hole, which sum to Y_n(k |z|) (z/|z|)^n about its `centre`."""
+
+    def __init__(self, centre: Array, chart: Array, highest: int, wavenumber: float) -> None:
+        super().__init__(chart, 0, highest, wavenumber)
+        self.centre = centre
+        self.finest = np.concatenate([self.orders > highest - 2] * 2)[:-1]
+
+    def _waves(self, points: Array, highest: int) -> Array:
+        return singular_waves(self.wavenumber * in_chart(self.chart, points - self.centre[:, None]), highest)
 
 
 class Term(NamedTuple):

@@ -7,9 +7,10 @@ import numpy as np
 
 from radialis.approximation.patchwork import Patchwork
 from radialis.arrays import Array
+from radialis.network.collars import Collar
 from radialis.network.derived import Derived
 from radialis.network.family import VectorFamily
-from radialis.network.powers import Rays
+from radialis.network.powers import HoleWaves, Rays
 from radialis.network.sources import Sources
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -32,9 +33,14 @@ def _places(patchwork: Patchwork) -> dict[str, Array]:
             family = next(iter(whole.parts.values())) if isinstance(whole, VectorFamily) else whole
             while isinstance(family, Derived):
                 family = family.base
-            if isinstance(family, Sources | Rays):
-                is_ring = isinstance(family, Sources)
-                offsets = family.centres if isinstance(family, Sources) else np.reshape(family.corner, (2, 1))
-                points = group.centres[:, :, None] + group.stretches[:, :, None] * offsets[:, None]
-                found["sources" if is_ring else "corner neurons"].append(points.reshape(2, -1))
+            if isinstance(family, Sources | HoleWaves | Collar | Rays):
+                own = (
+                    family.corner
+                    if isinstance(family, Rays)
+                    else family.centres
+                    if isinstance(family, Sources)
+                    else family.centre
+                )
+                points = group.centres[:, :, None] + group.stretches[:, :, None] * np.reshape(own, (2, 1, -1))
+                found["corner neurons" if isinstance(family, Rays) else "sources"].append(points.reshape(2, -1))
     return {name: patchwork.domain.frame.to_user(np.hstack(own)) for name, own in found.items()}

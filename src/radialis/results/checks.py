@@ -25,12 +25,12 @@ def check_solution(problem: Problem, approximation: Approximation, tol: float) -
                 _check_measure(approximation, Measure("at", strength, point), tol)
     for entry in dict.fromkeys(problem.conditions):
         part = {number for number, other in enumerate(problem.conditions) if other is entry}
-        for equation in (own for own in entry.equations if _has_table(own.residual)):
+        for equation in (own for own in entry.equations if own.residual.has_table):
             with located(equation.place, equation.text):
                 site = Site(cover(patchwork, held_by(patchwork, part), graph.ZERO))
                 _check_site(approximation, equation.residual, site, tol)
     for _, level, equations in problem.interfaces:
-        for equation in (own for own in equations if _has_table(own.residual)):
+        for equation in (own for own in equations if own.residual.has_table):
             with located(equation.place, equation.text):
                 inner, outer = along_outline(patchwork, level, level.value.inner_faces, None, graph.ZERO)
                 _check_site(approximation, equation.residual, inner, tol, outer)
@@ -55,13 +55,8 @@ def check_measured_tables(approximation: Approximation, formulas: Sequence[Expr]
     check_tables(formulas, evaluate, tol, skipped=graph.VARYING)
 
 
-def _has_table(formula: Expr) -> bool:
-    nodes = graph.ordered([formula])
-    return any(node.op == "table" or (node.op == "outside" and _has_table(node.value)) for node in nodes)
-
-
 def _check_measure(approximation: Approximation, measure: Measure, tol: float) -> None:
-    is_here = _has_table(measure.integrand) and not measure.is_elsewhere
+    is_here = measure.integrand.has_table and not measure.is_elsewhere
     for site in find_sites(approximation.patchwork, measure) if is_here else ():
         _check_site(approximation, measure.integrand, site, tol)
 

@@ -11,7 +11,7 @@ from radialis.network.family import Family, Network, VectorFamily
 from radialis.network.lattice import Lattice
 from radialis.network.multipoles import Multipoles
 from radialis.network.perceptron import Perceptron
-from radialis.network.powers import Rays, Ring, Term
+from radialis.network.powers import HoleWaves, Rays, Ring, Term
 from radialis.network.radial import RadialNetwork
 from radialis.network.sources import BiharmonicSources, Kernel, Sources
 from radialis.network.sparse import HIGHEST_DEGREE, Profile, SparseLattice
@@ -66,6 +66,10 @@ def _family_record(own: Family | VectorFamily) -> Record:
         case Sources():
             chart, drift, decay = own.kernel
             return record("sources", centres=own.centres, chart=chart, drift=drift, decay=decay)
+        case HoleWaves():
+            return record(
+                "hole waves", centre=own.centre, chart=own.chart, order=own.orders[0], wavenumber=own.wavenumber
+            )
         case Ring():
             lowest, highest = own.orders[[-1, 0]]
             return record("ring", chart=own.chart, orders=[lowest, highest], wavenumber=own.wavenumber, bars=own.bars)
@@ -109,6 +113,8 @@ def _family_from(own: Record) -> Any:
         case "ring":
             lowest, highest = (whole(order, _MOST) for order in own["orders"])
             return Ring(own["chart"], lowest, highest, own["wavenumber"], whole(own["bars"], 1))
+        case "hole waves":
+            return HoleWaves(own["centre"], own["chart"], whole(own["order"], _MOST), own["wavenumber"])
         case "rays":
             require(all(abs(exponent) <= _MOST for exponent, _ in own["terms"]))
             terms = [Term(exponent, whole(bars, _MOST), False) for exponent, bars in own["terms"]]

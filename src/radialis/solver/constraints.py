@@ -26,6 +26,7 @@ class Constrained:
         """`fix_levels` says that each constraint only adds a free motion, which needs no new quadrature."""
         self.system, self._residuals, self._levels, self._tol = system, residuals, levels, tol
         self._rows: Loads = []
+        self._targets = np.zeros(0)
         self.parameters = system.linear.interior.moment.parameters
         self.is_steady = all(is_linear_quantity(own) and not graph.depends_on(own, graph.TIME) for own in residuals)
         self._takes_one_step = fix_levels and all(map(is_linear_quantity, residuals))
@@ -50,7 +51,7 @@ class Constrained:
             return state
         self._like = sides.loads
         if self._takes_one_step and not self._has_quadrature:
-            return self._stepped(state, np.zeros(len(self._levels)))[0]
+            return self._met_at_points(state)
         reach = self._reach
         misfit = max(np.linalg.norm(own, axis=1).max() for own in system.misfits(sides, state))
         slack = self._slack(state, misfit * reach.max(axis=0))
@@ -62,6 +63,14 @@ class Constrained:
                 return state
             slack = np.minimum(slack, earlier)
         raise ConvergenceError("the constraints could not be met: Newton's method on them does not settle")
+
+    def _met_at_points(self, state: State) -> State:
+        """Steady constraints are read once. From then on their rows, and the values that they must take, will do."""
+        if self._rows and self.is_steady and not self.system.linear.problem.span:
+            return state.plus(self._pulled, (self._targets - _contract(state.loads, self._rows)) @ self._inverse)
+        state = self._stepped(state, np.zeros(len(self._levels)))[0]
+        self._targets = _contract(state.loads, self._rows)
+        return state
 
     def _stepped(self, state: State, slack: Array) -> tuple[State, Array]:
         """After one step, and its pulls. Quadrature stops at the `slack` of each component."""

@@ -28,7 +28,8 @@ class Fluxes:
         self._normal = [graph.normal(axis) for axis in range(problem.domain.dimension)]
         self.jumping: list[Expr] = []
         self.loaded: list[Expr] = []  # switches at the point sources of an interval
-        self._true: dict[int, list[list[Expr]]] = {}  # by component: F of div(F), then G of F = div(G), and so on
+        # By component: F of div(F), then G of F = div(G), and so on. None stands for those that no seam has needed yet.
+        self._true: dict[int, list[list[Expr]] | None] = {}
         for component, equation in enumerate(structure.equations):
             with located(equation.place, equation.text):
                 self._examine(component)
@@ -51,9 +52,8 @@ class Fluxes:
         if channel.is_carried:
             return ZERO
         if component in self._true:
-            return self._at_rest(self._along_normal(self._true[component][depth])) + (
-                ZERO if depth else self._loads(component)
-            )
+            fluxes = self._true[component] = self._true[component] or self._gathered(component)[0]
+            return self._at_rest(self._along_normal(fluxes[depth])) + (ZERO if depth else self._loads(component))
         if self._structure.orders[component] <= 2:
             return self._along_normal(self._split(component))
         if channel.answer < 3 or len(self._normal) == 1:
@@ -159,7 +159,10 @@ class Fluxes:
         )
         if not (needs_true or wants_true or has_load or may_jump):
             return
-        fluxes, factors = self._gathered(component, sum(not channel.is_carried for channel in channels))
+        if not (has_load or may_jump) and structure.equations[component].is_linear:  # nothing could be refused
+            self._true[component] = None
+            return
+        fluxes, factors = self._gathered(component)
         if channels and (place := self._jump(factors)):
             name = structure.names[component]
             raise ProblemError(
@@ -181,9 +184,10 @@ class Fluxes:
             raise ProblemError("its highest derivatives are multiplied by other derivatives; write it as div(...)")
         self._true[component] = fluxes
 
-    def _gathered(self, component: int, depth: int) -> tuple[list[list[Expr]], list[Expr]]:
+    def _gathered(self, component: int) -> tuple[list[list[Expr]], list[Expr]]:
         """The nested fluxes of an equation, and the factors that stood outside their derivatives."""
         tagged, structure = self._tagged, self._structure
+        depth = sum(own.component == component and not own.is_carried for own in structure.channels)
         formulas, fluxes, factors = [tagged.residuals[structure.equations[component]]], [], []
         for taken in range(max(depth, 1) if len(self._normal) == 1 else 1):
 

@@ -54,7 +54,7 @@ class Form:
         self.has_source = any(source is not ZERO for source in self.source_formulas)
         self.has_parameters = any(coefficient.uses & PARAMETERS for coefficient in self.coefficients)
         self.dtype = complex if any(equation.is_complex for equation in equations) else float
-        self.frozen: dict[int, tuple[Sites, list[Any]]] = {}
+        self.frozen: dict[tuple[int, Program], tuple[Sites, list[Any]]] = {}
         self._jets = [] if self.is_linear else leaves([*self.coefficients, *self.source_formulas], FIELD)
         self._coefficients, self._sources = Program(self.coefficients), Program(self.source_formulas)
 
@@ -82,11 +82,11 @@ class Form:
         ]
         return [jets[jet] for _, jet in self.terms], changes, Program(rests), leaves(rests, FIELD)
 
-    def _frozen(self, sites: Sites) -> list[Any]:
-        """The coefficients, which are kept until `frozen` is cleared."""
-        if id(sites) not in self.frozen:
-            self.frozen[id(sites)] = sites, self._run(self._coefficients, sites)
-        return self.frozen[id(sites)][1]
+    def _frozen(self, sites: Sites, program: Program) -> list[Any]:
+        """The coefficients or the sources, which are kept until `frozen` is cleared."""
+        if (key := (id(sites), program)) not in self.frozen:
+            self.frozen[key] = sites, self._run(program, sites)
+        return self.frozen[key][1]
 
     def unfrozen(self, sites: Sites, field: Iterate, parameters: Mapping[Expr, Any], count: int) -> Array:
         """Right sides (side, equation, point) under which the frozen operators hold for other fields and parameters."""
@@ -96,7 +96,7 @@ class Form:
         for row, rest in enumerate(program(*self._in_user_axes(sites), {**known, **parameters, **sites.known})):
             found[:, row] = -rest
         for number in np.flatnonzero(changes).tolist():
-            found[:, self.terms[number][0]] += self._frozen(sites)[number] * known[jets[number]]
+            found[:, self.terms[number][0]] += self._frozen(sites, self._coefficients)[number] * known[jets[number]]
         if not wanted and not np.isfinite(found).all():  # `sources` mends that, or says why
             moment = self.moment
             for side in range(count):
@@ -108,7 +108,7 @@ class Form:
     def frozen_rates(self, sites: Sites) -> list[tuple[tuple[int, Expr], Any]]:
         """The terms with a rate: each one's equation and jet, and its coefficient."""
         numbers = [number for number, (_, jet) in enumerate(self.terms) if jet.rate]
-        return [((self.terms[k][0], self._thawed[0][k]), self._frozen(sites)[k]) for k in numbers]
+        return [((self.terms[k][0], self._thawed[0][k]), self._frozen(sites, self._coefficients)[k]) for k in numbers]
 
     @cached_property
     def _residuals(self) -> tuple[Program, list[Expr]]:
@@ -141,7 +141,7 @@ class Form:
         if count > _BLOCK and self.is_linear:
             blocks = [sites.taken(slice(start, start + _BLOCK)) for start in range(0, count, _BLOCK)]
             return np.concatenate([self.sources(block) for block in blocks], axis=1)
-        sources = _stacked(self._run(self._sources, sites), count)
+        sources = stacked(self._run(self._sources, sites), count)
         return sources + self.relief * self.residuals_of(self.origin, sites) if self.relief else sources
 
     def fixed_values(self, points: Array, normals: Array) -> Array:
@@ -158,7 +158,7 @@ class Form:
         """What the linearisation leaves out of another field's residuals."""
         if self.is_linear:
             return np.zeros((len(self.equations), sites.points.shape[1]))
-        found = _stacked(self._run(self._sources, sites), sites.points.shape[1])
+        found = stacked(self._frozen(sites, self._sources), sites.points.shape[1])
         found = found - self.unfrozen(sites, other, self.moment.parameters, 1)[0]
         found[[equation.is_linear for equation in self.equations]] = 0
         return found
@@ -166,7 +166,7 @@ class Form:
     def residuals_of(self, field: Iterate, sites: Sites) -> Array:
         program, wanted = self._residuals
         known = {**self._known(field, wanted, sites), **self.moment.parameters, **sites.known}
-        return _stacked(program(*self._in_user_axes(sites), known), sites.points.shape[1])
+        return stacked(program(*self._in_user_axes(sites), known), sites.points.shape[1])
 
     def _in_user_axes(self, sites: Sites) -> tuple[Array, Any]:
         return self.frame.to_user(sites.points), self.frame.vectors_to_user(sites.normals)
@@ -223,7 +223,7 @@ class NoRootError(ConvergenceError):
     """Newton's method failed from this start. The message says how."""
 
 
-def _stacked(values: list[Any], count: int) -> Array:
+def stacked(values: list[Any], count: int) -> Array:
     stack = np.empty((len(values), count), dtype=np.result_type(float, *values))
     for row, value in enumerate(values):
         stack[row] = value

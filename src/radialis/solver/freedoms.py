@@ -38,6 +38,8 @@ def freedoms(linear: LinearProblem, roots: Sequence[Node]) -> list[Freedom]:
     if linear.is_single and not linear.problem.equations[0].point_sources:
         is_held = any((0,) * linear.dimension in form.orders for form in (linear.interior, *filter(None, walls)))
         return [] if is_held else [_freedom(linear, Jet(0, (0,) * linear.dimension))]
+    if set(structure.orders) == {2} and any(wall and _clamps(wall, structure.count) for wall in walls):
+        return []
     monomials = [
         Jet(component, tuple(powers))
         for component, order in enumerate(structure.orders)
@@ -55,6 +57,12 @@ def freedoms(linear: LinearProblem, roots: Sequence[Node]) -> list[Freedom]:
         if np.linalg.matrix_rank(motions[[*chosen, number]], 1e-4) > len(chosen) if motions.size else False:
             chosen.append(number)
     return [_freedom(linear, monomials[number]) for number in chosen]
+
+
+def _clamps(wall: Form, count: int) -> bool:
+    """Whether each component has a condition that fixes it alone."""
+    is_plain = wall.is_constant and not wall.order and [row for row, _ in wall.terms] == list(range(count))
+    return is_plain and len({jet.component for _, jet in wall.terms if not jet.rate}) == count
 
 
 def _freedom(linear: LinearProblem, monomial: Jet) -> Freedom:

@@ -100,17 +100,32 @@ class Layout:
         return np.concatenate(values, axis=1) if len(values) > 1 else values[0]
 
     @cached_property
+    def _served(self) -> list[tuple[slice, Array]]:
+        """For each component: a span with all its neurons, and that block of `values`."""
+        spans = [slice(own[0][0].start, own[-1][0].stop) for _, own in sorted(self.network.parts.items())]
+        blocks = self.values.reshape(len(self.network), len(spans), -1)
+        return [(span, blocks[span, component]) for component, span in enumerate(spans)]
+
+    @cached_property
     def mean_squares(self) -> Array:
         """Shape (component, neuron)."""
-        return (self.values.reshape(len(self.values), -1, len(self.areas)) ** 2 @ self.areas).T / self.areas.sum()
+        found = np.zeros((len(self._served), len(self.network)))
+        for own, (span, values) in zip(found, self._served, strict=True):
+            own[span] = values**2 @ self.areas
+        return found / self.areas.sum()
 
     def sample(self, weights: Array) -> Array:
         """For weights (..., neuron): the values (..., component, point) at the points of the norms."""
-        return (weights @ self.values).reshape(*weights.shape[:-1], -1, len(self.areas))
+        flat = weights.reshape(-1, weights.shape[-1])
+        parts = [flat[:, span] @ values for span, values in self._served]
+        return (np.concatenate(parts, axis=1) if parts[1:] else parts[0]).reshape(*weights.shape[:-1], len(parts), -1)
 
     def sample_rows(self, factors: Array) -> Array:
         """`sample` transposed."""
-        return factors.reshape(*factors.shape[:-2], -1) @ self.values.T
+        rows = np.zeros((*factors.shape[:-2], len(self.network)), np.result_type(float, factors))
+        for component, (span, values) in enumerate(self._served):
+            rows[..., span] += factors[..., component, :] @ values.T
+        return rows
 
     def _place_panels(self, piece: Piece, walls: list[Panel], checks: list[Panel], ports: list[Panel]) -> None:
         self.panels = ports
@@ -129,19 +144,23 @@ class Layout:
             self.lengths[-self.seam_nodes :] /= 2
 
     def _place_nodes(self, piece: Piece, panels: list[Panel]) -> None:
-        faces, samples, shares, spans = piece.faces, [], [], []
-        for face, start, end, count, power, _ in panels:
-            (t0, t1), (nodes, weights) = faces[face].span, gauss(count)
-            fractions = start + (end - start) * nodes**power
-            samples.append(faces[face].locate((fractions if t0 < t1 else 1 - fractions)[None]))
-            shares.append(abs(end - start) * power * nodes ** (power - 1) * weights)
-            spans.append((face, abs(t1 - t0) * (end - start)))
-        points, density, self.normals = (np.concatenate(parts, axis=-1) for parts in zip(*samples, strict=True))
-        weights = np.concatenate([gauss(panel.count)[1] for panel in panels])
-        face_numbers, self.spans = np.repeat(spans, [panel.count for panel in panels], axis=0).T
-        self.nodes, self.node_faces = points - self.centre[:, None], face_numbers.astype(int)
-        self.senses = np.array([1.0 if face.span[0] < face.span[1] else -1.0 for face in faces])[self.node_faces]
-        self.lengths, self.roots = density * np.concatenate(shares), np.sqrt(weights)
+        faces, (numbers, starts, ends, counts, powers, _) = piece.faces, zip(*panels, strict=True)
+        nodes, weights = np.concatenate([gauss(count) for count in counts], axis=1)
+        runs = [(t1 - t0) for t0, t1 in (faces[number].span for number in numbers)]
+        starts, ends, powers, runs = np.repeat([starts, ends, powers, runs], counts, axis=1)
+        bends, self.node_faces, self.senses = nodes ** (powers - 1), np.repeat(numbers, counts), np.sign(runs)
+        fractions, self.spans = starts + (ends - starts) * nodes * bends, np.abs(runs) * (ends - starts)
+        fractions, size = np.where(runs > 0, fractions, 1 - fractions), len(self.centre)
+        self.nodes, self.normals, density = (
+            np.empty((size, len(nodes))),
+            np.empty((size, len(nodes))),
+            np.empty(len(nodes)),
+        )
+        for number in set(numbers):
+            own = (self.node_faces == number).nonzero()[0]
+            self.nodes[:, own], density[own], self.normals[:, own] = faces[number].locate(fractions[None, own])
+        self.nodes -= self.centre[:, None]
+        self.lengths, self.roots = density * np.abs(ends - starts) * powers * bends * weights, np.sqrt(weights)
 
     def _place_samples(self, samples: Mapping[int, Sample]) -> None:
         """Nodes from a rule on each face, by the face's number."""

@@ -18,7 +18,7 @@ from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
 from radialis.solver.contacts import Contact
 from radialis.solver.fluxes import Fluxes
-from radialis.solver.forms import Form, Moment, split_operator
+from radialis.solver.forms import Form, Moment, split_operator, stacked
 from radialis.solver.iterates import Iterate, Sites
 from radialis.solver.jumps import at_some_times, find_jump
 from radialis.solver.point_sources import PointSources
@@ -175,9 +175,12 @@ class LinearProblem:
     def _scaled(self) -> tuple[Array, Array, Array] | None:
         """(a, b, c) of `split_operator` with a last axis for the probes, over the mean of a's diagonal."""
         diffusion, wind, reaction = split_operator(self.operator, self.dimension)
-        values = np.array(np.broadcast_arrays(*(a for row in diffusion for a in row), *wind, np.atleast_1d(reaction)))
+        values = stacked(
+            [*(a for row in diffusion for a in row), *wind, reaction],
+            max(map(np.size, self.operator.values()), default=1),
+        )
         count = self.dimension**2
-        scale = values[: count : self.dimension + 1].mean(axis=0).real
+        scale = values[: count : self.dimension + 1].sum(axis=0).real / self.dimension
         if not (scale > 0).all():
             return None
         values = values / scale

@@ -15,7 +15,7 @@ from radialis.network.collars import Collar, unflattened
 from radialis.network.derived import derived
 from radialis.network.family import Family, Network, VectorFamily
 from radialis.network.lattice import Lattice
-from radialis.network.powers import Ring
+from radialis.network.powers import HoleWaves, Ring
 from radialis.network.sources import BiharmonicSources, Kernel, Sources
 from radialis.solver.corners import CornerTerms
 from radialis.solver.linear import LinearProblem
@@ -63,7 +63,7 @@ class Neurons:
             _potentials(linear, piece) if linear.is_principal and kernel is None and (holes or self.has_ring) else []
         )
         if kernel is not None and np.abs(kernel.drift) @ self.halves < 10:
-            self.exact += [sources for hole in holes if (sources := self._hole_sources(kernel, hole))]
+            self.exact += [self._summed(own, hole) for hole in holes if (own := self._hole_sources(kernel, hole))]
         elif linear.has_collars:
             for hole in felt_holes(linear, piece, holes):
                 self._add_collars(linear, hole)
@@ -151,6 +151,15 @@ class Neurons:
                 self.exact += [derived(potentials, own) for own in columns]
             if len(columns) == 1:
                 self.exact.append(derived(sources, columns[0]))
+
+    def _summed(self, sources: Sources, hole: Ellipse) -> Family:
+        """Round a circle, waves of every order come from two Bessel functions. In a tiny hole they would overflow."""
+        kernel, count = sources.kernel, sources.centres.shape[1]
+        forward, backward = _charted(kernel, hole)
+        if kernel.wavenumber * abs(forward) < 0.5 or kernel.drift.any() or abs(backward) > 1e-14 * abs(forward):
+            return sources
+        chart = kernel.chart[0] + 1j * kernel.chart[1]
+        return HoleWaves(as_pairs(hole.centre) - self.centre, chart, count // 2, kernel.wavenumber)
 
     def _hole_sources(self, kernel: Kernel, hole: Ellipse, clearance: float = _CLEARANCE) -> Sources | None:
         """A ring of sources inside a round hole, on a smaller ellipse with the same foci."""

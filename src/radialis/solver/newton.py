@@ -129,8 +129,9 @@ def is_settled(error: float, estimate: Estimate, tol: float) -> bool:
 def _least_mixture(misses: list[Array]) -> Array:
     """The shares, with a sum of 1, in which the misses cancel best."""
     differences = np.array(misses[:-1]) - misses[-1]
-    sizes = np.linalg.norm(differences, axis=1)
-    shares = np.linalg.lstsq(differences.T / sizes, -misses[-1], 1e-7)[0] / sizes
+    products = differences.conj() @ differences.T
+    products += np.diag(1e-13 * products.diagonal() + 1e-300)
+    shares = np.linalg.solve(products, -(differences.conj() @ misses[-1]))
     return np.append(shares, 1 - shares.sum())
 
 

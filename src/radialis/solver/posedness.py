@@ -1,5 +1,6 @@
 """Refusing problems that have no solution, or many, or that the solver does not cover."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -66,9 +67,10 @@ def check_type(linear: LinearProblem) -> None:
 
 def _signature(diffusion: list[list[Any]]) -> tuple[bool, bool]:
     """Whether the tensor is regular somewhere, and whether it is real and of both signs somewhere."""
-    if all(isinstance(a, float) for row in diffusion for a in row):
+    if all(np.isrealobj(a) for row in diffusion for a in row):
         margins = [2 * row[k] - sum(map(abs, row)) for k, row in enumerate(diffusion)]
-        if min(margins) > 1e-14 * max(map(max, diffusion)):  # Gershgorin's theorem
+        trace = sum(row[k] for k, row in enumerate(diffusion))
+        if all(np.all(margin > 1e-14 * abs(trace)) for margin in margins):  # Gershgorin's theorem
             return True, False
     entries = np.broadcast_arrays(*(entry for row in diffusion for entry in row))
     tensors = np.stack(entries, axis=-1).reshape(-1, len(diffusion), len(diffusion))
@@ -115,19 +117,24 @@ def check_direction(linear: LinearProblem) -> None:
                 raise ProblemError("with these signs the finest ripples grow fastest, so it has no stable solution")
 
 
+@cache
+def _waves(dimension: int) -> Array:
+    """Half turns in a few planes, which lie askew to the axes beyond two dimensions. The shape is (wave, axis)."""
+    angles = np.arange(60)[:, None] * (np.pi / 60) + 0.01
+    turn = np.concatenate([np.cos(angles), np.sin(angles)], axis=1)
+    if dimension == 2:
+        return turn
+    askew = np.linalg.qr(np.cos(np.outer(*[np.arange(1, dimension + 1)] * 2)))[0]
+    return np.concatenate(
+        [turn @ own[:, pair].T for own in (askew, np.eye(dimension)) for pair in ([0, 1], [1, 2], [0, 2])]
+    )
+
+
 def _check_system(linear: LinearProblem) -> None:
     """The highest derivatives of each block must lose no direction, or the boundary cannot hold the fields."""
     if linear.dimension == 1 or not linear.interior.is_linear:
         return
-    angles = np.linspace(0, np.pi, 60, endpoint=False)[:, None] + 0.01
-    # Half turns in a few planes, which lie askew to the axes beyond two dimensions.
-    turn = np.linalg.qr(np.cos(np.outer(*[np.arange(1, linear.dimension + 1)] * 2)))[0]
-    planes = (
-        [np.eye(2)]
-        if linear.dimension == 2
-        else [own[:, pair] for own in (turn, np.eye(len(turn))) for pair in ([0, 1], [1, 2], [0, 2])]
-    )
-    waves = np.concatenate([np.hstack([np.cos(angles), np.sin(angles)]) @ plane.T for plane in planes])
+    waves = _waves(linear.dimension)
     for block in linear.structure.blocks:
         entries = [
             sum((c * (waves**orders).prod(axis=1)[:, None] for orders, c in row.get(k, {}).items()), 0 * waves[:, :1])

@@ -49,7 +49,7 @@ class Structure:
         table = np.array([self._orders_in(equation) for equation in problem.equations])
         for component in np.flatnonzero(table.max(axis=0) == _ABSENT):
             raise ProblemError(f"equations: the solution is not unique, because none has {self.names[component]}")
-        rows = self._matching(table) if self.count > 1 else [0]
+        rows = list(range(self.count)) if self._is_in_order(table) else self._matching(table)
         self.equations, self._table = [problem.equations[row] for row in rows], table[rows]
         self.orders: list[int] = np.maximum(self._table.diagonal(), 0).tolist()
         pulled: Any = (self._table[np.array(self.orders) > 1] > 0).any(axis=0)
@@ -106,14 +106,21 @@ class Structure:
             orders[jet.component] = max(orders[jet.component], sum(jet.orders))
         return orders
 
+    def _is_in_order(self, table: np.ndarray) -> bool:
+        """Whether each equation has its own component's second derivatives, but for one such as a flow's divergence."""
+        governed = [{jet.component for jet in own.coefficients if 2 in jet.orders} for own in self._problem.equations]
+        others = [j for j, own in enumerate(governed) if own != {j}]
+        is_plain = table.max() == 2 and len(others) <= 1 and (table[others] < 2).all() and (table[:, others] < 2).all()
+        return self.count == 1 or bool(is_plain)
+
     def _matching(self, table: np.ndarray) -> list[int]:
         """The equation of each component. High orders come first, and the user's own order breaks ties."""
-        from scipy.optimize import linear_sum_assignment  # slow to import, and one equation does without
+        from scipy.optimize import linear_sum_assignment  # slow to import, and most problems do without
 
         # A gradient or a divergence among fields with no second derivatives governs none of them.
         slopes = (table == 1) & (table.max(axis=0) == 1)
         is_shared = (slopes.sum(axis=0) > 1) | (slopes.sum(axis=1, keepdims=True) > 1) | ~slopes
-        merits = np.select([table > 1, table == 1, table == 0], [10.0 * table, np.where(is_shared, 0.1, 1), 0.5])
+        merits = 10.0 * table * (table > 1) + (table == 1) * np.where(is_shared, 0.1, 1) + 0.5 * (table == 0)
         if self._problem.domain.dimension == 1:
             merits = np.where(table == 1, 5.0, merits)
         for row, equation in enumerate(self._problem.equations):

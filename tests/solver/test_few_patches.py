@@ -1,0 +1,45 @@
+"""Neurons that suit a hole or a corner should converge fast, with no cuts round it."""
+
+import numpy as np
+import pytest
+from known import SQUARE, assert_right, solve
+from scipy import optimize, special
+
+
+def patch_count(solution):
+    return len(solution.approximation.patchwork.leaves)
+
+
+@pytest.mark.parametrize("hole", ["disk((0, 0), 0.2)", "disk((0, 0), 0.003)", "ellipse((0, 0), (0.3, 0.2))"])
+def test_a_hole_in_a_varying_material(hole):
+    answer = "log(x^2 + y^2) + x"
+    solution = solve(f"disk((0.1, 0), 1) - {hole}", "div((2 + sin(x + y))*grad(u - ue)) = 0", "u = ue", answer, 1e-5)
+    assert_right(solution, u="ue")
+    assert patch_count(solution) <= 4
+
+
+def test_the_lowest_mode_of_a_ring():
+    def mismatch(k):
+        return special.j0(0.1 * k) * special.y0(k) - special.j0(k) * special.y0(0.1 * k)
+
+    ring, keys = "disk((0, 0), 1) - disk((0, 0), 0.1)", {"eigen": {"value": "L", "count": 1}}
+    solution = solve(ring, "-laplace(u) = L*u", "u = 0", tol=1e-4, **keys)
+    assert solution.eigenvalues[0] == pytest.approx(optimize.brentq(mismatch, 2, 4) ** 2, rel=1e-4)
+    assert patch_count(solution) <= 4
+
+
+@pytest.mark.parametrize("radius", [0.3, 1e-3])
+def test_waves_from_a_circular_hole(radius):
+    answer = "bessely(0, 20*sqrt(x^2 + y^2))"
+    solution = solve(f"disk((0.2, 0), 1) - disk((0, 0), {radius})", "laplace(u) + 400*u = 0", "u = ue", answer, 1e-9)
+    assert_right(solution, u="ue")
+    assert patch_count(solution) == 1
+
+
+def test_four_corners_with_a_reaction():
+    n = np.arange(1, 20_001, 2) * np.pi  # a sine series along x, solved exactly along y
+    rate = np.sqrt(n**2 + 5)
+    mean = (8 / (n * rate) ** 2 * (1 - 2 * np.tanh(rate / 2) / rate)).sum()
+    solution = solve(SQUARE, "-laplace(u) + 5*u = 1", "u = 0", tol=1e-9, report={"mean": "mean(u)"})
+    assert_right(solution, mean=mean)
+    assert patch_count(solution) <= 4
