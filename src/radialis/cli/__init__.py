@@ -24,18 +24,22 @@ class _Parser(argparse.ArgumentParser):
         raise ProblemError(message)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="radialis", description="Solve differential equations with RBF networks and no mesh.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in _COMMANDS:
         command.register(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # the process is the command's own
         arguments = sys.argv[1:]
         gc.set_threshold(_YOUNG_OBJECTS, 1, 1)
         atexit.register(gc.freeze)  # which spares the last search for cycles
     wants_json = "--json" in arguments
     try:
-        options = parser.parse_args(arguments)
+        options = build_parser().parse_args(arguments)
         wants_json = getattr(options, "json", False)
         return options.run(options) or 0
     except (ProblemError, ConvergenceError) as error:
