@@ -11,7 +11,7 @@ from radialis.arrays import Array
 from radialis.errors import printable
 from radialis.output.panels import Panel
 from radialis.output.plots import Sketch, true_aspect
-from radialis.output.scales import Scale, is_flat, with_powers
+from radialis.output.scales import Scale, SharedPower, is_flat
 
 NewFigure = Callable[..., Figure]  # Figure itself, or pyplot's where the user is to see it
 _ALONE = 5.6, 3.7  # inches: the widest and the tallest that one picture is drawn
@@ -126,7 +126,7 @@ def draw_sketch(axes: Any, sketch: Sketch, scale: Scale, box: Array, caption: st
         axes.set_axis_off()
     for axis, name in zip((axes.xaxis, axes.yaxis), sketch.axis_names, strict=False):
         axis.set_label_text(name)
-        axis.set_major_formatter(with_powers())
+        axis.set_major_formatter(SharedPower())
         axis.get_major_locator().set_params(nbins=int(np.clip(axis.get_tick_space(), 2, 6)), steps=[1, 2, 5, 10])
     axes.spines[["top", "right"]].set_visible(False)
 

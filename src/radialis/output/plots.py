@@ -13,7 +13,7 @@ from radialis.errors import printable
 from radialis.output.meshes import flat_mesh
 from radialis.output.panels import Panel, Reading
 from radialis.output.probes import Probe
-from radialis.output.scales import Scale, with_powers
+from radialis.output.scales import Scale, SharedPower
 
 INK = "0.12"
 _STEPS = 130  # across a picture that stands alone
@@ -79,7 +79,7 @@ class Curve:
             axes.vlines(self._seams, 0, 1, transform=axes.get_xaxis_transform(), color="0.6", linewidth=0.6)
             axes.update_datalim([(self._line[0, 0], 0)])
         else:
-            axes.yaxis.set_major_formatter(with_powers())
+            axes.yaxis.set_major_formatter(SharedPower())
         for points, values, noise in _readings(self._probe, self._panel):
             style = {"color": INK, "markersize": 4, "markerfacecolor": "white", "clip_on": False}
             dots = axes.errorbar(points[0], values, noise, fmt="o", linewidth=0.8, zorder=3, **style)

@@ -79,7 +79,7 @@ class Scale(ScalarMappable):
             bar.locator = FixedLocator(
                 [own for own in ticks if self.levels[0] - slack <= own <= self.levels[-1] + slack]
             )
-            bar.formatter = with_powers()
+            bar.formatter = SharedPower()
         if not is_below:
             bar.ax.yaxis.set_offset_position("left")
             bar.ax.yaxis.OFFSETTEXTPAD = 7  # points, to clear the top tick
@@ -90,8 +90,13 @@ def is_flat(width: float, height: float) -> bool:
     return height < min(0.36 * width, 1.7)
 
 
-def with_powers() -> ScalarFormatter:
+class SharedPower(ScalarFormatter):
     """Very large and very small numbers share a power of ten."""
-    formatter = ScalarFormatter(useMathText=True)
-    formatter.set_powerlimits((-3, 4))
-    return formatter
+
+    def __init__(self) -> None:
+        super().__init__(useMathText=True)
+        self.set_powerlimits((-3, 4))
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        """Plain text: typesetting each tick would take half the time of a film."""
+        return super().__call__(x, pos).removeprefix(r"$\mathdefault{").removesuffix("}$")
