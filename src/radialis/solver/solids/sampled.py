@@ -14,6 +14,7 @@ from radialis.network.lattice import Lattice
 from radialis.network.multipoles import Multipoles
 from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
+from radialis.solver.solids.normal import cheapest_fit
 
 _LEAST_DEGREE = 9
 _MOST_CAVITIES = 4
@@ -28,8 +29,11 @@ class Sphere(NamedTuple):
 
 def is_sampled(linear: LinearProblem, piece: Any, degree: int) -> bool:
     """Waves and modes need the symmetry of weak rows."""
-    is_lone = not any(isinstance(label, Seam) for label in piece.labels)
-    return not linear.is_weak or (is_lone and degree >= _LEAST_DEGREE and not linear.rates)
+    return not linear.is_weak or (degree >= _LEAST_DEGREE and not linear.rates and _is_lone(piece))
+
+
+def _is_lone(piece: Any) -> bool:
+    return not any(isinstance(label, Seam) for label in piece.labels)
 
 
 class SampledLayout(Layout):
@@ -42,6 +46,8 @@ class SampledLayout(Layout):
             families += [poles] * len(linear.drops)
         components = [number % len(linear.drops) for number in range(len(families))]
         super().__init__(piece, Network(families, components), degree, degree + 1)
+        if not linear.rates and _is_lone(piece):  # with many right sides, a QR is cheaper in the end
+            self.fit_kind = cheapest_fit
         side, samples = 4 * float(np.sort(halves)[1:].prod()), {}
         for index, face in enumerate(piece.faces):
             if isinstance(face, Side):
