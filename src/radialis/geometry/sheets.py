@@ -45,6 +45,12 @@ class Sheet(ABC):
         other.label = label
         return other
 
+    def flipped(self) -> "Sheet":
+        """With its normals reversed."""
+        other = copy.copy(self)
+        other.sense = -self.sense
+        return other
+
     @abstractmethod
     def locate(self, reference: Array) -> Sample:
         """One point for each fraction in `reference` (1, point). Evenly spaced fractions spread over the whole face."""

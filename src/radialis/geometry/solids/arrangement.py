@@ -7,7 +7,6 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.overlap import AGAINST, ALONG
-from radialis.geometry.solids.cutting import shells
 from radialis.geometry.solids.facets import CUT, Facets, Unclosed, stacked
 from radialis.geometry.solids.mending import cancelled, divided_at_points, merged
 from radialis.geometry.solids.tools import cross, dot, least, linked, matches, meeting, norm, unit
@@ -53,21 +52,6 @@ def arranged(first: Hull, second: Hull, slack: float) -> Arrangement:
         places[chosen[i[is_parallel]]] = np.where(cosines[is_parallel] > 0, ALONG, AGAINST)
         twins[chosen[i[is_parallel]]] = both.marks[triangles.owners[j[is_parallel]]]
     return Arrangement(whole, whole.owners >= count, places[numbers], twins[numbers])
-
-
-def nested(first: Hull, second: Hull) -> Arrangement:
-    """For boundaries that keep clear of each other. Each shell then lies on one side of the other body."""
-    places = []
-    for own, other in ((first, second), (second, first)):
-        kinds, triangles = shells(own.facets), own.triangles
-        probes = np.zeros(len(kinds), int)
-        probes[kinds[triangles.owners]] = np.arange(len(triangles.owners))
-        roots = np.flatnonzero(kinds == np.arange(len(kinds)))
-        is_inside = other.triangles.enclose(triangles[probes[roots]].centres)
-        places.append(is_inside[roots.searchsorted(kinds)][own.facets.owners])
-    both = stacked([first.facets, second.facets])
-    is_second = both.owners >= len(first.facets)
-    return Arrangement(both, is_second, np.concatenate(places).astype(int), np.full(len(is_second), -1))
 
 
 def covered(first: Hull, second: Hull, slack: float) -> Facets:

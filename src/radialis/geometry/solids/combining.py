@@ -7,13 +7,13 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.faces import precision
-from radialis.geometry.overlap import ALONG, INSIDE, KEPT
+from radialis.geometry.overlap import ALONG, INSIDE, KEPT, OUTSIDE
 from radialis.geometry.shapes import Shape, Tag
 from radialis.geometry.sheets import Flaw, Sheet
-from radialis.geometry.solids.arrangement import Arrangement, arranged, nested
+from radialis.geometry.solids.arrangement import Arrangement, arranged
 from radialis.geometry.solids.contacts import Contacts, aligned, contacts, flaws, nicks, refuse_slivers
-from radialis.geometry.solids.faceted import assembled, sheets_of
-from radialis.geometry.solids.facets import CUT, Facets, Unclosed, check_facet_count
+from radialis.geometry.solids.faceted import Faceted, assembled, facets_of, sheets_of
+from radialis.geometry.solids.facets import CUT, Facets, Unclosed, check_facet_count, stacked
 from radialis.geometry.solids.mending import cancelled, checked, levelled, straightened, trimmed
 from radialis.geometry.solids.tools import dot, extremes, meeting
 from radialis.geometry.solids.triangles import tiled
@@ -30,11 +30,8 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
     if _are_apart([first.faces, second.faces]):
         return Shape(3, [] if op == "&" else first.faces + second.faces * (op == "+"))
     if _keep_clear(first.faces, second.faces):
-        hulls = _prepared(first.faces, second.faces)[0]
-        both = nested(*hulls)
-        facets = both.facets.but(flaws=hulls[0].facets.flaws) if op == "name" else both.facets
-        return _outcome(op, both, facets, facets.marks[facets.owners], facets.labels)
-    kept = KEPT[op][0]
+        return _nested(op, first.faces, second.faces)
+    kept, kept_of_second = KEPT[op]
     others = aligned(second.faces, first.faces)
     hulls, slack = _prepared(aligned(first.faces, others), others)
     found = contacts(*hulls, slack), contacts(hulls[1], hulls[0], slack)
@@ -56,15 +53,28 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
         is_unnamed = is_on & ~near.is_covered & (op == "name")
         missed = flaws(near.points[is_unnamed], near.areas[is_unnamed], near.depths[is_unnamed])
         missed |= hulls[0].facets.flaws if op == "name" else facets.flaws | _missed(both, hulls, found, slack)
-        return _outcome(op, both, facets.but(flaws=missed), marks, labels)
+        is_kept = np.where(both.is_second, both.places == kept_of_second, np.isin(both.places, list(kept)))
+        return shape_from(_kept(facets.but(flaws=missed), is_kept, both.is_second & (op == "-"), marks, labels))
 
     return _tried(hulls, slack, finish)
 
 
-def _outcome(op: str, both: Arrangement, facets: Facets, marks: Array, labels: Sequence[Any]) -> Shape:
+def _nested(op: str, first: Sequence[Sheet], second: Sequence[Sheet]) -> Shape:
+    """For boundaries that keep clear of each other, whose faces are kept or dropped whole."""
+    check_facet_count(sum(len(face.hull.facets) for face in (*first, *second) if isinstance(face, Faceted)))
     kept, kept_of_second = KEPT[op]
-    is_kept = np.where(both.is_second, both.places == kept_of_second, np.isin(both.places, list(kept)))
-    return shape_from(_kept(facets, is_kept, both.is_second & (op == "-"), marks, labels))
+    own = [face for face, place in zip(first, _places(first, second), strict=True) if place in kept]
+    others = [face for face, place in zip(second, _places(second, first), strict=True) if place == kept_of_second]
+    return Shape(3, own + [face.flipped() if op == "-" else face for face in others])
+
+
+def _places(faces: Sequence[Sheet], body: Sequence[Sheet]) -> list[int]:
+    """The box round each face keeps clear of the body's boundary, so any of its points will do."""
+    probes, corners = np.array([face.low for face in faces]), np.array([(face.low, face.high) for face in body])
+    is_inside = ((probes > corners[:, 0].min(axis=0)) & (probes < corners[:, 1].max(axis=0))).all(axis=1)
+    if is_inside.any():
+        is_inside[is_inside] = tiled(stacked([facets_of(face) for face in body]))[1].enclose(probes[is_inside])
+    return np.where(is_inside, INSIDE, OUTSIDE).tolist()
 
 
 def _missed(both: Arrangement, hulls: tuple[Hull, Hull], found: Sequence[Contacts], slack: float) -> frozenset[Flaw]:

@@ -15,7 +15,7 @@ from radialis.geometry.solids.facets import CUT, FLAT, Facets, stacked
 from radialis.geometry.solids.mending import closed, trimmed
 from radialis.geometry.solids.rules import on_triangles
 from radialis.geometry.solids.tools import blocks, cross, dot, least, norm
-from radialis.geometry.solids.triangles import tiled
+from radialis.geometry.solids.triangles import Triangles, tiled
 from radialis.geometry.solids.truth import Hull
 
 _ROUGH = 3e-3  # on a triangle at the end of the box, where polynomials are steepest; a whole face does far better
@@ -49,6 +49,11 @@ class Faceted(Sheet):
     @cached_property
     def _has_slivers(self) -> bool:
         return bool(len(self.hull.facets.curved_edges) and self.hull.facets.forms[0] != CUT)
+
+    def flipped(self) -> Sheet:
+        own = self.hull.triangles
+        turned = Triangles(own.corners[:, [0, 2, 1]], -own.normals, own.owners)
+        return Faceted(Hull(self.hull.facets.flipped(), turned), self.label)
 
     def locate(self, reference: Array) -> Sample:
         (points, normals), shape = self._at(reference[0].ravel()), reference.shape[1:]

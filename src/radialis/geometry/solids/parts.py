@@ -63,7 +63,9 @@ def _signed(facets: Facets, levels: Sequence[Level | Expr], sag: float) -> tuple
     """Polygons on which every level keeps its sign, their parents, and the signs."""
     parents, signs = np.arange(len(facets)), np.zeros((0, len(facets)), int)
     for level in levels:
-        if isinstance(level, Level):
+        if isinstance(level, Level) and (sign := _sure_sign(facets, level, sag)):
+            own_parents, own_signs = np.arange(len(facets)), np.full(len(facets), sign)
+        elif isinstance(level, Level):
             facets, own_parents, own_signs = divided(facets, level, sag)
         else:
             hull = Hull(*tiled(facets.but(marks=np.arange(len(facets)))))
@@ -73,6 +75,15 @@ def _signed(facets: Facets, levels: Sequence[Level | Expr], sag: float) -> tuple
             own_signs[hull.facets.marks[largest.owners[level.value.holds(centres.T, 10 * facets.slack)]]] = -1
         parents, signs = parents[own_parents], np.vstack([signs[:, own_parents], own_signs])
     return facets.but(marks=np.zeros(len(facets), int)), parents, signs
+
+
+def _sure_sign(facets: Facets, level: Level, sag: float) -> int:
+    """The level's, if its bounds keep it well clear of zero all over a face; else 0."""
+    if level.bounds is None:
+        return 0
+    low, high = facets.bounds
+    bottom, top = level.bounds((low + high)[None] / 2, (high - low)[None] / 2 + 2 * sag + 10 * level.precision)
+    return int(bottom[0] > 0) - int(top[0] < 0)
 
 
 def _function(level: Expr, slack: Expr, frame: Frame) -> Level | Expr:

@@ -125,7 +125,8 @@ def blocks(low: Array, high: Array, other_low: Array, other_high: Array) -> Iter
         return
     # With a row for each bound, two boxes meet where all of the other's entries are at most the first's.
     own_bounds, other_bounds = np.vstack([high.T, -low.T]).copy("C"), np.vstack([other_low.T, -other_high.T]).copy("C")
-    waiting, axes = [(np.arange(len(low)), np.arange(len(other_low)), other_bounds)], low.shape[1]
+    own = np.flatnonzero((own_bounds >= np.fmin.reduce(other_bounds, axis=1)[:, None]).all(axis=0))
+    waiting, axes = [(own, np.arange(len(other_low)), other_bounds)] if len(own) else [], low.shape[1]
     while waiting:
         own, others, other_bounds = waiting.pop()
         bounds = own_bounds.take(own, axis=1)
