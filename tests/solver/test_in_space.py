@@ -179,7 +179,7 @@ def test_a_wave_equation_in_space_is_refused():
 
 
 def test_a_solve_stops_with_its_best_attempt_before_the_memory_runs_out(monkeypatch):
-    monkeypatch.setattr(tiling, "MEMORY_LIMIT", 3e7)
+    monkeypatch.setattr(tiling, "bytes_allowed", lambda: 3e7)
     problem = radialis.Problem(domain=STEP, equations="-laplace(u) = 1", boundary={"all": "u = 0"}, tol=1e-3)
     with pytest.raises(radialis.ConvergenceError, match="GB") as caught:
         radialis.solve(problem)

@@ -2,14 +2,11 @@
 
 from abc import ABC, abstractmethod
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.box import Box
 from radialis.geometry.quadrature import Sample, spectrum, tensor_gauss
-from radialis.geometry.sheets import Side
 
 
 class Chunk(ABC):
@@ -83,15 +80,6 @@ class Brick(Chunk):
 
     def _sample(self, points: Array, weights: Array) -> Sample:
         return Sample(points, weights, None if self._normal is None else self._normal[:, None].repeat(len(weights), 1))
-
-
-def chunk_of(holder: Any) -> Chunk:
-    if not isinstance(holder, Box | Side):
-        from radialis.approximation.lumps import Lump  # which loads the solids
-
-        return Lump(holder)
-    normal = holder.sense * np.eye(3)[holder.axis] if isinstance(holder, Side) else None
-    return Brick(np.array(holder.low, dtype=float), np.array(holder.high, dtype=float), normal)
 
 
 @cache

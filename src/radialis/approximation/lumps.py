@@ -6,10 +6,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.linalg import cho_solve
 
-from radialis.approximation.chunks import Chunk, chunk_of
+from radialis.approximation.chunks import Brick, Chunk
 from radialis.arrays import Array
+from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
 from radialis.geometry.quadrature import Sample, chebyshev
+from radialis.geometry.sheets import Side
 from radialis.geometry.solids.faceted import Faceted
 from radialis.geometry.solids.moments import chebyshev_sums
 from radialis.geometry.solids.nearest import nearest_in, nearest_on
@@ -88,6 +90,13 @@ class Lump(Chunk):
     def cut(self, axis: int, position: float) -> list[Chunk]:
         seam = () if self._is_face else (Seam(),)
         return [chunk_of(part) for side in self._holder.cut(axis, position, *seam) for part in side]
+
+
+def chunk_of(holder: Any) -> Chunk:
+    if not isinstance(holder, Box | Side):
+        return Lump(holder)
+    normal = holder.sense * np.eye(3)[holder.axis] if isinstance(holder, Side) else None
+    return Brick(np.array(holder.low, dtype=float), np.array(holder.high, dtype=float), normal)
 
 
 def _corrected(weights: Array, basis: Array, moments: Array) -> Array:

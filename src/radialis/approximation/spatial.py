@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.chunks import Chunk, chunk_of
+from radialis.approximation.chunks import Chunk
 from radialis.approximation.integration import (
     Floor,
     Formula,
@@ -18,6 +18,7 @@ from radialis.approximation.integration import (
     joined,
     least_error,
 )
+from radialis.approximation.lumps import chunk_of
 from radialis.approximation.patchwork import Patchwork
 from radialis.arrays import Array
 from radialis.geometry.frame import Frame

@@ -6,11 +6,14 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.solver.batches import Batch
+from radialis.solver.patches import Patch
 from radialis.solver.solids.fit import WeakFit
+from radialis.solver.solids.hollows import find_hollow
 
 _SAFETY = 1.7
 _BLIND = 0.3  # the share of the residual that is put on all the finest polynomials alike
 _HOLLOW = 1.5
+_PARTLY = 0.5  # times that, for a short stretch of a hollow wall. The other terms cover it in a system
 _ROUNDING = 2e-14
 _ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
 _ROUGH = 1.0
@@ -37,11 +40,10 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     rounding = _ROUNDING * np.linalg.norm(load * is_measured, axis=1)
     profile = np.hypot(np.abs(finest), _BLIND * (size / blind)[:, None] / shares * (np.arange(len(shares)) >= coarse))
     defects = noise * (profile + rounding[:, None] / len(shares) ** 0.5)
-    defects[0] = finest
-    if (radii := np.array([patch.hollow for patch in batch.patches])).any():
-        radii = np.minimum(radii, 2 * np.median(layout.halves) / layout.degree)  # the neurons follow what is larger
+    trend = finest
+    if (depths := np.array([_hidden_depth(layout, patch) for patch in batch.patches])).any():
         softening: Any = WeakFit.softening
-        defects[:2] += _HOLLOW * radii[:, None] * batch.each(softening, misfit[None])[0]
+        trend = finest + depths[:, None] * batch.each(softening, misfit[None])[0]
 
     sources = np.array([fit.load_of_source for fit in fits])[batch.fit_numbers]  # (patch, equation, neuron)
     roots = np.sqrt(layout.areas / layout.volume)
@@ -51,5 +53,14 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     wild *= np.where(is_rough, _ROUGH, _ALIASING * (0.1 if layout.is_box else 1))[:, None]
     wild += _RULES * (not layout.is_box) * residual[:, None]
     defects += np.einsum("dpe,pen->dpn", np.sign(noise[..., : sources.shape[1]].real) * wild, sources)
+    defects[:2] = trend - defects[1], trend + defects[1]  # with both signs, so that chance cannot cancel the trend
     extent = np.linalg.norm(profile * shares * is_measured, axis=1)  # in units of the field
     return defects, extent, extent * gain / (residual + 1e-300), rounding / 3
+
+
+def _hidden_depth(layout: Any, patch: Patch) -> float:
+    """How far into the body the flux that is left on a hollow's wall acts."""
+    if not (hollow := find_hollow(patch.piece)):
+        return 0.0
+    radius = min(hollow.radius, 2 * np.median(layout.halves) / layout.degree)  # the neurons follow what is larger
+    return _HOLLOW * radius * (1 if hollow.needs_cut else _PARTLY * (len(layout.network.families) == 1))

@@ -8,9 +8,12 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
+from radialis.geometry.solids.tools import dot, meeting, norm, unit
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import Patch
 from radialis.solver.solids.hollows import SHARP
+
+_CLOSE = 0.15  # of a patch's width: its polynomials cannot tell edges apart that are nearer
 
 
 class Edges:
@@ -53,11 +56,17 @@ class Edges:
         """The most of the edges that it touches; 0 if there are none.
 
         Polynomials resolve most finely along the edges of their box. Any other edge, such as a round one, counts twice.
+        Edges side by side, as at the end of a slit, act as a sharper one.
         """
         low, high, is_near = self._clipped(self._segments, patch)
         depths = np.minimum(high - patch.piece.low, patch.piece.high - low)  # shape (segment, axis)
         is_astray = (depths <= 0.01 * np.array(patch.widths)).sum(axis=1) < 2
-        return float((self._doubts[is_near] ** (1 + is_astray)).max(initial=0))
+        doubts = self._doubts[is_near]
+        if is_astray.sum() > 1:
+            doubts[is_astray] *= _partners(
+                low[is_astray] / patch.widths, high[is_astray] / patch.widths, doubts[is_astray]
+            )
+        return float((doubts ** (1 + is_astray)).max(initial=0))
 
     def has_wall_at(self, patch: Patch, axis: int, side: int, share: float) -> bool:
         """Whether a wall, an interface or a sharp edge keeps within this share of one end of an axis."""
@@ -79,6 +88,16 @@ class Edges:
         places, groups = np.unique(marks[is_inside], return_inverse=True)
         lengths = np.bincount(groups, weights[is_inside], len(places))
         return places[lengths > 0.15 * size], lengths[lengths > 0.15 * size]
+
+
+def _partners(low: Array, high: Array, doubts: Array) -> Array:
+    """For segments in a unit box: the most doubt of those that run close beside each, or 1."""
+    middles, runs, found = (low + high) / 2, unit(high - low), np.ones(len(doubts))
+    i, j = meeting(middles, middles, middles - _CLOSE, middles + _CLOSE)
+    offsets = np.abs(middles[i] - middles[j])
+    is_beside = (dot(runs[i], runs[j]) > 0.99) & (dot(offsets, runs[i]) < 0.1 * norm(offsets))
+    np.maximum.at(found, i[is_beside], doubts[j[is_beside]])
+    return found
 
 
 def _bounds(faces: Sequence[Any]) -> Array:

@@ -26,7 +26,8 @@ _DECISIVE = 1e4  # the weight of a pressure in telling which flux a condition ho
 class Faces:
     """Arrays have a channel first and a node last. `penalties` (t) and `robins` (s) are even on each seam.
 
-    A wall's own penalty is a multiple of the flux's coefficients across it, which `Reactions` relies on.
+    A wall's own penalty is a multiple of the flux's coefficients across it, which `Reactions` relies on. `softness`
+    (flux, jump, node of a wall) has those coefficients over the largest of their field, which `penalties` follows.
     """
 
     def __init__(
@@ -66,6 +67,7 @@ class Faces:
     def _choose_penalties(self, along: Array, drifts: Array, inside: list[Row], gauge: Gauge) -> None:
         layout, structure, traced = self._layout, self._linear.structure, self._traced
         self.penalties, self.robins = (np.zeros(drifts.shape[1:], self._linear.dtype) for _ in range(2))
+        self.softness = np.zeros((len(traced), len(traced), layout.wall_nodes), self._linear.dtype)
         self.signs = np.ones(structure.count, self._linear.dtype)  # of each equation's energy
         bulks = [
             np.abs(sum(inside[j][j].get(unit_orders(3, k, k), 0.0) for k in range(3))) for j in traced if j in inside[j]
@@ -78,7 +80,10 @@ class Faces:
             field = next(own for own in structure.fields.values() if j in own)
             kin = [k for k, other in enumerate(traced) if other in field]
             lead: Any = sum(along[axis, number, j, 1 + axis].sum() for axis in range(3))
-            strength = self._by_face(np.abs(self._across[kin][:, field]).sum(axis=1).max(axis=0)) * layout.nearness
+            stiffest = np.abs(self._across[kin][:, field]).sum(axis=1).max(axis=0)
+            strength = self._by_face(stiffest) * layout.nearness
+            shares = self._across[number, [traced[k] for k in kin]] / np.maximum(stiffest, 1e-300)
+            self.softness[number, kin] = shares[:, : layout.wall_nodes]
             wind = np.abs(drifts[number, number]) + np.abs(self.fluxes[number, j, 0])
             floor = 1e-3 * wind.max(initial=0) + 1e-9 * np.mean(gauge.sizes[j]) / layout.amplification / layout.lowest
             plain = self._by_face(wind) + floor

@@ -36,6 +36,7 @@ class WeakFit(Fit):
 
     layout: WeakLayout
     steepness: float  # as `Reactions` takes it
+    softness: Array  # as `Faces` has it
 
     def __init__(
         self, layout: WeakLayout, rows: Rows, tests: Rows, products: tuple[Array, Array], scales: Array, energies: Array
@@ -72,13 +73,6 @@ class WeakFit(Fit):
         self._triangle[:coarse] += self._lifting @ self._triangle[coarse:]
         even = np.kron(np.eye(len(spans)), np.sqrt(layout.areas / layout.volume))  # a residual of 1 in each equation
         self.load_of_source = tests.inside.tested(even) @ self._solver.T
-        channels = rows.walls.count // max(layout.wall_nodes, 1)
-        self._yields = np.tile(
-            (layout.is_natural / layout.nearness)[: layout.wall_nodes]
-            * (layout.amplification * layout.lowest) ** 2
-            / layout.degree,
-            channels,
-        )
         self._energies = -np.repeat(energies, counts) * units * is_measured
         self.masses, self.shifted, self.joined = {}, {}, {}
 
@@ -96,10 +90,14 @@ class WeakFit(Fit):
         """The loads by which a field that met the natural conditions would differ, for a hollow of radius 1.
 
         A flux f that is left on the wall of a hollow with radius r hides a value of about r*f/k there, which acts
-        through the test function's own flux. That is the row itself.
+        through the test function's own flux. Either flux is the row times `softness`.
         """
-        left = misfits[:, self._rows.inside.count :][:, : len(self._yields)]
-        return self._rows.walls.tested(left * self._yields) * self._energies @ self._solver.T
+        layout, rows = self.layout, self._rows
+        yields = layout.is_natural / layout.nearness * (layout.amplification * layout.lowest) ** 2 / layout.degree
+        left = misfits[:, rows.inside.count :][:, : rows.walls.count].reshape(len(misfits), *self.softness.shape[1:])
+        fluxes = np.einsum("fjn,sjn->sfn", self.softness, left) * yields[: layout.wall_nodes]
+        hidden = np.einsum("fjn,sfn->sjn", self.softness.conj(), fluxes)
+        return rows.walls.tested(hidden) * self._energies @ self._solver.T
 
     def entry_misfits(self, entries: Array) -> Array:
         misfits = -self.rows_of(entries @ self.load_of_entry)

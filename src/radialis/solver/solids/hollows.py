@@ -19,6 +19,7 @@ class Hollow(NamedTuple):
     axis: int  # across which to cut it
     position: float
     is_on_edge: bool
+    needs_cut: bool  # if not, it is only a short stretch of such a wall, which higher degrees can follow
 
 
 _FOUND: WeakKeyDictionary[Any, Hollow | None] = WeakKeyDictionary()
@@ -46,8 +47,7 @@ def _hollow_of(piece: Any) -> Hollow | None:
         return None
     turns, lengths, runs, owners = turns[edges], lengths[edges], picked(facets.runs, edges), facets.owners[edges]
     bend = (turns * spans(np.abs(runs) / widths)[1]).sum() / 2
-    if bend < _BEND and (lengths * (turns > SHARP)).sum() < 0.2 * middle:
-        return None
+    needs_cut = bool(bend >= _BEND or (lengths * (turns > SHARP)).sum() >= 0.2 * middle)
     others = facets.owners[facets.twins[edges]]
     reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300)
     whole, radii = _weights(owners, others, lengths, turns, reaches[owners], widths.max())
@@ -59,7 +59,7 @@ def _hollow_of(piece: Any) -> Hollow | None:
         _across(places[:, k], np.abs(runs[:, k]), lengths, turns, weights, piece.low[k], widths[k]) for k in range(3)
     ]
     axis = max(range(3), key=lambda k: options[k][0])
-    return Hollow(float(weights.sum()), float(whole @ radii / whole.sum()), axis, *options[axis][1:])
+    return Hollow(float(weights.sum()), float(whole @ radii / whole.sum()), axis, *options[axis][1:], needs_cut)
 
 
 def _weights(

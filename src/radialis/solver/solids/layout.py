@@ -1,5 +1,6 @@
 """A patch's lattice in a basis that is orthonormal in energy, with rules for its volume and its faces."""
 
+import math
 from collections.abc import Sequence
 from enum import Enum
 from functools import cache
@@ -13,10 +14,10 @@ from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
 from radialis.geometry.sheets import Side
 from radialis.network.family import Network
-from radialis.network.lattice import Lattice, lattice_indices
+from radialis.network.lattice import Lattice
 from radialis.solver.layout import Layout
 from radialis.solver.solids.inside import Inside, box_inside, whitened
-from radialis.solver.solids.operators import JETS
+from radialis.solver.solids.operators import JETS, strips
 from radialis.solver.solids.traces import Trace
 
 _FAINT_ENERGY = 1e-12
@@ -60,7 +61,7 @@ class WeakLayout(Layout):
         size = len(lattices[0].finest)
         self.places = np.concatenate([j * size + np.arange(len(own.finest)) for j, own in enumerate(network.families)])
         self._lattice, values = lattices[0], lattices[0].rows(self.nodes, {JETS[0]: 1.0})
-        self.on_walls = values[:, : self.wall_nodes].copy()
+        self.on_walls = np.ascontiguousarray(values[:, : self.wall_nodes])
         self.on_modes = self.to_modes(values[:, None, self.wall_nodes :])
         self._orthonormalise()
         held = tuple(kind in (Kind.SEAM, Kind.HELD) for kind in kinds)
@@ -138,10 +139,12 @@ class WeakLayout(Layout):
 
 def _steepness(inside: Inside, degree: int, on_nodes: Array, weights: Array) -> float:
     """Times `nearness`, it bounds the square of a slope on the penalised faces by its square inside."""
-    count, held = lattice_indices(3, degree - 1, False)[0].shape[1], np.flatnonzero(weights)
-    values = inside.plain[:count, :count] @ on_nodes[:count].take(held, axis=1)
-    values *= np.sqrt(weights[held])
-    return _MARGIN * float(np.linalg.eigvalsh(values @ values.T)[-1]) or 1.0
+    count, held = math.comb(degree + 2, 3), np.flatnonzero(weights)
+    gram = np.zeros((count, count))
+    for nodes in (held[strip] for strip in strips(len(held))):
+        values = inside.plain[:count, :count] @ (on_nodes[:count, nodes] * np.sqrt(weights[nodes]))
+        gram += values @ values.T
+    return _MARGIN * float(np.linalg.eigvalsh(gram)[-1]) or 1.0
 
 
 @cache

@@ -3,6 +3,7 @@
 Their tables, with a row for each polynomial and a column for each point, would take most of a solve's memory.
 """
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -15,6 +16,11 @@ from radialis.arrays import Array, Orders, Row
 from radialis.network.lattice import lattice_indices
 
 JETS: tuple[Orders, ...] = ((0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1))
+_STRIP = 1024  # points whose tables stay in the cache
+
+
+def strips(points: int) -> list[slice]:
+    return [slice(start, start + _STRIP) for start in range(0, points, _STRIP)]
 
 
 def dense(rows: Sequence[Row], components: int, nodes: int, dtype: type, jets: Sequence[Orders] = JETS) -> Array:
@@ -59,6 +65,12 @@ class Operators:
         self._coefficients = coefficients * (layout.halves ** -np.array(jets)).prod(axis=1)[:, None]
         self._derivatives = derivatives(layout.degree, jets)
         self.count, self.is_even = len(coefficients) * values.shape[1], coefficients.shape[-1] == 1
+
+    def at(self, points: slice) -> "Operators":
+        """It must have no weights, and coefficients for each point."""
+        part = copy.copy(self)
+        part._values, part._coefficients = self._values[:, points], self._coefficients[..., points]
+        return part
 
     def applied(self, polynomials: Array) -> Array:
         """From shape (side, polynomial) to (side, result)."""

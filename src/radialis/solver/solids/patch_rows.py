@@ -15,7 +15,7 @@ from radialis.solver.seams import Source
 from radialis.solver.solids.faces import Faces
 from radialis.solver.solids.fit import Rows, WeakFit
 from radialis.solver.solids.layout import WeakLayout
-from radialis.solver.solids.operators import JETS, Operators, dense, jets_of
+from radialis.solver.solids.operators import JETS, Operators, dense, jets_of, strips
 
 
 def _calmed(rows: list[Row], degree: int) -> list[Row]:
@@ -152,7 +152,7 @@ class PatchRows:
             jumps * (self._areas / entry),
         )
         fit = WeakFit(layout, rows, tests, self._matrix(rows, tests), linear.scales, faces.signs * self._energies)
-        fit.steepness = faces.steepness
+        fit.steepness, fit.softness = faces.steepness, faces.softness
         if layout.traces:
             levels = np.array([layout.to_modes(incoming[:, j, 0]) for j in linear.structure.multipliers])
             fit.couple(entry, values - robin, self._by_mode(inward), self._conductances, levels)
@@ -160,9 +160,13 @@ class PatchRows:
 
     def _matrix(self, rows: Rows, tests: Rows) -> tuple[Array, Array]:
         """Each test function's product with each polynomial's rows, and the length of those rows if it is needed."""
-        layout, spans, jets = self._layout, self._layout.network.slices, rows.walls.jet_tables()
-        on_walls, tested = (own.walls.table(jets).reshape(len(layout.network), -1) for own in (rows, tests))
-        matrix = tested @ on_walls.T + tests.seams @ rows.seams.T
+        layout, spans = self._layout, self._layout.network.slices
+        matrix, squares = tests.seams @ rows.seams.T, np.vecdot(rows.seams, rows.seams).real
+        for strip in strips(layout.wall_nodes):
+            jets = rows.walls.at(strip).jet_tables()
+            on_walls, tested = (own.walls.at(strip).table(jets).reshape(len(matrix), -1) for own in (rows, tests))
+            matrix += tested @ on_walls.T
+            squares += np.vecdot(on_walls, on_walls).real
         if rows.inside.is_even and not self._linear.structure.multipliers:
             means = layout.volume * layout.basis @ layout.inside.products
             for span, row, series in rows.inside.series():
@@ -171,5 +175,4 @@ class PatchRows:
         means, inside = layout.volume * layout.basis @ layout.inside.means, rows.inside.table()
         for row, span in enumerate(spans):
             matrix[span] += means[: span.stop - span.start] / self.inner_weights[row] @ inside[:, row].T
-        parts = inside.reshape(len(inside), -1), on_walls, rows.seams
-        return matrix, np.sqrt(sum(np.vecdot(own, own).real for own in parts))
+        return matrix, np.sqrt(squares + np.vecdot(inside, inside).real.sum(axis=1))

@@ -1,6 +1,7 @@
 """The patches of a solid: their degrees, and where to cut them."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,15 @@ from radialis.solver.patches import Patch, Tiling, TooLargeError
 from radialis.solver.solids.edges import Edges
 from radialis.solver.solids.hollows import find_hollow
 from radialis.solver.solids.links import FaceLinker
-from radialis.solver.solids.memory import MEMORY_LIMIT, bytes_needed
+from radialis.solver.solids.memory import bytes_allowed, bytes_needed, triangle_count
 from radialis.solver.solids.sampled import is_sampled
 
 _SLIGHT = 0.15  # times the tolerance: the share of the body that a hollow may disturb before it is cut at once
 _SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them
 _MOST_WALLS = 14
 _MOST_NEURONS = 1800  # of a lone patch
+_MANY_TRIANGLES = 500  # weak rows need several points on each, and sampled ones do not
+_SURE_BYTES = 5e7  # no need to ask the system for these
 
 
 def _is_crumb(patch: Patch) -> bool:
@@ -39,13 +42,17 @@ class SolidTiling(Tiling):
         self.edges = Edges(linear, pieces)
         self.linker = FaceLinker(len(linear.structure.channels), linear.frame)
 
+    @cached_property
+    def _allowed(self) -> float:
+        return bytes_allowed()
+
     @property
     def bulk(self) -> float:
-        return bytes_needed(self.linear, self.patches.values()) / MEMORY_LIMIT
+        return bytes_needed(self.linear, self.patches.values()) / self._allowed
 
     def check_bulk(self) -> None:
-        if self.bulk > 1:
-            raise TooLargeError(f"going on would take more than {MEMORY_LIMIT / 1e9:.2g} GB, half of the memory")
+        if (needed := bytes_needed(self.linear, self.patches.values())) > _SURE_BYTES and needed > self._allowed:
+            raise TooLargeError(f"going on would take more than {self._allowed / 1e9:.2g} GB, half of the free memory")
 
     def highest_degree(self, patch: Patch, is_smooth: bool = False) -> int:
         """Beyond this, a patch costs more than its parts would."""
@@ -63,10 +70,9 @@ class SolidTiling(Tiling):
     def simplify(self, patch: Patch) -> list[Patch]:
         """Its parts, if its shape or the waves on it call for a cut."""
         hollow = find_hollow(patch.piece)
-        if hollow and not is_sampled(self.linear, patch.piece, patch.degree):
-            if hollow.volume > self._slight and len(parts := self.cut_hollow(patch)) > 1:
-                return parts
-            patch.hollow = hollow.radius
+        is_marked = hollow and hollow.volume > self._slight and not is_sampled(self.linear, patch.piece, patch.degree)
+        if is_marked and len(parts := self.cut_hollow(patch)) > 1:
+            return parts
         patch.doubt = self.edges.doubt(patch) or 1.0
         if self.linear.has_interfaces and not patch.piece.sag:
             patch.doubt *= edge_doubt(self.linear.interior, self.linear.domain, patch.piece)
@@ -74,7 +80,7 @@ class SolidTiling(Tiling):
         return [patch] if is_fine else self.split(patch, self.longest_axes(patch)[:1])
 
     def cut_hollow(self, patch: Patch) -> list[Patch]:
-        if not (hollow := find_hollow(patch.piece)) or not self.can_cut(patch, hollow.axis):
+        if not ((hollow := find_hollow(patch.piece)) and hollow.needs_cut and self.can_cut(patch, hollow.axis)):
             return [patch]
         share = (hollow.position - patch.piece.low[hollow.axis]) / patch.widths[hollow.axis]
         return self.cut(
@@ -85,7 +91,9 @@ class SolidTiling(Tiling):
         """A body with no inward edge may well have a smooth solution."""
         (patch, *others) = self.patches.values()
         if self.linear.is_weak and not others and not self.edges and not self._is_crowded(patch):
-            lone = round(self._digits) + 5 + (find_hollow(patch.piece) is not None)
+            hollow = find_hollow(patch.piece)
+            is_intricate = (hollow and hollow.needs_cut) or triangle_count(patch.piece) > _MANY_TRIANGLES
+            lone = round(self._digits) + 5 + is_intricate
             patch.enrich(self.degree + 2 if self.linear.rates else lone)
 
     def _is_crowded(self, patch: Patch) -> bool:
