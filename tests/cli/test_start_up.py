@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,7 @@ def test_help_loads_neither_numpy_nor_scipy(command):
 def test_a_steady_solve_loads_nothing_for_time_modes_solids_or_pictures():
     unused = {"scipy.sparse", "scipy.optimize", "scipy.spatial", "radialis.solver.stepping", "manifold3d", "matplotlib"}
     assert not unused & loaded_by("solve", BRACKET, "--tol", "1e-2")
+
+
+def test_the_version():
+    assert version("radialis") in (printed := loaded_by("--version")) and "numpy" not in printed

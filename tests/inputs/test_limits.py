@@ -67,6 +67,7 @@ PROBLEMS = {
         ROD | {"domain": f"repeat(repeat({DISK}, (9, 9), (3, 3)), (99, 99), (30, 30))"},
         "50,000 edges",
     ),
+    "copies that all overlap": (ROD | {"domain": f"repeat({DISK}, (100, 100), (1e-3, 1e-3))"}, "40,000"),
     "many balls": (ROD | {"domain": "repeat(ball((0, 0, 0), 1), (20, 20, 20), (3, 3, 3))"}, "300,000 facets"),
 }
 ARCHIVES = {

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from radialis import ProblemError
+from radialis.cli import main
 from radialis.tables import read_table
 
 
@@ -83,3 +84,9 @@ def test_another_number_settles_a_doubtful_mark(table):
 def test_what_cannot_be_read_is_named(table, content, cause):
     with pytest.raises(ProblemError, match=f"data.csv: .*{cause}"):
         table(content).column("T")
+
+
+def test_a_fit_does_not_replace_its_table(tmp_path, capsys):
+    (path := tmp_path / "data.csv").write_text(text := "x,T\n" + "".join(f"{k},{k * k}\n" for k in range(20)))
+    assert main(["fit", str(path), "--out", str(path)]) == 2
+    assert path.read_text() == text and "choose another name" in capsys.readouterr().err

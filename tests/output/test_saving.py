@@ -8,7 +8,7 @@ import pytest
 
 from radialis import ProblemError, dispatch
 from radialis.cli import main
-from radialis.files import written_whole
+from radialis.drafts import written_whole
 
 PLATE = """domain = "rectangle((0, 0), (1, 1))"
 equations = "laplace(u) = table('source.csv', x)"

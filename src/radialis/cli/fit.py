@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from radialis.cli.options import check_picture_path
 from radialis.cli.terminal import showing
 from radialis.cli.training_options import add_training_options, training_options
+from radialis.drafts import check_output, written_whole
 from radialis.errors import ProblemError, located, printable
-from radialis.files import check_output, written_whole
+from radialis.files import Inputs
 
 if TYPE_CHECKING:
     from radialis.tables import Table
@@ -38,7 +39,10 @@ def run(options: argparse.Namespace) -> None:
     check_picture_path(options.plot)
     if options.out:
         check_output(options.out, [".csv"])
-    table = read_table(options.table).headed_by([*(options.coordinates or []), *filter(None, [options.value])])
+    inputs, sought = Inputs(), [*(options.coordinates or []), *filter(None, [options.value])]
+    table = read_table(options.table, inputs=inputs).headed_by(sought)
+    if options.out:
+        inputs.refuse_to_replace(options.out)
     names = _columns(table, options.coordinates, options.value)
     if options.plot and len(names) > 3:
         raise ProblemError(f"--plot: a picture takes one or two coordinates, not {len(names) - 1}")

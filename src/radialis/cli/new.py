@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from radialis.drafts import check_output, written_whole
 from radialis.errors import ProblemError, printable, unknown
-from radialis.files import check_output, written_whole
 
 
 def register(commands: Any) -> None:

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from radialis.drafts import PICTURE_TYPES, check_output
 from radialis.errors import ProblemError, located
-from radialis.files import PICTURE_TYPES, check_output
 
 if TYPE_CHECKING:
     from radialis.problem.statement import Problem

@@ -14,7 +14,7 @@ from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.features import switches
 from radialis.language.graph import Expr
-from radialis.language.tabulated import check_tables
+from radialis.language.table_ranges import check_tables
 
 TURN_LIMIT = 10_000  # of x or y
 _GAP = 0.01  # of its size. A continuous curve such as abs(s)^0.2 leaves less between neighbouring floats

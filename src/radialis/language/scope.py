@@ -104,6 +104,13 @@ class Scope:
         left, right = (self.build(side) for side in syntax.parse_equation(equation))
         return tensors.components(tensors.arithmetic("-", as_numeric(left), as_numeric(right)))
 
+    def constant(self, text: Any) -> Any:
+        """One real or complex number."""
+        value = self.formula(text)
+        if tensors.shape_of(value) or value.op != "constant":
+            raise ProblemError(f"a number is needed, not {text!r}")
+        return value.value
+
     def numbers(self, node: ast.expr) -> Any:
         """A real constant, or nested lists of them."""
         value = tensors.each(partial(real_number, node), self.build(node))

@@ -1,4 +1,4 @@
-"""table(...): from a file's columns to a function, and the check that formulas keep within it."""
+"""table(...): from a file's columns to a function."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point, located, printable
 from radialis.files import Inputs
 from radialis.language import graph
-from radialis.language.graph import ONE, Expr, Lookup, apply
+from radialis.language.graph import Expr, Lookup
 from radialis.tables import Table, read_table, without_unit
 
 _ROUNDING = 1e-9  # of a column's range
@@ -143,37 +143,3 @@ def _distinct(rows: Array, names: Sequence[str], lines: Array) -> Array:
             "a table is continuous, so write a jump with where"
         )
     return rows[firsts]
-
-
-def _uses(formulas: Sequence[Expr]) -> dict[Expr, Expr]:
-    """Each table in `formulas`, with the condition under which a `where` lets its value through."""
-    if not any(formula.has_table for formula in formulas):
-        return {}
-    nodes = graph.ordered(formulas)
-    guards = dict.fromkeys(formulas, ONE)
-    for node in reversed(nodes):
-        for k, argument in enumerate(node.args):
-            guard = guards[node]
-            if node.op == "where" and k:
-                branch = node.args[0] if k == 1 else apply("not", node.args[0])
-                guard = branch if guard is ONE else apply("and", guard, branch)
-            other = guards.get(argument, guard)
-            guards[argument] = ONE if ONE in (guard, other) else guard if other is guard else apply("or", other, guard)
-    return {node: guards[node] for node in nodes if node.op == "table"}
-
-
-def check_tables(
-    formulas: Sequence[Expr], evaluate: Callable[[list[Expr]], list[Any]], tol: float = 0.0, skipped: int = 0
-) -> None:
-    """Refuse formulas that go outside a table, by more than the fields' errors and `tol` can explain.
-
-    `evaluate` gives formulas at some points, with shape (version, point) or less. Tables whose use depends on the
-    bits `skipped` are passed over.
-    """
-    for node, guard in _uses(formulas).items():
-        if (node.uses | guard.uses) & skipped:
-            continue
-        is_used, *found = np.broadcast_arrays(*map(np.atleast_2d, evaluate([guard, *node.args[1:]])))
-        arguments, source = np.array(found)[..., is_used.all(axis=0)], node.args[0].value.source
-        shares = np.array([tol * bool(argument.uses & ~graph.POSITION) for argument in node.args[1:]])
-        source.check(arguments[:, 0], source.doubts(arguments, shares))

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
+from radialis.drafts import written_whole
 from radialis.errors import ProblemError, printable
-from radialis.files import written_whole
 from radialis.output import choices, grids
 from radialis.output.grids import Block, NewFigure
 from radialis.output.panels import Panel, panels_of

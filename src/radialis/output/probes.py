@@ -10,7 +10,7 @@ from radialis.arrays import Array
 from radialis.errors import ProblemError
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
-from radialis.language.tabulated import check_tables
+from radialis.language.table_ranges import check_tables
 from radialis.results.solution import Solution
 
 

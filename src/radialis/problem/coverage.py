@@ -9,7 +9,7 @@ from radialis.errors import located
 from radialis.geometry.domain import Domain
 from radialis.language import graph
 from radialis.language.compiler import Program
-from radialis.language.tabulated import check_tables
+from radialis.language.table_ranges import check_tables
 from radialis.problem.conditions import Conditions
 from radialis.problem.equations import Equation
 

@@ -10,8 +10,9 @@ from radialis.language import graph
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr, Measure
 from radialis.language.measures import OVER_SERIES
+from radialis.problem.eigen import Eigen
 from radialis.problem.equations import refuse_misplaced
-from radialis.problem.evolution import Eigen, Span
+from radialis.problem.evolution import Span
 
 
 def check_quantity(value: Expr, domain: Domain, span: Span | None, eigen: Eigen | None, is_integrand: bool) -> None:

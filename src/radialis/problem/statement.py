@@ -21,8 +21,9 @@ from radialis.language.tensors import Value
 from radialis.problem.conditions import bounded_domain, symmetry
 from radialis.problem.coverage import check_coverage
 from radialis.problem.data import Data, read_data
+from radialis.problem.eigen import eigen_power, read_eigen, with_rates
 from radialis.problem.equations import Equation, refuse_misplaced
-from radialis.problem.evolution import eigen_power, read_eigen, read_initial, read_span, with_rates
+from radialis.problem.evolution import read_initial, read_span
 from radialis.problem.fields import field_kinds, read_fields, read_guess
 from radialis.problem.keys import as_list, check_keys, checked_tol, mapped, named, plain_number, redefined
 from radialis.problem.materials import Interface, read_interfaces

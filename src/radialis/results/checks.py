@@ -11,7 +11,7 @@ from radialis.approximation.sites import Site, along_outline, cover, find_sites
 from radialis.errors import located
 from radialis.language import graph
 from radialis.language.graph import Expr, Measure
-from radialis.language.tabulated import check_tables
+from radialis.language.table_ranges import check_tables
 from radialis.problem.statement import Problem
 
 

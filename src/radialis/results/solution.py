@@ -14,7 +14,7 @@ from radialis.errors import ProblemError, located
 from radialis.geometry.blur import shape_blur
 from radialis.language import graph, tensors
 from radialis.language.graph import Expr
-from radialis.language.tabulated import check_tables
+from radialis.language.table_ranges import check_tables
 from radialis.problem.evolution import Span
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_measured_tables

@@ -5,8 +5,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from radialis.drafts import PICTURE_TYPES, check_output, written_whole
 from radialis.errors import located, unknown
-from radialis.files import PICTURE_TYPES, check_output, written_whole
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 

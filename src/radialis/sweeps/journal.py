@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from radialis.drafts import check_output
 from radialis.errors import ProblemError
-from radialis.files import check_output
 from radialis.sweeps.points import Point
 from radialis.sweeps.table import Outcome
 

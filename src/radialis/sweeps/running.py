@@ -9,8 +9,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from radialis.drafts import check_output
 from radialis.errors import ProblemError, StoppedError, located
-from radialis.files import check_output
 from radialis.problem.keys import checked_tol
 from radialis.problem.statement import Problem
 from radialis.sweeps.cluster import Cluster

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
+from radialis.drafts import check_output, written_whole
 from radialis.errors import unknown
-from radialis.files import check_output, written_whole
 from radialis.output.text import as_text_cell
 
 SOLVED, REFUSED, UNMET, CRASHED, WAITING = "ok", "refused", "not converged", "crashed", "not run"
