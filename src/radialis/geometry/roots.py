@@ -45,9 +45,8 @@ def zeros(
     found = [_crossing(function, grid[clear[k]], grid[clear[k + 1]]) for k in changes]
     # A dip that comes nearer to zero than it is deep may hide two crossings, or a touch.
     before, after = np.concatenate([size[1:2], size[:-1]]), np.concatenate([size[1:], size[-2:-1]])
-    for k in np.flatnonzero(
-        (size <= before) & (size < after + (_GRID == 1)) & (2 * size < before + after - size)
-    ).tolist():
+    is_dip = (size <= before) & (size < after + (_GRID == 1)) & (2 * size < before + after - size)
+    for k in np.flatnonzero(is_dip).tolist():
         left, right = max(k - 1, 0), min(k + 1, len(grid) - 1)
         if min(size[left], size[right]) <= slack or values[left] * values[right] < 0:
             continue

@@ -100,39 +100,38 @@ class Answer:
             errors = forward.errors[name] + moves[:, number]
             found.errors[name] = float(errors.max())
             self._judge(name, errors, self._tol)
-        standard_errors, unknowns = {}, {}
+        unknowns, standard_errors = dict[str, float](), dict[str, float]()
+        found.unknowns, found.standard_errors = unknowns, standard_errors
         for name, entry in variables.constants.items():
-            value, errors = (
-                float(trial.values[entry]),
-                np.abs(self.changes[:, entry]) + 2e-16 * abs(trial.values[entry]),
-            )
-            floor = NEGLIGIBLE * trial.scales[entry] * (abs(value) < 2 * errors.max())
             if scatter:
                 standard_errors[name] = float(scatter.deviations[entry]) if scatter.is_known else float("nan")
-            if errors.max() > self._tol * abs(value) and abs(value) + errors.max() <= NEGLIGIBLE * trial.scales[entry]:
-                value, errors = 0.0, 0 * errors
-                approximation.parameters[problem.unknowns[name].leaf][:] = 0
-            unknowns[name], found.errors[name] = value, float(errors.max() / abs(value)) if value else 0.0
-            self._judge(name, errors, max(self._tol * abs(value), floor / 3), standard_errors.get(name, 0.0))
+            unknowns[name], found.errors[name] = self._constant(name, entry, found)
         for name, formula in problem.reports.items():
             with located(f"[report] {name}", problem.keys["report"][name]):
                 if scatter:
                     standard_errors[name] = scatter.of(formula, self._tol)
-                found.report[name], found.errors[name] = self._reported(
-                    name, formula, found, standard_errors.get(name, 0.0)
-                )
-        found.unknowns, found.standard_errors = unknowns, standard_errors
+                found.report[name], found.errors[name] = self._reported(name, formula, found)
         if scatter:
             found.scatter, found.has_functions, found.misfit = scatter, bool(variables.modes), scatter.misfits
             pairs, table = variables.constants.items(), scatter.correlations
             found.correlations = {one: {other: float(table[i, j]) for other, j in pairs} for one, i in pairs}
         for name, value in (unknowns | found.report).items() if found.has_functions else ():
-            found.errors[name] = (
-                _widened(value, found.errors[name], standard_errors[name]) if np.isfinite(value) else np.inf
-            )
+            widened = _widened(value, found.errors[name], standard_errors[name])
+            found.errors[name] = widened if np.isfinite(value) else np.inf
         return found
 
-    def _reported(self, name: str, formula: Expr, solution: Solution, standard_error: float) -> tuple[Any, float]:
+    def _constant(self, name: str, entry: int, solution: Solution) -> tuple[float, float]:
+        """Its value and its relative error. One that is shown to be negligible is given as zero."""
+        value, negligible = float(self._trial.values[entry]), NEGLIGIBLE * self._trial.scales[entry]
+        errors = np.abs(self.changes[:, entry]) + 2e-16 * abs(value)
+        floor = negligible * (abs(value) < 2 * errors.max())
+        if errors.max() > self._tol * abs(value) and abs(value) + errors.max() <= negligible:
+            value, errors = 0.0, 0 * errors
+            solution.approximation.parameters[self._problem.unknowns[name].leaf][:] = 0
+        self._judge(name, errors, max(self._tol * abs(value), floor / 3), solution.standard_errors.get(name, 0.0))
+        return value, float(errors.max() / abs(value)) if value else 0.0
+
+    def _reported(self, name: str, formula: Expr, solution: Solution) -> tuple[Any, float]:
         quantity = Quantity(solution.approximation, formula, self._tol)
         if quantity.has_limit and not np.isfinite(quantity.versions).any():
             raise ProblemError(f"it is undefined: its value is {quantity.value}")
@@ -140,7 +139,9 @@ class Answer:
             errors = np.nan_to_num(np.abs(quantity.versions[1:] - quantity.value) + quantity.taking_error, nan=1e100)
             if abs(quantity.value) < 2 * errors.max():
                 self.may_be_zero.add(name)
-            self._judge(name, errors, errors.max() / max(quantity.shortfall, 1.01), standard_error)
+            self._judge(
+                name, errors, errors.max() / max(quantity.shortfall, 1.01), solution.standard_errors.get(name, 0.0)
+            )
         return quantity.value, quantity.error
 
     def _judge(self, name: str, errors: Array, allowed: float, standard_error: float = 0.0) -> None:

@@ -125,11 +125,8 @@ class Recovery:
 
     def _reach(self, trial: Trial, step: Array) -> float:
         """How far a step goes beyond what is linear."""
-        return float(
-            np.abs(step / np.maximum(np.abs(trial.values), trial.scales * self._variables.is_affine))[
-                ~self._variables.is_load
-            ].max(initial=0)
-        )
+        sizes = np.maximum(np.abs(trial.values), trial.scales * self._variables.is_affine)
+        return float(np.abs(step / sizes)[~self._variables.is_load].max(initial=0))
 
     def _sharpened(self, care: Care, answer: Answer) -> Care:
         """Reports first get the patches that they need themselves."""
@@ -139,41 +136,35 @@ class Recovery:
         floor = max([0.0, *(answer.floors[name] for name in failing - goals)])
         factor = float(np.clip(0.2 / floor, 1e-3, 0.2)) if floor else 1.0
         tol = min(care.tol, 3 * max(answer.forward_error, _FINEST)) if floor else care.tol  # it often does far better
-        return Care(
-            max(tol * factor, _FINEST), max(care.sharpness * factor**0.5, _SHARPEST), True, {*care.goals, *goals}
-        )
+        sharpness = max(care.sharpness * factor**0.5, _SHARPEST)
+        return Care(max(tol * factor, _FINEST), sharpness, goals={*care.goals, *goals})
 
     def _check_determined(self, trial: Trial, answer: Answer) -> None:
         linearised, variables = answer.linearised, self._variables
         if linearised.weak.size:
-            if (
-                self._is_unmet(trial, answer)
-                and len(trial.misses) >= len(trial.values) > linearised.fixed
-                and not variables.is_linear
-            ):
+            has_rows_to_spare = len(trial.misses) >= len(trial.values) > linearised.fixed
+            if has_rows_to_spare and not variables.is_linear and self._is_unmet(trial, answer):
                 raise self._unsettled(trial, answer)
-            raise refusals.undetermined(self._problem, variables, linearised.unseen, linearised.tied)
+            raise refusals.undetermined(self._problem, variables, linearised.tied, linearised.unseen)
         if answer.scatter and (lost := refusals.lost_in_noise(variables, trial, answer.scatter)).any():
-            raise refusals.undetermined(self._problem, variables, np.zeros(len(lost), dtype=bool), lost)
+            raise refusals.undetermined(self._problem, variables, lost)
 
     def _is_unmet(self, trial: Trial, answer: Answer) -> bool:
         """Whether the constraints would still be missed after the step."""
         rows = np.s_[self._count :]
         left = trial.misses[rows] + trial.slopes[rows] @ answer.step
-        slack = np.abs(trial.doubts[:, rows]).max(axis=0) + np.abs(trial.slopes[rows]) @ np.abs(
-            answer.changes[:-1]
-        ).max(axis=0)
-        slack += trial.blurs[rows] @ np.abs(answer.step) + 0.1 * self._tol * np.abs(trial.slopes[rows]) @ trial.scales
+        open_values = np.abs(answer.changes[:-1]).max(axis=0) + 0.1 * self._tol * trial.scales
+        slack = np.abs(trial.doubts[:, rows]).max(axis=0) + np.abs(trial.slopes[rows]) @ open_values
+        slack += trial.blurs[rows] @ np.abs(answer.step)
         return bool((np.abs(left) > 10 * slack).any())
 
     def _check_met(self, trial: Trial, answer: Answer, solution: Recovered) -> None:
         problem = self._problem
+        trial.check()
         if self._is_unmet(trial, answer):
-            trial.check()
             raise ProblemError(
                 f"constraints: there is no solution; no value of {listed(problem.unknowns)} meets them all"
             )
-        trial.check()
         check_solution(problem, solution.approximation, self._tol)
 
     def _check_fit(self, trial: Trial, answer: Answer) -> None:
@@ -191,7 +182,7 @@ class Recovery:
         variables = self._variables
         lost = answer.scatter.deviations > np.abs(trial.values) if answer.scatter else np.zeros(len(trial.values), bool)
         if (lost := lost & ~variables.is_mode).any():
-            return refusals.undetermined(self._problem, variables, np.zeros(len(lost), dtype=bool), lost)
+            return refusals.undetermined(self._problem, variables, lost)
         reached = ", ".join(f"{name} = {trial.values[entry]:.3g}" for name, entry in variables.constants.items())
         reached = f"; it got to {reached}" * bool(reached)
         aim = "fit the readings" if self._data else "meet the constraints"

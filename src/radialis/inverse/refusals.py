@@ -28,7 +28,7 @@ def check_counts(problem: Problem, spare: int, rows: int) -> None:
     aside = "with no t=, to hold at every time" if problem.span else "to fix a level or a rigid motion"
     given = counted(spare, "constraint") + f" besides {used} {aside}" * bool(used)
     unknowns = f"{counted(wanted, 'unknown')} ({listed(problem.unknowns)})"
-    if spare > wanted and not any(own.shape is not None for own in problem.unknowns.values()):
+    if spare > wanted and all(own.shape is None for own in problem.unknowns.values()):
         raise ProblemError(f"constraints: there is no solution in general, with {unknowns} to meet {given}")
     if rows < wanted:
         readings_given = f"{counted(readings, 'reading')} and " * bool(problem.data)
@@ -38,7 +38,9 @@ def check_counts(problem: Problem, spare: int, rows: int) -> None:
         )
 
 
-def undetermined(problem: Problem, variables: Variables, unseen: Array, tied: Array) -> ProblemError:
+def undetermined(problem: Problem, variables: Variables, tied: Array, unseen: Array | None = None) -> ProblemError:
+    """`tied` entries undo each other's changes, and `unseen` ones change nothing."""
+    unseen = np.zeros_like(tied) if unseen is None else unseen
     evidence = listed(
         ["the data"] * bool(problem.data) + ["the constraints"] * bool(problem.constraints) or ["the loads"]
     )
@@ -59,9 +61,7 @@ def undetermined(problem: Problem, variables: Variables, unseen: Array, tied: Ar
 def lost_in_noise(variables: Variables, trial: Trial, scatter: Scatter) -> Array:
     """Constants that have no digit together, though each alone would have some. A linear error says little of them."""
     alone = np.linalg.norm(trial.slopes, axis=0) * np.abs(trial.values)
-    lost = (scatter.deviations > np.abs(trial.values)) & np.isin(
-        np.arange(len(alone)), list(variables.constants.values())
-    )
+    lost = (scatter.deviations > np.abs(trial.values)) & variables.is_constant
     noise = np.linalg.norm(trial.slopes @ scatter.roots.T) / len(scatter.roots) ** 0.5
     lost &= alone > 30 * noise
     return lost if lost.sum() > 1 and (lost & ~variables.is_load).any() else np.zeros(len(lost), dtype=bool)

@@ -79,11 +79,8 @@ class Search:
             _log.debug("unknowns %s: misfit %.3g", trial.values[~self._variables.is_mode], cost**0.5)
             gain = np.sum((weights * (trial.slopes @ full)) ** 2)
             noise = 9 * np.sum((weights * trial.doubts) ** 2, axis=1).max()
-            if (
-                idle > 2
-                or gain <= 1e-3 * cost / max(self._count, 1) + noise
-                or (np.abs(full) <= 1e-3 * abs(trial.values)).all()
-            ):
+            is_short = (np.abs(full) <= 1e-3 * abs(trial.values)).all()
+            if idle > 2 or is_short or gain <= 1e-3 * cost / max(self._count, 1) + noise:
                 break
             aims, share = trial.values + full, 1.0
             for _ in range(8):
@@ -98,12 +95,11 @@ class Search:
                 boost, before = 1.0, None
             else:
                 break
-            is_fair = cost - _cost(other, weights) > 0.3 * (
-                cost - np.sum((weights * (trial.misses + trial.slopes @ step)) ** 2)
-            )
+            new_cost, foreseen = _cost(other, weights), np.sum((weights * (trial.misses + trial.slopes @ step)) ** 2)
+            is_fair = cost - new_cost > 0.3 * (cost - foreseen)
             radius = min(4 * radius, _MOST) if is_fair else max(min(radius, self._reach(trial, step)) / 2, 1e-3)
-            boost = min(2 * boost, 8) if _cost(other, weights) < 0.5 * cost else 1.0
-            idle = idle + 1 if _cost(other, weights) > 0.99 * cost and self._reach(trial, step) < 0.01 else 0
+            boost = min(2 * boost, 8) if new_cost < 0.5 * cost else 1.0
+            idle = idle + 1 if new_cost > 0.99 * cost and self._reach(trial, step) < 0.01 else 0
             trial, before = other, (aims, step)
         return trial
 
@@ -117,10 +113,8 @@ class Search:
             return trial
         weights = self._weights(trial)
         step, cost = self._step(trial, weights, self._loads), _cost(trial, weights)
-        if (
-            np.sum((weights * (trial.slopes @ step)) ** 2) <= 0.2 * cost
-            or (np.abs(step) <= 0.02 * abs(trial.values)).all()
-        ):
+        gain = np.sum((weights * (trial.slopes @ step)) ** 2)
+        if gain <= 0.2 * cost or (np.abs(step) <= 0.02 * abs(trial.values)).all():
             return trial
         other = attempted(self._model, trial.values + step, self._care, trial)
         return other if other and _cost(other, weights) < cost else trial

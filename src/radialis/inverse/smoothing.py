@@ -13,6 +13,7 @@ from radialis.inverse.algebra import Linearised
 from radialis.inverse.search import attempted
 from radialis.inverse.trials import Care, Model, Trial
 from radialis.inverse.variables import Variables
+from radialis.wording import listed
 
 _log = logging.getLogger("radialis")
 UNLIKELY = 1e-3  # the chance below which a misfit is taken to be more than noise
@@ -92,16 +93,15 @@ def smoothest(
         if is_linear or (penalties.is_final and change < 1):
             break
         is_restoring = len(trial.misses) > count  # meeting the constraints may well raise the misfit
+        cost = _cost(trial, penalties.chosen, count)
         for share in 0.4 ** np.arange(7):
             other = attempted(model, trial.values + share * step, care, trial)
-            if other and (
-                is_restoring or _cost(other, penalties.chosen, count) < _cost(trial, penalties.chosen, count)
-            ):
+            if other and (is_restoring or _cost(other, penalties.chosen, count) < cost):
                 break
         else:
             break
         trial = other
-    names = " and ".join(variables.modes)
+    names = listed(variables.modes)
     if penalties.misfit > chdtri(count, UNLIKELY):
         raise ProblemError(
             f"[data]: no smooth {names} fits the readings to their noise; the least misfit is "
@@ -109,7 +109,7 @@ def smoothest(
         )
     if not (is_linear or (penalties.is_final and change < 3)):
         raise ConvergenceError(
-            f"the search for {', '.join(own.name for own in variables.unknowns)} does not settle. "
+            f"the search for {listed(own.name for own in variables.unknowns)} does not settle. "
             "The readings may not tell the unknowns apart, or a better guess is needed."
         )
     return trial.values + step, trial, penalties

@@ -28,7 +28,7 @@ class Spread:
 
 
 class Scatter(Spread):
-    """`roots` (direction, entry) are independent changes of one standard deviation each.
+    """The spread of a fit. `roots` (direction, entry) are independent changes of one standard deviation each.
 
     `is_known` is false if there is no `noise`, and no reading to spare for estimating it.
     """

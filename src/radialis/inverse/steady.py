@@ -1,6 +1,7 @@
 """Trials of a steady problem: one factorisation gives the fields and all their sensitivities."""
 
 import copy
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -48,9 +49,9 @@ class SteadyModel:
 
     def trial(self, values: Array, care: Care, near: Trial | None) -> Trial:
         variables = self._variables
-        known = self._problem.with_unknowns(variables.formulas(values, variables.expansions(values)), care.goals)
+        known = self._problem.with_unknowns(variables.formulas(values), care.goals)
         forward = self._solved(known, care, near.forward if near else self._guess)
-        lengths = variables.nudges(values, near.scales if near else np.full(len(values), np.nan))
+        lengths = variables.nudges(values, near.scales if near else None)
         # Differences are exact for what is affine, and a long one keeps clear of rounding.
         is_affine = variables.is_affine & (variables.is_load | (not forward.linear.known))
         sizes = np.abs(values[variables.firsts][variables.owners])
@@ -60,7 +61,7 @@ class SteadyModel:
         sensitivities = Sensitivities(self._problem, variables, values, forward)
         responses, unresolved = self._responses(forward, sensitivities, lengths, is_affine, care)
         units, firsts = np.eye(len(values)), variables.firsts.tolist()
-        estimate, states = forward.estimate, [own.state for own in responses[: len(firsts)]]
+        estimate, states = forward.estimate, [own.state for own in responses]
         modes = np.flatnonzero(variables.is_mode & care.has_modes).tolist()
         found = {k: sensitivities.source(units[k], lengths[k], is_affine[k]) for k in firsts + modes}
         slopes = {entry: own for entry, (_, own) in found.items()}
@@ -68,7 +69,7 @@ class SteadyModel:
             states.append(forward.states([found[entry][0] for entry in modes[start : start + _AT_ONCE]]))
         spread = units[:, list(slopes)]  # from the sensitivities that were solved for, to all entries
         loads = [np.tensordot(spread, np.concatenate(own), 1) for own in zip(*(s.loads for s in states), strict=True)]
-        errors = [_worst_deviation(own) for own in responses[: len(firsts)]]
+        errors = [_worst_deviation(own) for own in responses]
         loads = [np.concatenate([own, *more]) for own, *more in zip(loads, *errors, strict=True)]
         weights = estimate.system.weights(loads)
         for entry in unresolved:
@@ -77,9 +78,7 @@ class SteadyModel:
                 own[entry], own[len(values) + variables.owners[entry]] = part, error * part
         versions = Versions(variables, values, estimate.approximation, weights, slopes)
         trial = self._observed(values, care, forward, versions, lengths)
-        return self._with_strains(
-            trial, forward, responses[: len(firsts)], spread @ np.vstack([s.strains for s in states])
-        )
+        return self._with_strains(trial, forward, responses, spread @ np.vstack([s.strains for s in states]))
 
     def _solved(self, known: Problem, care: Care, near: Solution | None) -> Forward:
         constraints, start = known.constraints, near.approximation.without_deviations() if near else None
@@ -123,9 +122,9 @@ class SteadyModel:
     def _responses(
         self, forward: Forward, sensitivities: Sensitivities, lengths: Array, is_affine: Array, care: Care
     ) -> tuple[list[Estimate], list[int]]:
-        """To each constant and level, then to a mixture of each function's modes, on patches that resolve them.
+        """To each constant and level, on patches that resolve those and a mixture of each function's modes.
 
-        Also the entries for which no patches did.
+        Also the entries that no patches resolved.
         """
         variables = self._variables
         probes: list[tuple[Array, int]] = [(np.eye(len(lengths))[entry], entry) for entry in variables.firsts]
@@ -140,14 +139,10 @@ class SteadyModel:
                 forward.drop_rings()
                 sensitivities.renew()
         earlier, most = np.full(len(probes), np.inf), 4 * len(forward.tiling.patches) + 30
+        reaches = [abs(lengths[k]) * (1 if is_affine[k] else 1e3) for _, k in probes]
         for remaining in reversed(range(_ROUNDS)):
             responses = [forward.response(sensitivities.source(d, lengths[k], is_affine[k])[0]) for d, k in probes]
-            errors = np.array(
-                [
-                    _relative_error(own, forward.estimate, abs(lengths[k]) * (1 if is_affine[k] else 1e3))
-                    for own, (_, k) in zip(responses, probes, strict=True)
-                ]
-            )
+            errors = np.array(list(map(partial(_relative_error, forward.estimate), responses, reaches)))
             if any(corner.is_active for corner in forward.tiling.corners):  # there, cuts may hardly help
                 is_stuck = (errors > np.minimum(0.2 * earlier, 3)) | (len(forward.tiling.patches) > most)
                 self._stuck |= {k for k in variables.constants.values() if is_stuck[variables.owners[k]]}
@@ -159,7 +154,7 @@ class SteadyModel:
             earlier = np.where(errors > care.sharpness, errors, np.inf)
             sensitivities.renew()
         allowed = max(3 * care.sharpness, _PASSABLE)
-        return responses, [k for k in self._stuck if errors[variables.owners[k]] > allowed]
+        return responses[: len(variables.firsts)], [k for k in self._stuck if errors[variables.owners[k]] > allowed]
 
     def _difference(self, values: Array, entry: int, care: Care, forward: Forward) -> tuple[list[Array], float]:
         """A sensitivity's weights from a solve to either side, and its relative error."""
@@ -167,7 +162,7 @@ class SteadyModel:
         share = float(np.clip((100 * estimate.error) ** (1 / 3), 0.01, 0.05))
         step, ends = share * values[entry], []
         for own in (values + side * step * np.eye(len(values))[entry] for side in (1, -1)):
-            known = self._problem.with_unknowns(variables.formulas(own, variables.expansions(own)))
+            known = self._problem.with_unknowns(variables.formulas(own))
             ends.append(self._solved(known, care, forward.solution).estimate)
         weights, misfit, size = fitted_difference(estimate.approximation, *(own.approximation for own in ends))
         doubt = 0.1 * sum(own.absolute_error for own in ends)  # two solves so alike make much the same error
@@ -227,12 +222,11 @@ class SteadyModel:
         found = [strains(forward.estimate)[0][None], forward.estimate.deviation.strains, slopes]
         parts = (np.real, np.imag)[: 1 + self._problem.is_complex]
         misses, doubts, slopes = (np.hstack([part(own[:, chosen]) / units for part in parts]) for own in found)
+        blurs = np.tile(blurs[:, chosen] / units, len(parts)) + _DIFFERENCING * abs(slopes)
         return trial._replace(
             misses=np.append(trial.misses, misses),
             slopes=np.vstack([trial.slopes, slopes.T]),
-            blurs=np.vstack(
-                [trial.blurs, np.tile(blurs[:, chosen] / units, len(parts)).T + _DIFFERENCING * abs(slopes.T)]
-            ),
+            blurs=np.vstack([trial.blurs, blurs.T]),
             doubts=np.hstack([trial.doubts, doubts]),
         )
 
@@ -249,10 +243,9 @@ def _worst_deviation(response: Estimate) -> Loads:
     return [own[worst : worst + 1] for own in response.deviation.loads]
 
 
-def _relative_error(response: Estimate, forward: Estimate, length: float) -> float:
+def _relative_error(forward: Estimate, response: Estimate, length: float) -> float:
     """0 for a response that never resolves: one to the fields' own residual, or to a spring's line load."""
-    is_noise = (response.magnitude + response.absolute_error) * length < (
-        3 * forward.absolute_error + 1e-14 * forward.magnitude
-    )
+    noise = 3 * forward.absolute_error + 1e-14 * forward.magnitude
+    is_noise = (response.magnitude + response.absolute_error) * length < noise
     is_loaded = are_strained(response, 1e-6).any() and response.absolute_error < 0.03 * response.magnitude
     return 0.0 if is_noise or is_loaded or not response.magnitude else response.absolute_error / response.magnitude

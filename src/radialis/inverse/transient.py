@@ -1,6 +1,5 @@
 """Trials of a problem in time. Each nudged constant is carried through the same steps and factorisations."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -66,9 +65,9 @@ class TransientModel:
             raise ConvergenceError("a leading coefficient would change its sign, and time its direction")
         # The solver plans with each leaf's default, so that is the present value.
         leaves = [graph.parameter(name, float(values[k]), graph.UNKNOWN) for name, k in variables.constants.items()]
-        known = copy.copy(problem.with_unknowns(dict(zip(variables.constants, leaves, strict=True)), care.goals))
+        known = problem.with_unknowns(dict(zip(variables.constants, leaves, strict=True)), care.goals)
         known.constraints = [own for own, timed in zip(known.constraints, self._is_timed, strict=True) if not timed]
-        nudges = variables.nudges(values, near.scales if near else np.full(len(values), np.nan))
+        nudges = variables.nudges(values, near.scales if near else None)
         nudges = np.where(variables.is_load, nudges, np.minimum(0.01 * nudges, 1e-2 * np.abs(values)))
         forward = run_in_time(
             known,

@@ -35,6 +35,7 @@ class Variables:
         self.firsts = np.cumsum([0, *counts[:-1]])
         self.is_mode = ~np.isin(np.arange(len(self.owners)), self.firsts)
         self.constants = {own.name: k for own, k in zip(unknowns, self.firsts, strict=True) if own.shape is None}
+        self.is_constant = np.array([own.shape is None for own in unknowns])[self.owners]
         self.is_affine, self.is_load = np.array([_roles(problem, [own]) for own in unknowns]).T[:, self.owners]
         self.has_linear_loads = _is_linear(problem)
         self.is_linear = self.has_linear_loads and _roles(problem, unknowns)[1]
@@ -54,8 +55,9 @@ class Variables:
     def expansions(self, values: Array) -> dict[str, Expansion]:
         return {name: Expansion(modes, values[self.entries(name)]) for name, modes in self.modes.items()}
 
-    def formulas(self, values: Array, expansions: Mapping[str, Expansion]) -> dict[str, Expr]:
+    def formulas(self, values: Array, expansions: Mapping[str, Expansion] | None = None) -> dict[str, Expr]:
         """What `Problem.with_unknowns` takes."""
+        expansions = expansions or self.expansions(values)
         found = {name: graph.constant(float(values[entry])) for name, entry in self.constants.items()}
         for own in self.unknowns:
             if own.shape is not None:
@@ -74,10 +76,10 @@ class Variables:
         """Of each entry's constant or level. One that has come near zero keeps a trace of its guess."""
         return np.maximum(np.abs(values), 1e-6 * np.abs(self.start))[self.firsts][self.owners]
 
-    def nudges(self, values: Array, naturals: Array) -> Array:
+    def nudges(self, values: Array, naturals: Array | None) -> Array:
         """Changes that are small enough to be linear. `naturals` would change the fields by their own size."""
         sizes = self.sizes(values)
-        naturals = np.where(np.isfinite(naturals) & (naturals > 0), naturals, sizes)
+        naturals = sizes if naturals is None else np.where(np.isfinite(naturals) & (naturals > 0), naturals, sizes)
         return np.where(
             self.is_affine,
             1e-4 * np.minimum(naturals, 1e30 * sizes),

@@ -31,9 +31,8 @@ def check_choices(problem: Problem, expression: Expressions = None, t: Any = Non
 
 def check_picture(problem: Problem, kind: Any = None, slice: Any = None, **options: Any) -> None:
     check_choices(problem, **options)
-    check_kind(
-        problem, chosen_formulas(problem, options.get("expression")), kind, options.get("expression") is not None
-    )
+    expression = options.get("expression")
+    check_kind(problem, chosen_formulas(problem, expression), kind, is_named=expression is not None)
     given_plane(problem, slice)
     if max(len(given_times(problem, options.get("t"))), len(given_modes(problem, options.get("mode")))) > _MOST_VIEWS:
         raise ProblemError(f"a picture has at most {_MOST_VIEWS} times or modes")

@@ -78,9 +78,8 @@ class Writer:
             return "-" + _bracketed(args[1], binding), binding
         sign = {"**": "^", "*": "*", "/": "/"}.get(node.op, f" {node.op} ")
         is_loose = node.op in ("+", "*") and not args[1][0].startswith("-")
-        return _bracketed(args[0], binding + (node.op == "**")) + sign + _bracketed(
-            args[1], binding + 1 - is_loose
-        ), binding
+        left, right = binding + (node.op == "**"), binding + 1 - is_loose
+        return _bracketed(args[0], left) + sign + _bracketed(args[1], right), binding
 
     def _leaf(self, node: Expr) -> str:
         match node.op:

@@ -175,9 +175,8 @@ def _place(faces: list[Face], rules: list[Sample], frame: Frame) -> Place:
 
 def _materials(keys: Mapping[str, Any], regions: Regions) -> list[Material]:
     materials = []
-    for name, values in (
-        dict.fromkeys(map(canonical, keys.get("interfaces", {})), {}) | keys.get("regions", {})
-    ).items():
+    outlined: dict[str, Any] = {canonical(name): {} for name in keys.get("interfaces", {})}
+    for name, values in (outlined | keys.get("regions", {})).items():
         with suppress(ProblemError):  # the problem's own mistake says so
             region = regions.level(name).value
             size = _content([_rule(face) for face in region.faces])

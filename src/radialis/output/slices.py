@@ -57,10 +57,8 @@ class Slice:
             everywhere = np.indices((rows, columns)).reshape(2, -1).T
             self._is_inside = probe.domain.contains(locate(everywhere)).reshape(rows, columns)
         self._pixels = Pixels(probe, panel, self._is_inside - 1, locate)
-        self.reading, self._has_arrows = (
-            self._pixels.reading,
-            len(self._pixels.reading.components) > 1 and not panel.motion,
-        )
+        self.reading = self._pixels.reading
+        self._has_arrows = len(self.reading.components) > 1 and not panel.motion
 
     def draw(self, axes: Any, scale: Scale) -> None:
         colours = (255 * self._pixels.colours(scale)).astype(np.uint8)

@@ -100,9 +100,8 @@ def _shots(studio: _Studio, marks: list[Mark]) -> list[_Shot]:
 
 def _draw(axes: Any, studio: _Studio, shot: _Shot, marks: list[Mark], named: Array) -> None:
     colours = np.array([paler(mark.colour, 0.5) for mark in marks])[studio.owners]
-    pixels = np.vstack([colours * (0.68 + 0.32 * shot.view.light(studio.normals))[:, None], np.ones(3)])[
-        shot.image.shown
-    ]
+    shades = 0.68 + 0.32 * shot.view.light(studio.normals)
+    pixels = np.vstack([colours * shades[:, None], np.ones(3)])[shot.image.shown]
     if shot.ghost is not None:
         pixels[shot.ghost] *= 0.8
     pixels[shot.lines] = 0.25

@@ -56,12 +56,9 @@ def write_table(
             if line is not None:
                 columns.append(("distance", np.linalg.norm(places - places[0], axis=1)))
             for label, value in formulas.items():
-                values = np.full(
-                    (len(tensors.components(value)), len(owners)), np.nan, complex if is_complex[label] else float
-                )
-                values[:, owners >= 0] = probe.values(
-                    tensors.components(value), local[:, owners >= 0], owners[owners >= 0]
-                )
+                parts = tensors.components(value)
+                values = np.full((len(parts), len(owners)), np.nan, complex if is_complex[label] else float)
+                values[:, owners >= 0] = probe.values(parts, local[:, owners >= 0], owners[owners >= 0])
                 for index, own in zip(np.ndindex(tensors.shape_of(value)), values, strict=True):
                     name = label if not index else f"{label if label.isidentifier() else f'({label})'}{list(index)}"
                     columns += choices.real_parts(name, np.where(owners >= 0, own, own * np.nan)).items()

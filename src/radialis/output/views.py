@@ -63,9 +63,8 @@ def rendered(corners: Array, shape: tuple[int, int], nearest: Array | None = Non
     normals = unit_normals(corners)
     seen = np.flatnonzero(np.abs(normals[:, 2]) > 1e-9)
     slopes = -normals[seen, :2] / normals[seen, 2:]
-    low, middle, high = np.take_along_axis(corners[seen], corners[seen, :, 1].argsort(axis=1)[..., None], 1).swapaxes(
-        0, 1
-    )
+    upward = corners[seen, :, 1].argsort(axis=1)[..., None]
+    low, middle, high = np.take_along_axis(corners[seen], upward, 1).swapaxes(0, 1)
     owners, rows = _ranges(low[:, 1], high[:, 1], shape[0])
 
     def crossing(start: Array, end: Array) -> Array:

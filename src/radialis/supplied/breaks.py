@@ -62,16 +62,13 @@ class Scan:
         planes, others, every = [], [], []
         for axis, knots in enumerate(self.knots):
             every.append(points := self.breaks(axis, 1))
-            length, shifts = (
-                np.ptp(knots),
-                np.array([(own[1] - own[0]) * (k != axis) for k, own in enumerate(self.knots)]),
-            )
+            length = np.ptp(knots)
+            shifts = np.array([(own[1] - own[0]) * (k != axis) for k, own in enumerate(self.knots)])
             middles = np.array([own.mean() for own in self.knots])
             beside = points + 0.3 * np.copysign(shifts, middles - points.T).T
             here, there = self._meeting(axis, points), self._meeting(axis, beside)
-            found = np.sort(
-                here[(np.abs(here - there) < 1e-8 * length) & (np.abs(here - points[axis]) < 1e-5 * length)]
-            )
+            is_on_plane = (np.abs(here - there) < 1e-8 * length) & (np.abs(here - points[axis]) < 1e-5 * length)
+            found = np.sort(here[is_on_plane])
             planes.append(found[np.diff(found, prepend=-np.inf) > 1e-5 * length].tolist())
             is_clear = (np.diff(planes[-1]) > _CLEAR * (knots[1] - knots[0])).all()
             gaps = np.abs(points[axis][:, None] - planes[-1]).min(axis=1, initial=np.inf)

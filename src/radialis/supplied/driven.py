@@ -6,6 +6,8 @@ result is the error that it inherits. If that is too much, the earlier problems 
 
 import math
 from collections.abc import Callable
+from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,7 @@ def solve_driven(problem: Problem, tol: float, guess: Solution | None, solve: So
         own = _with_earlier(problem, earlier, 0)
         with watch.standing_in(own, problem):
             solution = _with_advice(solve, own, care, guess, earlier)
-        watch.keep(problem, lambda found=solution: found, -math.inf)  # type: ignore[misc]
+        watch.keep(problem, partial(copy, solution), -math.inf)
         twins = [_twin(solve, _with_earlier(problem, earlier, k + 1), care, solution) for k in range(VARIANTS)]
         shortfalls = _inherit(solution, twins, tol)
         if shortfalls[name := max(shortfalls, key=shortfalls.__getitem__)] <= 1:
@@ -105,7 +107,7 @@ def _sharper(solution: Solution, tol: float, solve: Solver) -> Solution:
 
 
 def _with_earlier(problem: Problem, earlier: Replacements, variant: int) -> Problem:
-    def change(value: Any, place: Any) -> Any:
+    def change(value: Any, _: Any) -> Any:
         field = Field.of(value)
         return field.changed(earlier[field.solution], variant) if field else value
 
