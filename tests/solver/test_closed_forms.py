@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from known import DISK, L_SHAPE, LINE, SQUARE, solve, true_error
+from known import DISK, L_SHAPE, LINE, SQUARE, assert_right, solve, true_error
 
 R2 = "(x^2 + y^2)"
 CORNER = f"{R2}^(1/3)*sin(2/3*(3*pi/4 + atan2(-x - y, y - x)))"
@@ -209,3 +209,11 @@ def test_threads_get_the_same_answer():
 
     with ThreadPoolExecutor(3) as pool:
         assert set(pool.map(peak, range(3))) == {peak(0)}
+
+
+@pytest.mark.parametrize("terms", ["diff(U, x) - 0.7*U", "-(1 + 1j)*U", "U"])
+def test_a_lone_patch_that_is_its_own_neighbour(terms):
+    equation = " = ".join(f"{terms} - laplace(U)".replace("U", own) for own in ("u", "ue"))
+    solution = solve("interval(0, 2*pi)", equation, {}, "2 + sin(x)", periodic=[["left", "right"]])
+    assert solution.patch_count == 1
+    assert_right(solution, u="ue")

@@ -81,7 +81,7 @@ def _summed(blocks: list[Block], every: Runs, count: int, dtype: Any) -> tuple[A
             first = firsts[number := bisect_right(starts, start) - 1] + start - starts[number]
             places.append((slice(first, first + end - start), slice(position, position := position + end - start)))
         for place, own in places:
-            tall[place] = block[own]
+            tall[place] += block[own]  # a periodic patch may have a run twice
         for place, own in places:
             target = whole[:, place]
             target += tall[:, own]
