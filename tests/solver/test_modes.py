@@ -146,3 +146,8 @@ def test_mode_shapes():
 def test_refusals(equation, count, message):
     with pytest.raises(radialis.ProblemError, match=message):
         modes(LINE, equation, "u = 0", count)
+
+
+def test_a_well_far_narrower_than_its_domain():
+    """The first shift suits the domain, and is a million times too large."""
+    assert_spectrum([1, 3, 5, 7, 9, 11], "interval(-1, 1)", "-9e-8*laplace(u) + ((x + 0.026)/3e-4)^2*u = w*u", "u = 0")

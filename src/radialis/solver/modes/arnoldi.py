@@ -14,6 +14,8 @@ Product = Callable[[Array], Array]  # of vectors in rows
 _DENSE = 250  # the size up to which the whole matrix is cheaper
 _BLOCK = 6  # vectors at a time, which cost a product little more than one does
 _RESTARTS = 60
+_TAME = 100  # the condition of a value, up to which the caller's margin covers it
+_ROUNDING = 1e-16
 
 
 class Pairs(NamedTuple):
@@ -31,6 +33,19 @@ def largest_pairs(product: Product, transposed: Product, size: int, count: int, 
         order = np.argsort(-np.abs(values))
         kept = order[: _gap(values[order], count)]
         return _paired(values[kept], rights.T[kept], lefts.T[kept].conj())
+    allowed, left_tol = tol, tol**0.5
+    while True:
+        pairs = _iterated(product, transposed, size, count, dtype, allowed, left_tol)
+        # Far from a normal operator, a small residual is met by values that are nowhere near true ones.
+        condition = (np.linalg.norm(pairs.lefts, axis=1) * np.linalg.norm(pairs.rights, axis=1)).max()
+        if allowed * condition <= _TAME * tol or allowed <= _ROUNDING:
+            return pairs
+        allowed = left_tol = max(tol / condition, _ROUNDING)
+
+
+def _iterated(
+    product: Product, transposed: Product, size: int, count: int, dtype: type, tol: float, left_tol: float
+) -> Pairs:
     block = max(_BLOCK, count // 8)
     while True:
         values, rights = _dominant(Krylov(product, size, block, dtype), count + 4, count, tol)
@@ -40,7 +55,7 @@ def largest_pairs(product: Product, transposed: Product, size: int, count: int, 
             break
         block *= 2
     count = _gap(values, count)
-    lefts = _dominant(Krylov(transposed, size, block, dtype), count, count, tol**0.5)[1]
+    lefts = _dominant(Krylov(transposed, size, block, dtype), count, count, left_tol)[1]
     return _paired(values[:count], rights[:count], lefts)
 
 
@@ -113,7 +128,7 @@ def _dominant(krylov: Krylov, count: int, least: int, tol: float) -> tuple[Array
                 krylov.grow()
             values, mixtures, residuals = krylov.ritz()
             sizes, wanted = np.abs(values), _gap(values[:count], least)
-            allowed = np.where(np.arange(count) < wanted, tol, 1e-3) * sizes[:count] + 1e-16 * sizes[0]
+            allowed = np.where(np.arange(count) < wanted, tol, 1e-3) * sizes[:count] + _ROUNDING * sizes[0]
             if (residuals[:count] <= allowed).all():
                 return values[:count], mixtures[:count] @ krylov.basis[: len(krylov)]
             if len(krylov) >= most:

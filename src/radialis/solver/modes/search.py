@@ -78,6 +78,8 @@ class _Search:
             "%d patches, %d neurons: reach %.6g", len(system.patches), system.patchwork.neuron_count, self._radius
         )
         if cut_at_waves(tiling, values[chosen].real.max()) or cut_at_waves(tiling, values[chosen].real.min()):
+            if abs(self._offset) > self._radius:  # from so far off, the values would look all alike
+                self._move_shift()
             return None
         if len(values) < self._count:
             for patch in list(tiling.patches.values()):
@@ -86,15 +88,22 @@ class _Search:
                 raise ProblemError(f"eigen: the problem has only {len(values)} eigenvalues, not {self._count}")
             return None
         if not 1e-4 < abs(self._offset) / self._radius <= 0.3:
-            self._offset = math.copysign(0.04 * self._radius, self._offset)
-            self._linear.set_moment(Moment({}, self._near + self._offset))
-        else:
-            modes = self._modes(pencil, values, chosen)
-            if not self._scaling.update(np.max([mode.sizes for mode in modes], axis=0)):
-                return Verdict(self._problem, modes, self._scaling)
-        tiling.drop_fits()
+            self._move_shift()
+            return None
+        modes = self._modes(pencil, values, chosen)
+        if self._scaling.update(np.max([mode.sizes for mode in modes], axis=0)):
+            self._drop_fits()
+            return None
+        return Verdict(self._problem, modes, self._scaling)
+
+    def _move_shift(self) -> None:
+        self._offset = math.copysign(0.04 * self._radius, self._offset)
+        self._linear.set_moment(Moment({}, self._near + self._offset))
+        self._drop_fits()
+
+    def _drop_fits(self) -> None:
+        self._tiling.drop_fits()
         self._fitter.forget()
-        return None
 
     def _nearest(self, pencil: Pencil) -> tuple[Array, Array]:
         """Values, and the numbers of the wanted ones and the next. No value that was not found is nearer."""
