@@ -15,19 +15,20 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "smooth": Kind("Smooth answers", 10, [scalars.smooth]),
+    "smooth": Kind("Smooth answers", 7, [scalars.smooth]),
     "corners": Kind("Singular corners", 8, [scalars.corner, scalars.corner, textbook.heated_sector, textbook.torsion]),
     "gaps": Kind(
         "Thin gaps, cusps, tiny holes", 8, [scalars.tight, scalars.tight, textbook.eccentric_ring, textbook.crescent]
     ),
-    "sources": Kind("Narrow sources", 9, [scalars.bump, narrow.line_source, narrow.spot_source]),
+    "sources": Kind("Narrow sources", 8, [scalars.bump, narrow.line_source, narrow.spot_source]),
     "barriers": Kind("Barriers", 5, [narrow.barrier]),
     "pulses": Kind("Boundary pulses", 5, [narrow.wall_pulse, narrow.wall_pulse, narrow.rim_pulse]),
     "materials": Kind("Jumps of a coefficient", 7, [narrow.inclusion, narrow.laminate, narrow.wedge_of_material]),
     "layers": Kind(
-        "Layers and strong wind", 8, [scalars.layer, scalars.windy, textbook.outflow_layer] * 2 + [textbook.plume]
+        "Layers and strong wind", 7, [scalars.layer, scalars.windy, textbook.outflow_layer] * 2 + [textbook.plume]
     ),
     "resonance": Kind("Near a resonance", 4, [textbook.resonance]),
+    "combined": Kind("Several of the above at once", 5, [scalars.combined]),
     "nonlinear": Kind("Nonlinear laws", 4, [textbook.nonlinear_law]),
     "axis": Kind("Axisymmetric", 4, [scalars.axisymmetric] * 3 + [textbook.charged_disk]),
     "systems": Kind(

@@ -75,7 +75,7 @@ def spot_source(rng):
     keys = {"domain": draw_outline(rng, place, False).shape, "boundary": {"all": "u = ue"}}
     keys["equations"] = f"-L**2*laplace(u) = sin(X) + {strength / width**2}*{source}"
     answer = f"sin(X) + X*Y - {strength / 4}*({potential})"
-    return classical(place, keys, answer, 0.25, width, [place.focus(centre, 3 * width)], 1e-10)
+    return classical(place, keys, answer, 0.25, width, [place.focus(centre, 3 * width)])
 
 
 def barrier(rng):
@@ -93,7 +93,7 @@ def barrier(rng):
         def path(z):
             return np.log(abs(z) / 0.2) + (resistance / width - 1) * np.log(np.clip(abs(z), inner, outer) / inner)
 
-        return classical(place, keys, lambda z: 1 + path(z) / path(1.0), 0.3, width, tightest=1e-10)
+        return classical(place, keys, lambda z: 1 + path(z) / path(1.0), 0.3, width)
     pulse, once, _ = profile(rng, f"(X - {middle})/{width}")
     (domain, walls), path = _slab(rng, place), place.function(f"X + {resistance}*({once})")
     low, high = path(np.array([place.point(-1), place.point(1)]))
@@ -126,7 +126,7 @@ def wall_pulse(rng):
     keys = {"domain": place.rectangle(-1 + 0j, 1 + 1j), "equations": "laplace(u) = 0"}
     keys["boundary"] = {"bottom": condition.format(strength), "rest": "u = ue"}
     answer, foci = f"2 + sin(X)*exp(-Y) + {strength}*({answer})", [place.focus(middle, 3 * width)]
-    return classical(place, keys, answer, 0.3j, width, foci, 1e-9)
+    return classical(place, keys, answer, 0.3j, width, foci)
 
 
 def rim_pulse(rng):
@@ -143,7 +143,7 @@ def rim_pulse(rng):
 
     keys = {"domain": place.disk(0, 1), "equations": "laplace(u) = 0"}
     keys["boundary"] = {"all": f"u = 2 + X + {strength}*exp(-((atan2(Y, X) - {middle})/{width})**2)"}
-    return classical(place, keys, truth, 0.3j, width, [place.focus(np.exp(1j * middle), 3 * width)], 1e-9)
+    return classical(place, keys, truth, 0.3j, width, [place.focus(np.exp(1j * middle), 3 * width)])
 
 
 def inclusion(rng):
@@ -206,4 +206,4 @@ def wedge_of_material(rng):
     keys["shapes"] = {"sector": f"polygon([{', '.join(f'({place.at(z)})' for z in tips)}])"}
     keys |= {"equations": "div(k*grad(u)) = 0", "define": {"k": 1}, "regions": {"sector": {"k": ratio}}}
     answer = f"1 + (X**2 + Y**2)**{mu / 2}*{angular}"
-    return classical(place, keys, answer, 0.2 + 0.4j, 0.1, [place.focus(0, 1e-3)], 1e-9)
+    return classical(place, keys, answer, 0.2 + 0.4j, 0.1, [place.focus(0, 1e-3)])

@@ -43,9 +43,10 @@ class Outcome(NamedTuple):
 
     def __str__(self):
         errors = ", ".join(f"{name} {error:.1e} (estimate {own:.1e})" for name, (own, error) in self.errors.items())
-        verdict = (
-            "WRONG" if self.misses_tol else "solved" if not self.message else "failed" if self.is_posed else "blurred"
-        )
+        if self.message:
+            verdict = "failed" if self.is_posed else "blurred"
+        else:
+            verdict = "WRONG" if self.misses_tol else "solved" if min(self.ratios, default=1) >= 1 else "underrated"
         found = " ".join(self.message.split())[:230] or errors
         return f"{self.seed} {verdict} {self.maker}, tol {self.tol:g}, {self.seconds:.2f} s: {found}"
 

@@ -25,6 +25,7 @@ class Operator(NamedTuple):
     inside: str
     flux: str = "dn({0})"
     has_constants: bool = True  # whether constants solve it
+    has_waves: bool = False  # a nonlinear term could then give it several roots
 
 
 LAPLACE = Operator("-laplace({0})")
@@ -47,14 +48,14 @@ def draw_operator(rng, place):
         "waves": f" - {spread(rng, 1, 100 if place.dimension < 3 else 10):.3f}*({{0}})/L**2",
         "wind": "".join(f" + {rng.normal(0, 2):.3f}*diff({{0}}, {axis})/L" for axis in axes),
     }[kind]
-    return Operator(LAPLACE.inside + extra, has_constants=kind in ("laplace", "wind"))
+    return Operator(LAPLACE.inside + extra, has_constants=kind in ("laplace", "wind"), has_waves=kind == "waves")
 
 
 def manufactured(rng, place, keys, parts, answer, operator, is_sourceless=False, is_held=False):
     """The case in which `answer` solves `operator`, in random units. One in five gets a nonlinear term."""
     size, level = 10 ** pick(rng, 0, rng.uniform(-9, 9)), pick(rng, 0, 0, 50)
-    answer, (inside, flux, has_constants) = f"{size}*({answer} + {level})", operator
-    if rng.random() < 0.2:  # a rising term keeps the answer the only root, if the operator had just one
+    answer, (inside, flux, has_constants, has_waves) = f"{size}*({answer} + {level})", operator
+    if rng.random() < 0.2 and not has_waves:  # a rising term keeps the answer the only root
         inside += f" + {size}*sinh((({{0}})/{size} - {level})/4)/L**2"
         is_sourceless = has_constants = False
     keys["define"] = place.coordinates() | {"ue": answer}
@@ -130,8 +131,6 @@ def _plane(rng, kind):
     operator = LAPLACE if is_harmonic else draw_operator(rng, place)
     case = manufactured(rng, place, *draw_parts(rng, outline), answer, operator, is_harmonic)
     case.foci, case.blur = foci, place.blur(smallest)
-    if dimension == 2 and kind in ("corner", "layer", "source"):
-        case.tightest = 1e-9
     return case
 
 
@@ -166,6 +165,35 @@ def windy(rng):
     return case
 
 
+def combined(rng):
+    """Features together: a tight shape, a narrow source, a pulse on a hole, a second material, and a strong wind."""
+    place, has = draw_placement(rng, 2), rng.random(5) < 0.6
+    outline = draw_tight_outline(rng, place) if has[0] else draw_outline(rng, place, False)
+    keys, parts = draw_parts(rng, outline)
+    answer, foci, smallest, level, ratio, wind = smooth_answer(rng, 2), [], outline.smallest, "1", 1.0, ""
+    if has[1]:
+        term, focus, width = bump_term(rng, place)
+        answer, foci, smallest = f"{answer} + {term}", [focus], min(smallest, width)
+    for _, centre, radius in [hole for hole in outline.holes if hole[0].startswith("disk")][: int(has[2])]:
+        width, turn = spread(rng, min(1e-5, 0.3 * radius), 0.3 * radius), np.exp(2j * np.pi * rng.random())
+        pole = centre + (radius - width) * turn
+        answer += f" + {width}*(X - {float(pole.real)!r})/{squared_distance(pole)}"
+        foci, smallest = [*foci, place.focus(pole, 3 * width)], min(smallest, width)
+    if has[3]:
+        level = pick(rng, f"({squared_distance(-0.2 + 0j)} - {rng.uniform(0.05, 0.3)}**2)", "(X + 0.23)")
+        ratio = 10 ** pick(rng, -6, 6, rng.uniform(-6, 6))
+    if has[4]:
+        wind = f" + {spread(rng, 1, 1e4)}*dot({pair(np.exp(2j * np.pi * rng.random()))}, {{0}})/L"
+    keys["define"] = place.coordinates() | {"k": f"where({level} < 0, {ratio}, 1)", "w": f"{level}*({answer})"}
+    keys["equations"] = f"-div(k*grad(u)){wind.format('k*grad(u)')} = -laplace(w){wind.format('grad(w)')}"
+    conditions = "u = w/k", "k*dn(u) = dn(w)", "L*k*dn(u) + k*u = L*dn(w) + w"
+    keys["boundary"] = {part: conditions[0] if wind or part == "rest" else pick(rng, *conditions) for part in parts}
+    keys["report"] = {"probe": f"at(u, {place.at(-0.02)})"}
+    truth = place.function(f"{level}*({answer})/where({level} < 0, {ratio}, 1)")
+    numbers = {"probe": truth(place.point(-0.02)[None])[0]}
+    return Case(keys, {"u": truth}, numbers, foci, blur=place.blur(min(smallest, ratio, 1 / ratio)))
+
+
 def axisymmetric(rng):
     scale = draw_placement(rng, 2).scale
     place = Placement(scale, 0.0, 1j * scale * pick(rng, 0, 1, 1e4), 2, "rz")
@@ -179,7 +207,7 @@ def axisymmetric(rng):
         answer, foci, smallest = f"{answer} + {term}", [focus], min(smallest, width)
     keys, parts = draw_parts(rng, outline)
     case = manufactured(rng, place, keys | {"coordinates": "axisymmetric"}, parts, answer, draw_operator(rng, place))
-    case.foci, case.blur, case.tightest = foci, place.blur(smallest), 1e-9 if foci else 1e-12
+    case.foci, case.blur = foci, place.blur(smallest)
     return case
 
 

@@ -31,8 +31,7 @@ def _spectrum(rng, place, keys, modes, smallest=1.0, foci=(), most=8):
     )
     numbers = {f"lam{k}": modes[k][0] for k in range(count)}
     modes = [(value, lambda points, shape=shape: shape(place.local(points))) for value, shape in modes]
-    tightest = 1e-12 if place.dimension == 1 else 1e-9
-    return Case(keys, {}, numbers, list(foci), modes, blur=place.blur(smallest), tightest=tightest)
+    return Case(keys, {}, numbers, list(foci), modes, blur=place.blur(smallest))
 
 
 def box(rng):

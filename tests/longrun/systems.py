@@ -47,7 +47,8 @@ def _draw(rng, is_known):
         keys["regions"] = {"second": {"m": float(10 ** rng.uniform(-0.5 if is_nonlinear else -2, 2))}}
 
     chosen = dict(zip(parts, rng.choice(list(law.conditions), len(parts)), strict=True))
-    if not {"held", "sprung"} & set(chosen.values()):
+    # With inertia, a flow that is open nearly all round has several roots.
+    if not {"held", "sprung"} & set(chosen.values()) or (draw_law is flow and is_nonlinear):
         chosen["rest"] = "held"
     conditions = {part: law.conditions[name] for part, name in chosen.items()}
     if is_known:

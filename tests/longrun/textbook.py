@@ -26,7 +26,7 @@ def eccentric_ring(rng):
     keys["report"] = {"flow": "integral(dn(u), core)"}
     foci = [place.focus(1, gap), place.focus(centre, 3 * radius)]
     case = classical(
-        place, keys, lambda z: 1 + np.log(abs((1 - pole * z) / (z - pole))) / depth, -0.3, min(gap, radius), foci, 1e-10
+        place, keys, lambda z: 1 + np.log(abs((1 - pole * z) / (z - pole))) / depth, -0.3, min(gap, radius), foci
     )
     case.numbers["flow"] = math.tau / depth
     return case
@@ -104,7 +104,7 @@ def heated_sector(rng):
     keys = {"domain": sector(place, angle), "shapes": {"rim": place.disk(0, 1)}, "equations": "laplace(u) = 0"}
     keys["boundary"] = {"rim": "u = 2", "first": "u = 1", "last": "dn(u) = 0" if is_mixed else "u = 1"}
     foci = [place.focus(z, 1e-3) for z in (0, 1, np.exp(1j * angle))]
-    return classical(place, keys, truth, 0.5 * np.exp(0.4j * angle), min(math.tau - angle, 0.1), foci, 1e-10)
+    return classical(place, keys, truth, 0.5 * np.exp(0.4j * angle), min(math.tau - angle, 0.1), foci)
 
 
 def charged_disk(rng):
@@ -115,7 +115,7 @@ def charged_disk(rng):
     keys["parts"] = {"plate": f"Y == 0 and X < {radius}"}
     keys["boundary"] = {"plate": "u = 1", "bottom": "dn(u) = 0", "rest": "u = ue"}
     answer = f"atan2({2 * radius}, sqrt(abs({reach}**2 - {2 * radius}**2)))*2/pi"
-    return classical(place, keys, answer, 0.3 + 0.3j, radius, [place.focus(radius, 0.01 * radius)], 1e-8)
+    return classical(place, keys, answer, 0.3 + 0.3j, radius, [place.focus(radius, 0.01 * radius)])
 
 
 def outflow_layer(rng):
@@ -143,7 +143,7 @@ def plume(rng):
     keys = {"domain": place.rectangle(-0.5 - 0.6j, 1.5 + 0.7j), "boundary": {"all": "u = ue"}}
     keys["equations"] = f"-laplace(u) + {2 * rate}*dot(grad(X), grad(u)) = 2*pi*delta({place.at(0)})"
     answer = f"exp({rate}*X)*besselk(0, {rate}*sqrt(X**2 + Y**2))"
-    return classical(place, keys, answer, 0.8, 1 / rate, [place.focus(0, 1e-2)], 1e-8)
+    return classical(place, keys, answer, 0.8, 1 / rate, [place.focus(0, 1e-2)])
 
 
 def resonance(rng):
@@ -197,7 +197,7 @@ def nonlinear_law(rng):
         domain, equation = place.rectangle(-1 - 1j, 1 + 1j), "div(grad(u)/sqrt(1 + L**2*dot(grad(u), grad(u)))) = 0"
         answer = f"log(cos({b}*Y)/cos({b}*X))/{b}"
     keys = {"domain": domain, "equations": equation, "boundary": {"all": boundary}}
-    return classical(place, keys, answer, 0.37, smallest, foci, 1e-12 if place.dimension == 1 else 1e-9)
+    return classical(place, keys, answer, 0.37, smallest, foci)
 
 
 def _peaked_conductor(rng, place):
@@ -223,7 +223,7 @@ def _elastic(place, keys, nu, displacement, smallest, foci):
     keys["define"] = place.coordinates() | {"nu": nu, "stress": _STRESS, "ue": f"L*({', '.join(displacement)})"}
     parts = [place.function(own) for own in displacement]
     fields = {"u": lambda points: place.scale * np.stack([part(points) for part in parts], axis=1)}
-    return Case(keys, fields, foci=foci, blur=place.blur(smallest) / (1 - 2 * nu), tightest=1e-9)
+    return Case(keys, fields, foci=foci, blur=place.blur(smallest) / (1 - 2 * nu))
 
 
 def kirsch(rng):
@@ -268,7 +268,7 @@ def kovasznay(rng):
     keys["equations"] = [f"dot(grad(u), u) + grad(p) = L*laplace(u)/{reynolds}", "div(u) = 0"]
     keys["define"] = place.coordinates() | {"ue": velocity, "pe": f"-exp({2 * rate}*X)/2"}
     keys |= {"boundary": {"all": "u = ue"}, "constraints": ["mean(p) = mean(pe)"]}
-    return Case(keys, {"u": "ue", "p": "pe"}, blur=place.blur(), tightest=1e-9, is_manufactured=True)
+    return Case(keys, {"u": "ue", "p": "pe"}, blur=place.blur(), is_manufactured=True)
 
 
 def loaded_plate(rng):
@@ -281,6 +281,6 @@ def loaded_plate(rng):
         square = abs(z - centre) ** 2
         return square * np.log(square / abs(1 - centre * z) ** 2) + (1 - abs(z) ** 2) * (1 - centre**2)
 
-    case = classical(place, keys, truth, 0.3j, 0.1, tightest=1e-9)
+    case = classical(place, keys, truth, 0.3j, 0.1)
     case.blur = max(case.blur, 100 * EPS)
     return case
