@@ -198,7 +198,7 @@ class Rays(RealAndImaginary):
         z = in_chart(self.chart, points - self.corner[:, None])
         radii = np.abs(z)
         if (at_corner := radii <= self._near).any():
-            z[at_corner] = radii[at_corner] = _AT_CORNER
+            z[at_corner] = radii[at_corner] = max(_AT_CORNER, 1e-280 ** (1 / (2 - self._lowest)))  # or it overflows
         logarithm = np.empty_like(z)
         logarithm.real, logarithm.imag = np.log(radii), np.arctan2(z.imag, z.real)
         bends = np.array([_less_one(f * logarithm) / f if f else logarithm for f in self._fractions])

@@ -25,6 +25,8 @@ class Contact(Form):
     Its sites lie on the interface, with normals out of the region. `channels` numbers the traces that it replaces.
     """
 
+    _may_recentre = False
+
     def __init__(
         self, interface: Interface, structure: Structure, domain: Domain, shifted: Callable[[Expr], Expr]
     ) -> None:
@@ -65,7 +67,7 @@ class Contact(Form):
         step = STEP * self.frame.rounding * sites.normals
         return [Sites(sites.points - step, sites.normals), Sites(sites.points + step, -sites.normals)]
 
-    def _in_user_axes(self, sites: Sites) -> tuple[Array, Any]:
+    def arguments(self, sites: Sites) -> tuple[Array, Any]:
         points = np.concatenate([self.frame.to_user(side.points) for side in self._sides(sites)])
         return points, self.frame.vectors_to_user(sites.normals)
 

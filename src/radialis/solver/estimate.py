@@ -13,6 +13,7 @@ import numpy as np
 
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
+from radialis.geometry.faces import Seam
 from radialis.solver.batches import Batch, Loads, Sides
 from radialis.solver.constraints import Constrained
 from radialis.solver.linear import LinearProblem
@@ -21,12 +22,13 @@ from radialis.solver.scaling import Scaling
 DEVIATIONS = 4
 _SAFETY = 4.0
 _BOX_SAFETY = 1.7  # a box's samples are an exact quadrature, so its residual is known better
+_SLIP_SAFETY = 3.0
 _ROUGH = 3.0  # the net source of data with a jump or a pole may be wrong by this many residuals
 _UNSEEN = 0.45  # the share of an unsampled flux that the corner neurons may get wrong
 _ALIASING = 0.15
 _ABSENT = 0.04
 _ROUNDING = 3e-16
-_LEAKING = 0.2  # rounding also makes a net source, which a good conductor beside a poor one amplifies
+_SMOOTH = 1e-13  # the roughness that rounding gives an even coefficient
 _LEVEL_ROUNDING = 1e-14  # of the field's magnitude: an error below this always passes
 
 
@@ -49,14 +51,25 @@ def _source_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array,
     """How wrong each patch's net source may be. Only a box's samples integrate well, and only smooth data."""
     if not batch.layout.is_unit:
         return (0.15 * (not batch.layout.has_ring) + 0.5 * rho**4 * bool(batch.patches[0].corners)) * size
-    sources, tails, decays, falls = np.array([patch.tail[:4] for patch in batch.patches]).T
+    sources, tails, decays, falls, slips = np.array([patch.tail[:5] for patch in batch.patches]).T
     # A patch's sides are only known to the rounding of their coordinates.
-    slips = 5e-18 * (np.abs(batch.centres) / batch.stretches).max(axis=0)
+    shifts = 5e-18 * ((np.abs(batch.centres) + linear.interior.felt_offset) / batch.stretches).max(axis=0)
     doubts = np.maximum(0.5 * decays**4 * np.minimum(size, 30 * tails), falls**3 * np.minimum(size, 300 * tails))
     if linear.interior.varies_in_space:  # a coefficient's samples may integrate as badly as a source's
-        roughness = np.array([fit.roughness for fit in batch.fits])[batch.fit_numbers]
+        roughness = np.array([max(fit.roughness - _SMOOTH, 0.0) for fit in batch.fits])[batch.fit_numbers]
         doubts += np.minimum(rho**4 * size, 30 * roughness * _lengths(load))
-    return doubts + slips * sources
+    return np.maximum(doubts, _SLIP_SAFETY * slips) + shifts * sources
+
+
+def _leaks(linear: LinearProblem, batch: Batch) -> Array | float:
+    """The share of its rounding that a patch turns into a net source, which a good conductor amplifies.
+
+    A slab between two walls leaks the least.
+    """
+    if not batch.layout.is_unit or linear.dimension == 1:
+        return 1.0
+    pairs = zip(batch.patches, (2 * batch.stretches.argmin(axis=0)).tolist(), strict=True)
+    return np.array([1.0 if Seam in map(type, patch.piece.labels[k : k + 2]) else 0.2 for patch, k in pairs])
 
 
 class Defects(NamedTuple):
@@ -92,11 +105,12 @@ def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, m
     # What the samples cannot tell from a smooth residual acts on the coarse neurons too.
     # The rounding of a wavenumber is no noise: all of it drives the mode that is nearest a resonance.
     count = load.shape[1] ** 0.5
-    defects *= (rounding / (min(count, 2) if linear.wavenumber else count) + _ALIASING * rho * size / count)[:, None]
+    blur = np.maximum(rounding, 0.4 * _ROUNDING * _lengths(load))
+    defects *= (blur / (min(count, 2) if linear.wavenumber else count) + _ALIASING * rho * size / count)[:, None]
     defects[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
     is_rough, unseen = np.array([(patch.is_rough, patch.unseen) for patch in batch.patches]).T
     doubts = np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(linear, batch, rho, size, load))
-    doubts += _LEAKING * rounding
+    doubts += _leaks(linear, batch) * rounding
     sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]  # (patch, equation, neuron)
     signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))
     signs[1] += 0.03 * is_rough[:, None]  # along a jump, the errors of neighbours may well have one sign
@@ -159,7 +173,7 @@ class Estimate:
         if len(firsts) > 1:  # a field that cannot be told from a constant is settled once it is negligible
             floors = scaling.negligible(self.sizes) / tol
             self.sizes = np.where(spreads < 10 * errors, np.maximum(self.sizes, 0.1 * floors), self.sizes)
-        self.errors = np.where(self.sizes > 0, errors / np.where(self.sizes > 0, self.sizes, 1), errors > 0)
+        self.errors = np.where(self.sizes > 0, errors / np.where(self.sizes > 0, self.sizes, 1), errors != 0)
         self.error, scales = float(self.errors.max()), system.linear.scales[firsts]
         self.size, self.magnitude = float((self.true_sizes / scales).max()), float((self._magnitudes / scales).max())
         self.absolute_error = float((errors / scales).max())

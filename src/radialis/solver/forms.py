@@ -13,6 +13,7 @@ from radialis.geometry.domain import Domain
 from radialis.language.compiler import Program
 from radialis.language.features import Lookout
 from radialis.language.graph import FIELD, PARAMETERS, POSITION, ZERO, Expr, constant, leaves, substitute
+from radialis.language.recentring import recentred, takes_whole_coordinates
 from radialis.problem.equations import Equation
 from radialis.solver.iterates import Iterate, Jets, Sites
 
@@ -37,6 +38,7 @@ class Form:
     relief = 0.0
     moment = Moment()
     is_first = True  # whether the iterate is the first guess
+    _may_recentre = True
 
     def __init__(self, equations: Sequence[Equation], domain: Domain, settled: Container[Expr] = ()) -> None:
         self.equations, self._domain, self.frame, self._settled = equations, domain, domain.frame, settled
@@ -56,7 +58,30 @@ class Form:
         self.dtype = complex if any(equation.is_complex for equation in equations) else float
         self.frozen: dict[tuple[int, Program], tuple[Sites, list[Any]]] = {}
         self._jets = [] if self.is_linear else leaves([*self.coefficients, *self.source_formulas], FIELD)
-        self._coefficients, self._sources = Program(self.coefficients), Program(self.source_formulas)
+        self._is_recentred = self._may_recentre and bool(self.frame.offset) and domain.dimension <= 2
+        self._coefficients, self._sources = self._compiled(self.coefficients), self._compiled(self.source_formulas)
+
+    def for_arguments(self, formulas: list[Expr]) -> list[Expr]:
+        """The same formulas, as functions of what `arguments` gives."""
+        return recentred(formulas, self.frame.origin) if self._is_recentred else formulas
+
+    def arguments(self, sites: Sites) -> tuple[Array, Any]:
+        """The points and the normals in the user's axes."""
+        points = self.frame.to_user(sites.points)
+        if self._is_recentred:
+            points = np.concatenate([points, self.frame.vectors_to_user(sites.points)])
+        return points, self.frame.vectors_to_user(sites.normals)
+
+    def _compiled(self, formulas: list[Expr]) -> Program:
+        return Program(self.for_arguments(formulas))
+
+    @cached_property
+    def felt_offset(self) -> float:
+        """The frame's offset, if its rounding reaches the sources."""
+        is_felt = self.frame.offset and takes_whole_coordinates(
+            self.for_arguments(self.source_formulas), self.frame.dimension
+        )
+        return self.frame.offset if is_felt else 0.0
 
     @cached_property
     def lookout(self) -> Lookout:
@@ -80,7 +105,7 @@ class Form:
             substitute(e.residual, {leaf: ZERO for own, leaf in fixed if own == k})
             for k, e in enumerate(self.equations)
         ]
-        return [jets[jet] for _, jet in self.terms], changes, Program(rests), leaves(rests, FIELD)
+        return [jets[jet] for _, jet in self.terms], changes, self._compiled(rests), leaves(rests, FIELD)
 
     def _frozen(self, sites: Sites, program: Program) -> list[Any]:
         """The coefficients or the sources, which are kept until `frozen` is cleared."""
@@ -93,7 +118,7 @@ class Form:
         jets, changes, program, wanted = self._thawed
         known = self._known(field, wanted, sites) if wanted else {}
         found = np.empty((count, len(self.equations), sites.points.shape[1]), dtype=self.dtype)
-        for row, rest in enumerate(program(*self._in_user_axes(sites), {**known, **parameters, **sites.known})):
+        for row, rest in enumerate(program(*self.arguments(sites), {**known, **parameters, **sites.known})):
             found[:, row] = -rest
         for number in np.flatnonzero(changes).tolist():
             found[:, self.terms[number][0]] += self._frozen(sites, self._coefficients)[number] * known[jets[number]]
@@ -113,7 +138,7 @@ class Form:
     @cached_property
     def _residuals(self) -> tuple[Program, list[Expr]]:
         residuals = [equation.residual for equation in self.equations]
-        return Program(residuals), leaves(residuals, FIELD)
+        return self._compiled(residuals), leaves(residuals, FIELD)
 
     def rows(self, sites: Sites, rate: int | None = None) -> list[Row]:
         """Each equation's operator; or only that of one `rate`, without the shift."""
@@ -166,16 +191,13 @@ class Form:
     def residuals_of(self, field: Iterate, sites: Sites) -> Array:
         program, wanted = self._residuals
         known = {**self._known(field, wanted, sites), **self.moment.parameters, **sites.known}
-        return stacked(program(*self._in_user_axes(sites), known), sites.points.shape[1])
-
-    def _in_user_axes(self, sites: Sites) -> tuple[Array, Any]:
-        return self.frame.to_user(sites.points), self.frame.vectors_to_user(sites.normals)
+        return stacked(program(*self.arguments(sites), known), sites.points.shape[1])
 
     def _known(self, field: Iterate, wanted: list[Expr], sites: Sites) -> Jets:
         return field(wanted, sites, self.frame)
 
     def _run(self, program: Program, sites: Sites) -> list[Any]:
-        points, normals = self._in_user_axes(sites)
+        points, normals = self.arguments(sites)
         jets = self._known(self.iterate, self._jets, sites) if self._jets else {}
         values = program(points, normals, {**jets, **self.moment.parameters, **sites.known})
         for index, value in enumerate(values):

@@ -119,7 +119,7 @@ class LinearProblem:
         joints, settled = self.joints, self.switches.settled
         if not joints.is_linear or joints.has_parameters or all(is_stepped(c, settled) for c in joints.coefficients):
             return None
-        return Branchwise(joints.coefficients)
+        return Branchwise(joints.for_arguments(joints.coefficients))
 
     @cached_property
     def drifts(self) -> Form:

@@ -73,9 +73,9 @@ class Placed:
 
     def on_seams(self, form: Form, coefficients: Branchwise, nodes: slice, senses: Array, on_seam: Array) -> list[Row]:
         """The same, but right on the seams. Beside them a steep coefficient differs, and the join would leak that."""
-        count, numbers, frame = len(self.leaves), np.arange(self.layout.nodes.shape[1])[nodes], form.frame
-        exact, beside = (frame.to_user(self.in_each(numbers, own).points) for own in (~on_seam.ravel(), 1.0))
-        normals = frame.vectors_to_user(np.tile(self.layout.normals[:, nodes] * senses, count))
+        count, numbers = len(self.leaves), np.arange(self.layout.nodes.shape[1])[nodes]
+        exact, beside = (form.arguments(self.in_each(numbers, own))[0] for own in (~on_seam.ravel(), 1.0))
+        normals = form.frame.vectors_to_user(np.tile(self.layout.normals[:, nodes] * senses, count))
         values = coefficients(exact, beside, normals)
         if not all(np.isfinite(own).all() for own in values):
             return self.at_nodes(form, nodes, senses)

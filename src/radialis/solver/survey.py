@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,30 +9,18 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam, as_pairs
-from radialis.geometry.quadrature import gauss, spectrum, tensor_gauss
+from radialis.geometry.quadrature import gauss
 from radialis.language.graph import POSITION
-from radialis.network.lattice import index_lengths
 from radialis.solver.contrast import junction_doubt
 from radialis.solver.forms import Form
 from radialis.solver.gauge import Gauge
 from radialis.solver.iterates import Sites
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
-from radialis.solver.placing import picked
 from radialis.solver.planning import simplified
+from radialis.solver.tails import SMOOTH, find_slips, find_tails, grids
 
 _CAUTION = 4.5  # the error of a fit, and its estimate, exceed the tail of the best approximation
 _CHAIN = 1 / (1 + np.exp(np.linspace(16, -16, 161)))  # along a face, crowded at its ends, where data often switch
-
-
-class Tail(NamedTuple):
-    """What a source does on a patch, as root mean squares in units of the field."""
-
-    size: float
-    error: float  # the part beyond the patch's degree
-    decay: float  # of that part, for two more degrees
-    fall: float  # from the modes of half the degree to that part, which aliasing cannot mimic as it can the decay
-    axes: list[int]  # along which it lies
-    weight: float  # turns a root mean square over the patch into one over the domain
 
 
 class Hidden(NamedTuple):
@@ -44,7 +31,7 @@ class Hidden(NamedTuple):
     axes: list[int]
 
 
-_SMOOTH, _PLAIN = Tail(0.0, 0.0, 0.0, 0.0, [], 0.0), Hidden(0.0, 0.0, [])
+_PLAIN = Hidden(0.0, 0.0, [])
 
 
 def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = None) -> bool:
@@ -61,7 +48,7 @@ def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = 
             tiling, form, simplified(tiling, [patch for patch in tiling.patches.values() if patch.tail is None])
         )
         tiling.check_bulk()
-        rough = [patch for patch in tiling.patches.values() if patch.fit is None and patch.tail is not _SMOOTH]
+        rough = [patch for patch in tiling.patches.values() if patch.fit is None and patch.tail is not SMOOTH]
         if len(tiling.patches) >= PATCH_LIMIT:
             return True
         if size is None and rough:
@@ -81,7 +68,7 @@ def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = 
 
 def _resolve(tiling: Tiling, patches: list[Patch], allowed: float) -> None:
     for patch in patches:
-        _, error, decay, _, axes, weight = patch.tail
+        _, error, decay, _, _, axes, weight = patch.tail
         error *= weight
         if error <= allowed:
             continue
@@ -114,38 +101,16 @@ def _expose(tiling: Tiling, tol: float, scale: float, is_known: bool) -> bool:
     return len(tiling.patches) > count
 
 
-@cache
-def _mode_tables(dimension: int, count: int, degree: int) -> tuple[Array, Array]:
-    """Legendre modes (axis, mode), and sums (mode, sum) over them: all, two tails, the middle, one tail by axis."""
-    modes = np.indices((count,) * dimension).reshape(dimension, -1)
-    totals = modes.sum(axis=0) if dimension == 3 else index_lengths(modes)
-    beyond = totals > degree
-    return modes, np.vstack(
-        [
-            totals >= 0,
-            beyond,
-            totals > degree - 2,
-            np.abs(totals - degree // 2 - 1) <= 1,
-            beyond * modes / np.maximum(modes.sum(axis=0), 1),
-        ]
-    ).T
-
-
-def _grids(boxes: list[Patch], count: int) -> tuple[Array, Array, Array]:
-    lows, highs = np.array([(patch.piece.low, patch.piece.high) for patch in boxes]).transpose(1, 2, 0)
-    return lows, highs, lows[:, :, None] + (highs - lows)[:, :, None] * tensor_gauss((count,) * len(lows))[0][:, None]
-
-
 def _examine_sources(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
     by_degree = defaultdict(list)
     if patches and any(equation.residual.uses & POSITION for equation in form.equations) and form.lookout.has_breaks:
-        lows, highs, _ = _grids(patches, 1)
+        lows, highs, _ = grids(patches, 1)
         boxes = form.frame.to_user((lows + highs) / 2), (highs - lows) / 2
         rough = form.lookout.has_poles(*boxes) | form.lookout.has_switches(*boxes)
         for patch, is_rough in zip(patches, rough.tolist(), strict=True):
             patch.is_rough = is_rough
     for patch in patches:
-        patch.tail = _SMOOTH
+        patch.tail = SMOOTH
         if tiling.linear.has_interfaces and tiling.linear.dimension == 2:
             exponents = {own.corner.point: own.least_exponent for own in patch.nearby if own.least_exponent}
             patch.doubt = junction_doubt(tiling.linear.interior, tiling.linear.domain, patch.piece, exponents)
@@ -155,31 +120,7 @@ def _examine_sources(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
         if is_plain and any(source.uses for source in form.source_formulas):
             by_degree[patch.degree].append(patch)
     for degree, alike in by_degree.items():
-        _find_tails(tiling, form, alike, degree)
-
-
-def _find_tails(tiling: Tiling, form: Form, boxes: list[Patch], degree: int) -> None:
-    """Expand the source in Legendre polynomials, and invert the operator on each of them alone."""
-    linear, count = tiling.linear, degree + 2
-    modes, sums = _mode_tables(linear.dimension, count, degree - form.order * (not linear.is_weak))
-    lows, highs, points = _grids(boxes, count)
-    members, leaves = np.arange(len(boxes)), [patch.node for patch in boxes]
-    sources = form.sources(Sites(points.reshape(linear.dimension, -1), None, leaves, members.repeat(points.shape[2])))
-    rows = linear.rows
-    if not form.is_constant or form is not linear.interior:
-        rows = picked(form.rows(Sites(points[:, :, points.shape[2] // 3], None, leaves, members)), np.s_[:, None])
-    gains = Gauge(rows, (4.0 * modes[:, None] + 3) / (highs - lows)[:, :, None], linear.scales).sizes
-    spectra = np.abs(spectrum(sources.reshape(-1, points.shape[2]), count, linear.dimension))
-    pairs = zip(spectra.reshape(len(sources), len(boxes), -1), gains, strict=True)
-    energies = sum((own / np.where(gain > 0, gain, np.inf)) ** 2 for own, gain in pairs)
-    shares = (highs - lows).prod(axis=0) / tiling.volume
-    for patch, share, (whole, tail, wider, middle, *along) in zip(
-        boxes, shares.tolist(), (energies @ sums).tolist(), strict=True
-    ):
-        axes = [axis for axis, part in enumerate(along) if part > 0.25 * tail]
-        decay = max(tail / wider, 1e-12) ** 0.5 if wider else 0.0
-        fall = min(2**form.order * (tail / middle) ** 0.5, 1.0) if middle else 0.0  # of the source itself
-        patch.tail = Tail(whole**0.5, tail**0.5, decay, fall, axes, share**0.5)
+        find_tails(tiling, form, alike, degree)
 
 
 def _examine_features(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
@@ -195,7 +136,8 @@ def _examine_features(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
                 low, high = np.array(patch.piece.low)[:, None], np.array(patch.piece.high)[:, None]
                 _look_out(tiling, form, [patch], low, high, patch.piece.interior(patch.degree + 2)[0][:, None])
         for own_degree, alike in boxes.items():
-            _look_out(tiling, form, alike, *_grids(alike, own_degree + 2))
+            _look_out(tiling, form, alike, *grids(alike, own_degree + 2))
+            find_slips(tiling, form, alike, own_degree)
     if linear.dimension > 1 and any(wall.lookout for wall in linear.forms[1:]):
         watched: dict[Form, list[tuple[Patch, Any]]] = defaultdict(list)
         for patch in patches:
