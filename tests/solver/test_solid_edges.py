@@ -34,6 +34,24 @@ def test_the_estimate_covers_what_polynomials_cannot_bend_round(name, held):
     assert abs(found.report["flow"] / right.report["flow"] - 1) <= found.errors["flow"] <= 2e-2
 
 
+@pytest.mark.parametrize(
+    ("shape", "depth"),
+    [
+        ("rectangle((0, 0), (0.99, 1.09)) - rectangle((0.29, 0.7), (9, 0.77)) - disk((0.5, 0.53), 0.11)", 0.21),
+        ("rectangle((0, 0), (1.06, 1.98)) - rectangle((0.72, 1.47), (9, 1.5)) - disk((0.69, 1.09), 0.044)", 0.54),
+    ],
+)
+def test_the_estimate_covers_the_end_of_a_slit_beside_a_hole(shape, depth):
+    parts, conditions = {"heated": "y == 0"}, {"heated": "dn(u) = 1", "rest": "dn(u) + 0.3*u = 0"}
+    keys = {"equations": "laplace(u) = 0", "report": {"average": "mean(u)"}}
+    right = radialis.solve(radialis.Problem(domain=shape, parts=parts, boundary=conditions, **keys), 1e-5)
+    parts, conditions = parts | {"ends": f"z == 0 or z == {depth}"}, conditions | {"ends": "dn(u) = 0"}
+    problem = radialis.Problem(domain=f"extrude({shape}, 0, {depth})", parts=parts, boundary=conditions, **keys)
+    found, points = radialis.solve(problem, 5e-2), points_in(problem)
+    assert relative_error(found.evaluate("u", points), right.evaluate("u", points[:, :2])) <= found.error
+    assert abs(found.report["average"] / right.report["average"] - 1) <= found.errors["average"]
+
+
 def test_the_estimate_covers_the_round_edge_of_an_electrode():
     """Weber's disk on a half space passes a current of four times its radius."""
     problem = radialis.Problem(
