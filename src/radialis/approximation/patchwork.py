@@ -21,11 +21,9 @@ from radialis.language.features import level_of, steps
 from radialis.language.graph import Expr, Jet
 from radialis.language.poles import Pole
 from radialis.network.family import Network
-from radialis.threads import in_parallel
 
 STEP = 3  # how many times the geometry's precision takes a point clear of a seam
-_BLOCKS, _TABLE = (1024, 4096), 1_500_000  # the range of points at a time; within it, the most points times neurons
-_PER_NEURON = 10  # about the multiplications for its value at a point
+_BLOCK = 1024  # points at a time, which keeps the tables in the cache
 
 
 class Group(NamedTuple):
@@ -141,9 +139,8 @@ class Patchwork:
         firsts = [*keys.take(order).searchsorted(patches + 1).tolist(), len(keys)]  # each patch's place in `order`
         limits = patches.searchsorted(self.starts).tolist()
         for number, (group, (low, high)) in enumerate(zip(self.groups, pairwise(limits), strict=True)):
-            size = min(max(_TABLE // len(group.network), _BLOCKS[0]), _BLOCKS[1])
-            for start in range(firsts[low], firsts[high], size):
-                end = min(start + size, firsts[high])
+            for start in range(firsts[low], firsts[high], _BLOCK):
+                end = min(start + _BLOCK, firsts[high])
                 first, last = bisect_right(firsts, start) - 1, bisect_left(firsts, end)
                 stops = [0, *(own - start for own in firsts[first + 1 : last]), end - start]
                 members, indices = patches[first:last] - self.starts[number], order[start:end]
@@ -224,17 +221,11 @@ class Approximation:
         }
         shape, kind = (len(self.weights[0]), len(owners)), self.weights[0].dtype
         local = {jet: np.full(shape, np.nan, kind) for terms in in_frame.values() for jet in terms}
-
-        def fill(block: Block) -> None:
-            offsets = block.offsets.view()  # the families keep their tables as long as this array lives
+        for block in self.patchwork.blocks(points, owners) if local else ():
             network, weights = self.patchwork.groups[block.group].network, self.weights[block.group][:, block.patches]
             for (component, orders, _), values in local.items():
-                found = network.evaluate(offsets, orders, weights, block.stops, component)
+                found = network.evaluate(block.offsets, orders, weights, block.stops, component)
                 values[:, block.indices] = block.unstretched(found, orders)
-
-        blocks = list(self.patchwork.blocks(points, owners)) if local else []
-        entries = sum(len(own.indices) * len(self.patchwork.groups[own.group].network) for own in blocks)
-        in_parallel(fill, blocks, _PER_NEURON * entries)
         for (component, orders, _), values in local.items():
             if not any(orders):
                 values[0] += self.levels[component]
