@@ -116,6 +116,7 @@ FEATURES = {
     "solve: unknowns": Feature(solving(inputs.readings), 1000, 10_000, "rows"),
     "solve: table": Feature(solving(inputs.tabulated), 1000, 10_000, "rows"),
     "solve: solid": Feature(solving(inputs.drilled), 1, 4, "holes"),
+    "solve: sharp edges": Feature(solving(inputs.notched_cube), 2, 3, "digits"),
     "solve: triangles": Feature(solving(inputs.pebble), 1000, 10_000, "triangles"),
     "solve: many dimensions": Feature(solving(inputs.hypercube), 4, 8, "dimensions"),
     "sweep": Feature(sweeping, 10, 200, "points"),

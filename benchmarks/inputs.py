@@ -36,7 +36,7 @@ def samples(random, count, noise=0.0):
 
 
 def write_table(name, header, *columns):
-    np.savetxt(name, np.column_stack(columns), "%.9g", ",", header=header, comments="")
+    np.savetxt(name, np.column_stack(columns), "%.17g", ",", header=header, comments="")
 
 
 def torsion(domain, **keys):
@@ -160,6 +160,12 @@ def drilled(random, holes):
     bores = " - ".join(f"cylinder(({x}, {y}, -1), ({x}, {y}, 1), {radius})" for x, y in centres)
     keys = {"domain": f"box((0, 0, 0), (1, 1, 0.3)) - {bores}", "shapes": {}, "tol": 3e-3}
     return perforated(random, holes) | keys | {"equations": "-laplace(u) = 10*z"}
+
+
+def notched_cube(random, digits):
+    """Three inward edges meet at a corner."""
+    corner = tuple(near(random, 1) for _ in range(3))
+    return torsion(f"box((0, 0, 0), (2, 2, 2)) - box({corner}, (3, 3, 3))", tol=10.0**-digits)
 
 
 def pebble(random, triangles):

@@ -11,7 +11,7 @@ from benchmarks.features import FEATURES
 from benchmarks.timing import RADIALIS, ROOT, Cost, call_afresh, run
 
 GROWING = {  # the smaller size, which is then taken ten times
-    "solve: holes": 10,
+    "solve: holes": 100,
     "solve: polygon": 100,
     "solve: triangles": 1000,
     "solve: unknowns": 1000,
@@ -26,9 +26,8 @@ ON_TWO_CORES = [
     ("solve: front", 5),
     ("solve: elasticity", 1),
     ("solve: holes", 1024),
-    ("solve: elasticity", 16),
-    ("solve: Navier-Stokes", 400),
-    ("solve: solid", 4),
+    ("solve: elasticity", 64),
+    ("solve: sharp edges", 3),
     ("sweep", 200),
 ]
 RIVALS = ["heat: NGSolve", "modes: NGSolve", "solid: NGSolve", "layer: solve_bvp", "reaction: solve_bvp"]
