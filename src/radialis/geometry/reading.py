@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -133,7 +133,7 @@ class ShapeReader:
             raise ProblemError(f"unknown shape function '{name}'; did you mean {_CALLS[_SYNONYMS[name]]}?")
         if name not in _CALLS:
             raise unknown("shape function", name, _CALLS)
-        signature = inspect.signature(builder := getattr(self, f"_{name}"))
+        signature = _signature(name)
         keywords = {keyword.arg or "**": keyword.value for keyword in node.keywords}
         with located(name, unless="[shapes]"):
             try:
@@ -141,7 +141,7 @@ class ShapeReader:
             except TypeError as error:
                 takes = ", ".join(signature.parameters)
                 raise ProblemError(f"{error}; it takes ({takes}), as in {_CALLS[name]}") from None
-            return builder(*node.args, **keywords)
+            return getattr(self, f"_{name}")(*node.args, **keywords)
 
     def _numbers(self, node: ast.expr, count: int) -> list[float]:
         value = self._scope.numbers(node)
@@ -322,3 +322,9 @@ def _counted(shape: Shape) -> Shape:
         return frozenset(name if name.side else name._replace(moves=name.moves + 1) for name in names)
 
     return shapes.renamed(shape, count_move)
+
+
+@cache
+def _signature(name: str) -> inspect.Signature:
+    """Of the method that builds a shape, without `self`."""
+    return inspect.signature(partial(getattr(ShapeReader, f"_{name}"), None))

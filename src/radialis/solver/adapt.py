@@ -37,6 +37,7 @@ from radialis.solver.thresholds import Thresholds
 
 _log = logging.getLogger("radialis")
 _FEW_PATCHES = 30
+_HOPED = 0.45  # the share of an error that two more degrees should leave at most
 _START_TOL = 1e-3
 
 
@@ -98,7 +99,8 @@ class Refinement:
         for patch, degree in degrees.items():
             patch.enrich(least if is_box else degree - tiling.degree + least)
         estimate = self._solve(self._tol)
-        if estimate.error > self._tol:
+        steps = min(degree - patch.degree for patch, degree in degrees.items()) // 2
+        if estimate.error * _HOPED**steps > self._tol:
             refine(tiling, estimate, self._excesses(estimate, {}, self._tol))
         for patch, degree in degrees.items():
             patch.enrich(max(patch.degree, degree))

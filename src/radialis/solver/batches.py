@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -148,10 +149,14 @@ class Fitter:
             every[key].append(patch)
             if patch.fit is None:
                 fresh[key].append(patch)
-        groups = [own[start : start + _MOST] for own in fresh.values() for start in range(0, len(own), _MOST)]
-        built = [self._built(own[0].layout, own) for own in groups]
-        fitted = in_parallel(lambda rows: rows.fits(self._fits), built, sum(getattr(rows, "cost", 0) for rows in built))
-        for members, rows, (fits, factors) in zip(groups, built, fitted, strict=True):
+        groups = [[own[start : start + _MOST] for start in range(0, len(own), _MOST)] for own in fresh.values()]
+        built = [[self._built(own[0].layout, own) for own in alike] for alike in groups]
+        costs = [getattr(alike[0], "cost", 0) for alike in built]
+        # Those with one layout go in turn, since they may share fits.
+        fitted = in_parallel(
+            lambda alike: [own.fits(self._fits) for own in alike], built, 2 * (sum(costs) - max(costs, default=0))
+        )
+        for members, rows, (fits, factors) in zip(*map(chain.from_iterable, (groups, built, fitted)), strict=True):
             self._load(members, rows, fits, factors, levels)
         if self._linear.dimension == 3:  # these are too large to keep on the chance that they recur
             live = {layout for layout, _ in every}

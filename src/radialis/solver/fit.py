@@ -7,6 +7,8 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
+from radialis.lapack import Reflections
+from radialis.solver.fronts import routines
 from radialis.solver.layout import Layout
 from radialis.watch import check_time
 
@@ -25,14 +27,14 @@ class Fit:
     The finest neurons come last, so a load's last coordinates are what those neurons add.
     """
 
-    response: Array
+    _changes: tuple[Array, Array]  # of a changed fit: the LU factors of its operator's transpose
     _stairs = 0  # how many more rows follow those of the nodes, as an upper triangle
     roughness = 0.0  # the share of a box's operators that its points barely resolve
     doubt = 1.0  # how many times larger than it looks its error may be, for the points that its rows have
     springs: tuple[Array, Array] | None = None  # of a patch with no seams: the load of each pull, and each mean's row
 
     def __init__(self, layout: Layout, rows: Array, means: Array, scales: Array) -> None:
-        """`rows` has shape (neuron, row), and is overwritten. `means` (mean, row) must be at right angles.
+        """`rows` has shape (neuron, row) in C's order, and is overwritten. `means` (mean, row) must be at right angles.
 
         The first means are those of the equations. `scales` are the components' sizes.
         """
@@ -46,15 +48,10 @@ class Fit:
         rows *= 1 / self.sizes[:, None]
         self._means = means * np.sqrt((MEAN_WEIGHT - 1) / np.maximum(np.vecdot(means, means), 1e-300))[:, None]
         self._weigh_means(rows)
-        tpqrt, self._tpmqrt, self._trtrs = get_lapack_funcs(("tpqrt", "tpmqrt", "trtrs"), (rows,))
-        self._adjoint = "C" if rows.dtype.kind == "c" else "T"
+        self._trtrs = get_lapack_funcs("trtrs", dtype=rows.dtype)
         # With only the damping on top, the reflections keep the digits of rows that are far smaller than others.
-        damping = np.zeros((self.count, self.count), rows.dtype)
-        damping.reshape(-1)[:: self.count + 1] = layout.network.damping[layout.order]
-        block = min(16 if self.count < 400 else 32, self.count)
-        self._triangle, self._reflectors, self._blocks, _ = tpqrt(
-            self._stairs, block, damping.T, rows[layout.order].T, 1, 1
-        )
+        self._triangle = np.diag(layout.network.damping[layout.order].astype(rows.dtype)).T
+        self._reflections = Reflections(self._triangle, rows[layout.order].T, self._stairs)
         self.masses: dict[int, tuple[Array, Array]] = {}
         self.shifted: dict[complex, Fit] = {}
         self.joined: dict[Any, Array] = {}  # the join's matrix for each arrangement of neighbours
@@ -86,7 +83,7 @@ class Fit:
 
     def _take_entries(self, entry: Array, extra: int) -> None:
         self._used = used = np.flatnonzero(entry.any(axis=1))  # a box has ports on its walls too
-        sides = np.zeros((len(used), len(self._reflectors)), dtype=self._triangle.dtype)
+        sides = np.zeros((len(used), self._reflections.height), dtype=self._triangle.dtype)
         sides[:, self._means.shape[1] - entry.shape[1] : self._means.shape[1]] = entry.take(used, axis=0)
         self.load_of_entry = np.zeros((len(entry) + extra, self.count), dtype=sides.dtype)
         self.load_of_entry[used], self._misfit_of_entry = self._reflect(sides)
@@ -116,31 +113,31 @@ class Fit:
         self.masses[rate] = loads, misfits
 
     def changed(self, operator: Array) -> "Fit":
-        """For an `operator` on loads in place of the identity. Its loads must first be multiplied by `response`."""
+        """For an `operator` on loads in place of the identity. Its loads must first go through `respond`."""
         other = copy.copy(self)
-        other.response, other.joined = np.linalg.inv(operator), {}
+        other._changes, other.joined = routines(operator.dtype)[0](operator.T, overwrite_a=1)[:2], {}
         if hasattr(self, "stiffness"):
-            other.load_of_entry = self.load_of_entry @ other.response
+            other.load_of_entry = other.respond(self.load_of_entry)
             other._close()
         return other
 
+    def respond(self, loads: Array) -> Array:
+        factors, pivots = self._changes
+        solve = routines(np.result_type(factors, loads))[1]
+        return solve(factors, pivots.copy(), loads.T)[0].T  # it shifts the pivots while it runs
+
     def rotate(self, sides: Array) -> tuple[Array, Array]:
         """Right sides (side, row) to their loads (side, neuron), and what no neuron fits (side, row)."""
-        return self._reflect(sides.astype(self._triangle.dtype))
+        return self._reflect(sides.astype(self._triangle.dtype, order="C"))
 
     def _reflect(self, sides: Array) -> tuple[Array, Array]:
         """`sides` is overwritten."""
-        loads = np.zeros((self.count, len(sides)), dtype=self._triangle.dtype, order="F")
-        if len(sides):
-            self._weigh_means(sides)
-            reflections = self._stairs, self._reflectors, self._blocks
-            loads, sides, _ = self._tpmqrt(*reflections, loads, sides.T, "L", self._adjoint, 1, 1)
-            return loads.T, sides.T
-        return loads.T, sides
+        self._weigh_means(sides := np.ascontiguousarray(sides, self._triangle.dtype))
+        loads, misfits = self._reflections.applied(sides.T, is_adjoint=True)
+        return loads.T, misfits.T
 
     def _reflect_back(self, misfits: Array) -> Array:
-        loads = np.zeros((self.count, len(misfits)), dtype=self._triangle.dtype)
-        return self._tpmqrt(self._stairs, self._reflectors, self._blocks, loads, misfits.T)[1].T
+        return self._reflections.applied(misfits.astype(self._triangle.dtype, order="C").T, is_adjoint=False)[1].T
 
     def residuals(self, misfit: Array) -> Array:
         """The residual of each row, from the misfit that `rotate` gives."""

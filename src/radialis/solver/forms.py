@@ -17,6 +17,7 @@ from radialis.language.recentring import recentred, takes_whole_coordinates
 from radialis.problem.equations import Equation
 from radialis.solver.iterates import Iterate, Jets, Sites
 
+_STATE = ("iterate", "origin", "relief", "moment", "is_first")  # what a solve sets in each of its forms
 _BLOCK = 8192  # points at a time; larger arrays fall out of the cache
 
 
@@ -82,6 +83,12 @@ class Form:
             self.for_arguments(self.source_formulas), self.frame.dimension
         )
         return self.frame.offset if is_felt else 0.0
+
+    def sibling(self, equations: Sequence[Equation]) -> "Form":
+        """Other equations, at the same moment and about the same field."""
+        other = Form(equations, self._domain)
+        vars(other).update({name: own for name, own in vars(self).items() if name in _STATE})
+        return other
 
     @cached_property
     def lookout(self) -> Lookout:

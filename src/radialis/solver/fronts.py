@@ -31,7 +31,7 @@ class Front(NamedTuple):
 
 
 @cache
-def _routines(dtype: Any) -> Any:
+def routines(dtype: Any) -> Any:
     return get_lapack_funcs(("getrf", "getrs"), dtype=dtype)
 
 
@@ -111,7 +111,7 @@ def merged(blocks: list[Block], limit: int, dtype: Any) -> tuple[Front, Block]:
     outer = [(max(start, limit), end) for start, end in every if end > limit]
     count, left = (sum([end - start for start, end in runs]) for runs in (inner, outer))
     placed = [_summed(blocks, every, count, dtype)] if count + left <= _SMALL else _placed(blocks, inner, outer, limit)
-    getrf, getrs = _routines(dtype)
+    getrf, getrs = routines(dtype)
     # Fresh zeros that are first read, then written, would fault in each page twice.
     pivot, upper, lower, rest = (
         np.empty((rows, columns), dtype, order="F") for rows in (count, left) for columns in (count, left)
@@ -144,7 +144,7 @@ def merged(blocks: list[Block], limit: int, dtype: Any) -> tuple[Front, Block]:
 def solve(fronts: list[Front], sides: Array) -> Array:
     """`sides` has shape (unknown, side), and is overwritten."""
     for inner, outer, factors, pivots, _, lower in fronts:
-        sides[inner] = own = _routines(factors.dtype)[1](factors, pivots, sides[inner])[0]
+        sides[inner] = own = routines(factors.dtype)[1](factors, pivots, sides[inner])[0]
         sides[outer] -= lower @ own
     for inner, outer, _, _, upper, _ in reversed(fronts):
         sides[inner] += upper @ sides[outer]
@@ -155,5 +155,5 @@ def solve_transposed(fronts: list[Front], sides: Array) -> Array:
     for inner, outer, _, _, upper, _ in fronts:
         sides[outer] += upper.T @ sides[inner]
     for inner, outer, factors, pivots, _, lower in reversed(fronts):
-        sides[inner] = _routines(factors.dtype)[1](factors, pivots, sides[inner] - lower.T @ sides[outer], trans=1)[0]
+        sides[inner] = routines(factors.dtype)[1](factors, pivots, sides[inner] - lower.T @ sides[outer], trans=1)[0]
     return sides

@@ -96,9 +96,14 @@ class LinearProblem:
     def every_form(self) -> list[Form]:
         return [*self.forms, *self.contacts, self.joints, *([self.drifts] if self.is_weak else [])]
 
+    @property
+    def made_forms(self) -> list[Form]:
+        """Those of `every_form` that have been needed so far. One that is made later takes over their state."""
+        return [*self.forms, *self.contacts, *(vars(self)[name] for name in ("joints", "drifts") if name in vars(self))]
+
     def set_moment(self, moment: Moment) -> None:
         vars(self).pop("rows", None)
-        for form in self.every_form:
+        for form in self.made_forms:
             form.set_moment(moment)
 
     @cached_property
@@ -111,7 +116,7 @@ class LinearProblem:
             formulas.append(
                 (channel, self.point_sources.shifted(flux) if self.has_interfaces or not self.is_linear else flux)
             )
-        return Form([Equation(f, "equations", equations[own.component].text) for own, f in formulas], self.domain)
+        return self.interior.sibling([Equation(f, "equations", equations[own.component].text) for own, f in formulas])
 
     @cached_property
     def sloping_joints(self) -> Branchwise | None:
@@ -133,7 +138,7 @@ class LinearProblem:
                 along = {normal(k): constant(float(k == axis)) for k in axes}
                 rest = rest - derivative(substitute(fluxes[component].residual, along), axis)
             found.append(Equation(rest, equation.place, equation.text))  # the plain term keeps a field in it
-        return Form(found, self.domain)
+        return self.interior.sibling(found)
 
     @cached_property
     def is_uniform(self) -> bool:
@@ -145,12 +150,12 @@ class LinearProblem:
         return self.frame.size**channel.level / self.scales[channel.component]
 
     def start_at(self, iterate: Iterate) -> None:
-        for form in self.every_form:
+        for form in self.made_forms:
             form.origin, form.iterate, form.is_first = iterate, iterate, True
 
     def move_to(self, iterate: Iterate, relief: float) -> None:
         """Linearise about another field. What was learnt from the first one's coefficients stays."""
-        for form in self.every_form:
+        for form in self.made_forms:
             form.iterate, form.relief, form.is_first = iterate, relief, False
 
     @cached_property
@@ -195,9 +200,14 @@ class LinearProblem:
         return bool(np.abs(values - values[..., :1]).max() <= 1e-14 * scale) and not markers(self.interior.coefficients)
 
     @cached_property
+    def _has_constant_diffusion(self) -> bool:
+        pairs = zip(self.interior.terms, self.interior.coefficients, strict=True)
+        return all(c.op == "constant" and not jet.rate for (_, jet), c in pairs if sum(jet.orders) == 2)
+
+    @cached_property
     def has_uniform_diffusion(self) -> bool:
         """Whether the second derivatives come in one ratio everywhere."""
-        return self._scaled is not None and self._is_uniform(self._scaled[0], 1)
+        return self._scaled is not None and (self._has_constant_diffusion or self._is_uniform(self._scaled[0], 1))
 
     @cached_property
     def kernel(self) -> Kernel | None:
@@ -226,11 +236,11 @@ class LinearProblem:
         """One in which a lone equation is isotropic at a point (axis, 1) of the plane, if there is one."""
         if self.kernel is not None:
             return self.kernel.chart
-        diffusion = np.array(
-            [[np.ravel(a)[0] for a in row] for row in split_operator(self.interior.operator(point), 2)[0]]
-        )
-        is_real = np.abs(diffusion.imag).max() <= 1e-12 * np.abs(diffusion).max() > 0
-        return isotropic_chart(diffusion.real / np.abs(diffusion).max()) if is_real else None
+        return self._constant_chart if self._has_constant_diffusion else _chart_of(self.interior.operator(point))
+
+    @cached_property
+    def _constant_chart(self) -> Array | None:
+        return _chart_of(self.operator)
 
     def potentials_at(self, point: complex) -> list[Potential]:
         """Of the blocks that have one, with the coefficients at a point of the plane."""
@@ -304,6 +314,13 @@ class LinearProblem:
     def phase(self, widths: Sequence[float]) -> float:
         """How many radians those waves turn through along a box."""
         return self.wavenumber * max(width * stretch for width, stretch in zip(widths, self.stretch, strict=True))
+
+
+def _chart_of(operator: Operator) -> Array | None:
+    """For its coefficients at its first point."""
+    diffusion = np.array([[np.ravel(a)[0] for a in row] for row in split_operator(operator, 2)[0]])
+    is_real = np.abs(diffusion.imag).max() <= 1e-12 * np.abs(diffusion).max() > 0
+    return isotropic_chart(diffusion.real / np.abs(diffusion).max()) if is_real else None
 
 
 def isotropic_chart(diffusion: Array) -> Array | None:

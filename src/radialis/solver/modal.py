@@ -59,7 +59,7 @@ class ModalFit(Fit):
         super().__init__(layout, rows, means, scales)
 
     def _even_sources(self, equations: int) -> Array:
-        sides = np.zeros((1, len(self._reflectors)))
+        sides = np.zeros((1, self._reflections.height))
         sides[0, -self.count] = MEAN_WEIGHT
         return sides
 

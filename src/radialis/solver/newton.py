@@ -58,7 +58,7 @@ class Newton:
             with np.errstate(all="ignore"):
                 return self._step(estimate, tol, estimated)
         finally:
-            for form in self._linear.every_form:
+            for form in self._linear.made_forms:
                 form.frozen.clear()
 
     def _step(self, estimate: Estimate, tol: float, estimated: Callable[[Sides], Estimate]) -> Estimate:

@@ -52,7 +52,6 @@ class Patch:
         self.holes = [hole for hole in holes if hole in own or distance(hole.centre, node.piece) < reach]
         self.unseen = 0.0  # how much infinite flux lies too near a corner to be sampled
         self.doubt = 1.0  # how many times larger than it looks its error may be
-        self.hollow = 0.0  # in a solid: the radius of the holes and slots that its neurons must bend round
         self.is_rough = False  # whether the equation's data may jump or be infinite in it
         self.may_ring = True  # until rounding holds a ring back
         self.tail: Any = None  # what the survey found

@@ -22,6 +22,7 @@ from radialis.solver.modal import ModalFit
 from radialis.solver.placing import Placed, picked
 from radialis.solver.posedness import absorbs, damps
 from radialis.solver.seams import Seams, Source
+from radialis.threads import in_parallel
 
 _SEAM, _FREE = -1, -2  # what a face has in place of a condition's number
 
@@ -144,7 +145,7 @@ class PointwiseRows:
         count, layout, linear = len(self._kinds), self.layout, self._linear
         factors = np.abs(self._conductance).max(axis=1) if self._seams else np.ones(count)
         if not linear.is_uniform or any(form.varies_in_space for form, _ in self._walls):
-            return [self._fit(k, factors[k]) for k in range(count)], factors
+            return self._fitted(range(count), factors), factors
         if not layout.is_unit:
             shared[layout] = shared.get(layout) or self._fit(0, factors[0])
             return [shared[layout]] * count, factors
@@ -156,11 +157,19 @@ class PointwiseRows:
             marks += [own.reshape(count, -1, step * channels)[:, :, :channels].reshape(count, -1) for own in pair]
         mantissas, exponents = np.frexp(1.1 * np.concatenate([*marks, self._kinds[:, ::step]], axis=1).view(float))
         terms = tuple((j, *own) for row in self._outer for j, own in row.items())
-        found = []
-        for k, mark in enumerate(np.round(mantissas, 13) + 2 * exponents):
-            key = layout, terms, mark.tobytes()
-            found.append(shared.get(key) or shared.setdefault(key, self._fit(k, factors[k])))
-        return found, factors
+        keys = [(layout, terms, mark.tobytes()) for mark in np.round(mantissas, 13) + 2 * exponents]
+        lacking = {key: k for k, key in reversed(list(enumerate(keys))) if key not in shared}
+        shared.update(zip(lacking, self._fitted(list(lacking.values()), factors), strict=True))
+        return [shared[key] for key in keys], factors
+
+    def _fitted(self, numbers: Sequence[int], factors: Array) -> list[Fit]:
+        return in_parallel(lambda k: self._fit(k, factors[k]), numbers, len(numbers) * self.cost)
+
+    @property
+    def cost(self) -> float:
+        """About the multiplications of one factorisation."""
+        inner = 0 if self.layout.is_modal and self._linear.interior.is_constant else self._inner_weights[:, 0].size
+        return (inner + 2 * self._outer_weights[:, 0].size) * len(self.layout.network) ** 2
 
     def right_sides(self, source: Source, levels: Array) -> tuple[Array, Array | None]:
         """For the fields less `levels`: shape (patch, row), and the offsets of `Seams` as (patch, 2, port entry).

@@ -5,7 +5,7 @@ system of ordinary equations.
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from radialis.solver.fit import Fit
 from radialis.solver.join import Spring
 from radialis.solver.patches import Tiling
 from radialis.solver.system import System
+from radialis.threads import in_parallel
 
 
 def times_mass(system: System, rate: int, loads: Loads, is_transposed: bool = False) -> Loads:
@@ -39,27 +40,37 @@ def with_mass(system: System, sides: Sides, changes: dict[int, Loads]) -> Sides:
 
 class Shifted:
     def __init__(self, tiling: Tiling, system: System, springs: Sequence[Spring], shift: complex) -> None:
-        base, batches = tiling.linear.interior.moment.shift, []
+        """`shift_fits` must have had this shift."""
+        batches = []
         for batch in system.batches:
-            fits = [_shifted_fit(fit, base, shift) for fit in batch.fits]
+            fits = [fit.shifted[shift] for fit in batch.fits]
             batches.append(other := copy.copy(batch))
             other.fits, other.patches = fits, [copy.copy(patch) for patch in batch.patches]
             for patch, number in zip(other.patches, batch.fit_numbers.tolist(), strict=True):
                 patch.fit = fits[number]
-        self._system = System(tiling, batches, springs, complex if isinstance(shift, complex) else None)
+        self._system = System(tiling, batches, springs, complex)
 
     def solve(self, loads: Loads, offsets: Sequence[Array | None] = ()) -> Loads:
         pairs = zip(self._system.batches, loads, strict=True)
-        return self._system.solve(
-            [batch.each(lambda fit, load: load @ fit.response, own) for batch, own in pairs], offsets
-        ).loads
+        return self._system.solve([batch.each(Fit.respond, own) for batch, own in pairs], offsets).loads
 
 
-def _shifted_fit(fit: Fit, base: complex, shift: complex) -> Fit:
-    if shift not in fit.shifted:
-        if len(fit.shifted) >= 2 * 6:  # those of two steps' stages
-            del fit.shifted[next(iter(fit.shifted))]
-        fit.shifted[shift] = fit.changed(
-            sum((shift**rate - base**rate) * mass for rate, (mass, _) in fit.masses.items()) + np.eye(fit.count)
-        )
-    return fit.shifted[shift]
+def shift_fits(system: System, shifts: Collection[complex]) -> None:
+    """Give each fit its twin for each shift."""
+    base, fits = system.linear.interior.moment.shift, [fit for batch in system.batches for fit in batch.fits]
+
+    def shifted(pair: tuple[Fit, complex]) -> Fit:
+        fit, shift = pair
+        operator = np.eye(fit.count, dtype=complex)
+        for rate, (mass, _) in fit.masses.items():
+            operator += (shift**rate - base**rate) * mass
+        return fit.changed(operator)
+
+    for fit in fits:  # those of the last length stay, since steps often go back to it
+        for stale in [own for own in fit.shifted if own not in shifts][: -len(shifts)]:
+            del fit.shifted[stale]
+    lacking = [(fit, shift) for fit in fits for shift in shifts if shift not in fit.shifted]
+    for (fit, shift), twin in zip(
+        lacking, in_parallel(shifted, lacking, sum(fit.count**3 for fit, _ in lacking)), strict=True
+    ):
+        fit.shifted[shift] = twin

@@ -109,8 +109,9 @@ class _Levels:
     def _fixed(self, field: Expr) -> complex | None:
         values = []
         with np.errstate(all="ignore"):
-            for equation, places in self._walls:
+            for equation in dict(self._walls):
                 if _fixes_value(equation) and field.value in equation.coefficients:
+                    places = np.concatenate([own for other, own in self._walls if other is equation], axis=2)
                     source, slope = Program([equation.source, equation.coefficients[field.value]])(*places)
                     values += np.ravel(source / slope + 0 * places[0][0]).tolist()
         return np.mean([value for value in values if np.isfinite(value)] or [0.0]).item() if values else None

@@ -19,7 +19,7 @@ from radialis.solver.linear import LinearProblem
 from radialis.solver.planning import enrich_lone_patch
 from radialis.solver.posedness import check_direction
 from radialis.solver.scaling import Scaling
-from radialis.solver.shifted import Shifted
+from radialis.solver.shifted import Shifted, shift_fits
 from radialis.solver.stepping.character import growth_rate, measured_growth
 from radialis.solver.stepping.past import first_version
 from radialis.solver.stepping.radau import Radau, radau
@@ -99,6 +99,7 @@ class Stepper:
             self._fitter.add_masses()
             kept = [k for k, own in enumerate(method.shifts) if self.linear.dtype is complex or own.imag > -1e-9]
             shifts = {k: complex(method.shifts[k]) / length for k in kept}
+            shift_fits(system, shifts.values())
             self._shifted = {k: Shifted(self.tiling, system, self.anchors.springs, own) for k, own in shifts.items()}
             self.length = length
         return Stages(system, self._fitter, self._shifted, method, length, past, self._parameters(times, count))
@@ -121,7 +122,7 @@ class Stepper:
         tiling = self.tiling
         if self._system is None or any(patch.fit is None for patch in tiling.patches.values()):
             survey(tiling, 10 * self._tol, size or None)
-            for form in self.linear.every_form:
+            for form in self.linear.made_forms:
                 form.frozen.clear()
             batches = self._fitter.batches(tiling.patches.values(), np.zeros(len(self.linear.scales)))
             self._system, self.length, self.age = System(tiling, batches, self.anchors.springs), 0.0, 0
