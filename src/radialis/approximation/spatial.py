@@ -169,8 +169,9 @@ class Chunks:
         for count in np.unique(counts) if lookout else ():
             alike = np.flatnonzero(counts == count)
             low, high = np.array([(tiles[k].chunk.low, tiles[k].chunk.high) for k in alike]).transpose(1, 2, 0)
-            boxes = (low + high) / 2, (high - low) / 2
-            if (missed := lookout.missed(*boxes, np.stack([points[k] for k in alike], axis=1)).any(axis=0)).any():
+            boxes = self._frame.to_user((low + high) / 2), (high - low) / 2
+            samples = self._frame.to_user(np.stack([points[k] for k in alike], axis=1))
+            if (missed := lookout.missed(*boxes, samples).any(axis=0)).any():
                 spreads[alike] = np.where(missed, lookout.spread(*boxes)[0], 0.0)
         return spreads
 
