@@ -7,6 +7,7 @@ import numpy as np
 
 from radialis.errors import located
 from radialis.geometry.domain import Domain
+from radialis.geometry.pieces import interior_samples
 from radialis.language import graph
 from radialis.language.compiler import Program
 from radialis.language.table_ranges import check_tables
@@ -21,7 +22,7 @@ def check_coverage(domain: Domain, equations: Sequence[Equation], conditions: Se
         def evaluate(formulas: list[graph.Expr]) -> list[Any]:
             walls = [f for f in domain.faces if not entry or isinstance(f.label, int) and conditions[f.label] is entry]
             points = [face.locate(_ALONG).points for face in walls]
-            points += [] if entry else [piece.interior(16 if domain.dimension < 3 else 2)[0] for piece in domain.pieces]
+            points += [] if entry else [interior_samples(domain.pieces, 16 if domain.dimension < 3 else 2)[0]]
             return Program(formulas)(domain.frame.to_user(np.hstack(points)))
 
         with located(equation.place, equation.text):

@@ -165,7 +165,6 @@ def _noises(entry: Any, names: list[str], scope: Scope) -> dict[str, float | Non
 
 
 def _positive(entry: Any, scope: Scope) -> float:
-    value = scope.formula(entry)
-    if tensors.shape_of(value) or value.op != "constant" or value.uses or not value.value > 0:
+    if isinstance(value := scope.constant(entry), complex) or not value > 0:
         raise ProblemError(f"this must be a standard deviation above 0, not {entry!r}")
-    return float(value.value)
+    return float(value)
