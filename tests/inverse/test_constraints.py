@@ -221,8 +221,10 @@ def test_a_constant_that_is_zero_is_given_as_zero():
     assert solution.unknowns == {"s": 0} and solution.report == {"twice": 0}
 
 
-def test_the_times_after_a_clash_are_left_out_as_in_a_forward_solve():
-    keys = {"domain": "interval(0, 1)", "time": [0, 0.2], "initial": {"u": 1}, "boundary": {"all": "u = 0"}}
-    keys |= {"equations": "diff(u, t) = k*laplace(u)", "unknowns": {"k": 1}, "constraints": "at(u, 0.5, t=0.2) = 0.177"}
-    ((start, end),) = radialis.solve(radialis.Problem(**keys), 1e-2).left_out_times
-    assert 0 == start < end <= 0.002
+@pytest.mark.parametrize("constraint", ["at(u, 0.01, t=1e-4) = erf(0.5)", "when(at(u, 0.01) == erf(0.5)) = 1e-4"])
+def test_the_times_that_are_left_out_after_a_clash_end_before_a_constraint(constraint):
+    keys = {"domain": "interval(0, 1)", "time": [0, 0.05], "initial": {"u": 1}, "boundary": {"all": "u = 0"}}
+    keys |= {"equations": "diff(u, t) = k*laplace(u)", "constraints": constraint}
+    solution = radialis.solve(radialis.Problem(**keys, unknowns={"k": 1.1}), 0.03)
+    ((start, end),) = solution.left_out_times
+    assert 0 == start < end < 1e-4 and abs(solution.unknowns["k"] - 1) <= solution.errors["k"] <= 0.03

@@ -17,7 +17,7 @@ from radialis.problem.statement import Problem
 from radialis.results.history import History
 from radialis.results.slabs import Slab
 from radialis.results.solution import Solution
-from radialis.solver.stepping import run_in_time
+from radialis.solver.stepping.runs import named_times, run_in_time
 
 _DIFFERENCING = 1e-5  # the relative error of a slope that is taken from a nudge to one side
 _ROUGHER = 3.0  # how much less accurate than the fields their sensitivities are taken to be, on the same steps
@@ -55,6 +55,10 @@ class TransientModel:
             if (jet.rate or sum(jet.orders) > 1) and not coefficient.uses & graph.FIELD
         ]
         self._keeps_sign = np.array([any(_turns(c, own.leaf) for c in leading) for own in variables.unknowns])
+        self._times = named_times([*problem.reports.values(), *(residual for _, residual in problem.constraints)])
+        if problem.data and problem.data.times is not None:
+            self._times += np.unique(problem.data.times).tolist()
+        self._retries = 2
         self.used_up = self._is_timed.count(False)
         spare = self._is_timed.count(True)  # a constraint that lacks its t= would fail the first trial obscurely
         check_counts(problem, spare, spare * (1 + problem.is_complex) + (problem.data.count if problem.data else 0))
@@ -75,6 +79,7 @@ class TransientModel:
             dict(zip(leaves, values.tolist(), strict=True)),
             [{leaf: value} for leaf, value in zip(leaves, (values + nudges).tolist(), strict=True)],
             most_work=12 * _work(near.forward) + 400 if near and care.is_thrifty else np.inf,
+            read_at=self._times,
         )
         history = forward.approximation.series
         count = len(forward.approximation.weights[0]) - 1 - len(values)
@@ -86,9 +91,13 @@ class TransientModel:
 
         every = mixed(*np.split(np.diag(np.append(np.ones(count), nudges)), [count], axis=1))
         timed = [own for own, is_timed in zip(problem.constraints, self._is_timed, strict=True) if is_timed]
-        rows, errors, roundings, naturals = observed(
-            every, mixed(np.eye(count), np.zeros((count, len(values)))), problem.data, timed, care.tol
-        )
+        plain = mixed(np.eye(count), np.zeros((count, len(values))))
+        rows, errors, roundings, naturals = observed(every, plain, problem.data, timed, care.tol)
+        if plain.series.is_read_too_soon and self._retries:  # a `when` fell into the unchecked steps after a clash
+            self._retries -= 1
+            shortest = min(slab.end - slab.start for slab in history.slabs if slab.is_unchecked)
+            self._times.append(history.span.start + shortest / 30)
+            return self.trial(values, care, near)
         moments = np.quantile(history.ends, [0.1, 0.5, 1.0]).tolist()
         gains = np.max([field_changes(problem, every.series.at(time))[count:] for time in moments], axis=(0, 2))
         with np.errstate(divide="ignore"):

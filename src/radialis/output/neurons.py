@@ -34,13 +34,14 @@ def _places(patchwork: Patchwork) -> dict[str, Array]:
             while isinstance(family, Derived):
                 family = family.base
             if isinstance(family, Sources | HoleWaves | Collar | Rays):
-                own = (
-                    family.corner
-                    if isinstance(family, Rays)
-                    else family.centres
-                    if isinstance(family, Sources)
-                    else family.centre
+                points = group.centres[:, :, None] + group.stretches[:, :, None] * np.reshape(
+                    _offsets(family), (2, 1, -1)
                 )
-                points = group.centres[:, :, None] + group.stretches[:, :, None] * np.reshape(own, (2, 1, -1))
                 found["corner neurons" if isinstance(family, Rays) else "sources"].append(points.reshape(2, -1))
     return {name: patchwork.domain.frame.to_user(np.hstack(own)) for name, own in found.items()}
+
+
+def _offsets(family: Sources | HoleWaves | Collar | Rays) -> Any:
+    if isinstance(family, Rays):
+        return family.corner
+    return family.centres if isinstance(family, Sources) else family.centre

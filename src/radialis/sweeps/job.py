@@ -34,9 +34,8 @@ class Job:
                 with one_blas_thread():
                     outcomes.append(_solved(solution := self._solve(point, solution)))
             except (ProblemError, ConvergenceError) as error:
-                outcomes.append(
-                    Outcome(REFUSED if isinstance(error, ProblemError) else UNMET, " ".join(str(error).split()))
-                )
+                status = REFUSED if isinstance(error, ProblemError) else UNMET
+                outcomes.append(Outcome(status, " ".join(str(error).split())))
             except Exception as error:  # such as a lack of memory, which the other points may not meet
                 outcomes.append(Outcome(CRASHED, f"{type(error).__name__}: {error}"))
         return outcomes

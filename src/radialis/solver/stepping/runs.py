@@ -1,7 +1,7 @@
 """Running through the span again, with more care, until the errors carried along meet the tolerance."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -34,10 +34,12 @@ def run_in_time(
     nudges: Sequence[Mapping[Expr, float]] = (),
     longest_step: float = 1.0,
     most_work: float = np.inf,
+    read_at: Sequence[float] = (),
 ) -> Solution:
     """Each of `nudges` has other values for some `parameters`, and becomes one of the last versions.
 
     `longest_step` is a share of the span. A run stops once its steps' patches add up to `most_work`.
+    The solution will be `read_at` these times, besides those that the reports name.
     """
     check_rates(problem)
     for text, residual in problem.constraints:
@@ -52,7 +54,8 @@ def run_in_time(
     in_space, stages = (0.01 if is_wave else 0.05) * tol, 6 if is_wave or tol < 5e-4 else 4
     in_space *= 6 if problem.domain.dimension == 3 else 1  # a digit to spare costs a solid more than a second run
     in_time = (0.05 if is_wave and problem.reports else 0.4) * tol
-    settings = Settings(tol, in_time, in_space, stages, _excused(problem), longest=longest_step, most_work=most_work)
+    excused = _excused(problem, [*named_times(problem.reports.values()), *read_at])
+    settings = Settings(tol, in_time, in_space, stages, excused, longest=longest_step, most_work=most_work)
     marches: list[March] = []
     watch.keep(problem, partial(_reached, problem, marches, tol))
     if not all(formula.uses & graph.POSITION for jet, formula in problem.initial.items() if not jet.rate):
@@ -101,12 +104,17 @@ def run_in_time(
         )
 
 
-def _excused(problem: Problem) -> float:
-    """What is left out after a clash at the start ends before the first time that a report names."""
+def named_times(formulas: Iterable[Expr]) -> list[float]:
+    """The constant ones, as in at(u, 0, t=3)."""
+    times = (leaf.value.time for leaf in graph.measures(formulas))
+    return [time.value for time in times if time is not None and time.op == "constant"]
+
+
+def _excused(problem: Problem, times: Sequence[float]) -> float:
+    """What is left out after a clash at the start ends before the first of these times."""
     assert problem.span is not None
     start, end, _ = problem.span
-    times = [leaf.value.time for leaf in graph.measures(problem.reports.values()) if leaf.value.time is not None]
-    shares = [(time.value - start) / (end - start) for time in times if time.op == "constant"]
+    shares = [(time - start) / (end - start) for time in times]
     return min([0.01, *(0.9 * share for share in shares if share > 0)])
 
 
