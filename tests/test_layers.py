@@ -8,7 +8,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
 LAYERS = [
-    "errors wording arrays arguments files drafts tables memory threads watch",
+    "errors wording arrays lapack arguments files drafts tables memory threads watch",
     "language",
     "geometry",
     "network",
@@ -64,7 +64,7 @@ def imports():
 
 def test_no_import_points_to_a_later_layer(imports):
     pairs = [(module, other) for module, others in imports.items() for other in others]
-    assert len(pairs) > len(imports)
+    assert len(pairs) > len(imports) and {layer(module) for module in imports} == RANKS.keys()
     assert [pair for pair in pairs if RANKS[layer(pair[0])] < RANKS[layer(pair[1])]] == []
 
 
