@@ -173,9 +173,7 @@ def test_a_formula_is_taken_only_where_the_body_is():
     assert value == pytest.approx(5 / 3 + math.pi / 32, rel=1e-8) and error < 1e-8
 
 
-@pytest.mark.parametrize(
-    ("domain", "x"), [(f"rotate({CUBE}, 30, (0, 0, 1))", 0.1), (f"translate({CUBE}, (1000, 0, 0))", 1000.3)]
-)
+@pytest.mark.parametrize(("domain", "x"), [(f"rotate({CUBE}, 0.5)", 0.1), (f"translate({CUBE}, (1000, 0, 0))", 1000.3)])
 def test_a_narrow_bump_is_found_in_a_body_that_is_turned_or_far_off(domain, x):
     solution, bump = fitted(domain, "y", 4, 0, 1e-3), f"exp(-((x - {x})^2 + (y - 0.62)^2 + (z - 0.53)^2)/1e-5)"
     assert solution.compute(f"integral(1 + {bump}/(pi*1e-5)^1.5)")[0] == pytest.approx(2, rel=1e-3)
