@@ -15,6 +15,7 @@ from radialis.geometry.sheets import Side
 from radialis.geometry.solids.faceted import Faceted
 from radialis.geometry.solids.moments import chebyshev_sums
 from radialis.geometry.solids.nearest import nearest_in, nearest_on
+from radialis.geometry.solids.rules import thinned
 from radialis.network.lattice import lattice_indices
 
 _DAMPING = 1e-9  # keeps the moments' errors out of the weights, where a piece fills little of its box
@@ -50,7 +51,7 @@ class Lump(Chunk):
         exact = face.exact_rule(degree, widths)
         if not face.sag:  # its points are all on it
             return exact
-        points, weights, normals = _thinned(face.rule(2 * degree + 2, widths), 5 * (degree + 1) ** 2)
+        points, weights, normals = thinned(face.rule(2 * degree + 2, widths), 5 * (degree + 1) ** 2)
         moments = chebyshev_sums(self._in_box(exact.points).T, exact.density, degree)[*self._indices(degree)]
         return Sample(points, _corrected(weights, self._basis(points, degree), moments), normals)
 
@@ -74,9 +75,9 @@ class Lump(Chunk):
     def probes(self, degree: int) -> Sample:
         holder, degree = self._holder, min(degree, 16)
         if self._is_face:
-            return _thinned(holder.rule(2 * degree, self._widths), 4 * degree**2)
+            return thinned(holder.rule(2 * degree, self._widths), 4 * degree**2)
         walls = [face for face in holder.faces if not isinstance(face.label, Seam)]
-        rims = [_thinned(face.rule(degree, self._widths), degree**2).points for face in walls]
+        rims = [thinned(face.rule(degree, self._widths), degree**2).points for face in walls]
         points = np.hstack([holder.interior(degree + 1)[0], *rims])
         return Sample(points, np.ones(points.shape[1]), None)
 
@@ -106,14 +107,3 @@ def _corrected(weights: Array, basis: Array, moments: Array) -> Array:
     for _ in range(2):  # the second pass takes out the rounding of the first
         weights = weights + roots**2 * (cho_solve((triangle, False), moments - basis @ weights) @ basis)
     return weights
-
-
-def _thinned(sample: Sample, count: int) -> Sample:
-    """About so many of its points, with the same total weight."""
-    points, weights, normals = sample
-    if len(weights) <= count:
-        return sample
-    chances = np.minimum(np.sqrt(weights) * count / np.sqrt(weights).sum(), 1)
-    kept = np.random.default_rng(0).random(len(weights)) < chances
-    shares = weights[kept] / chances[kept]
-    return Sample(points[:, kept], shares * weights.sum() / shares.sum(), None if normals is None else normals[:, kept])

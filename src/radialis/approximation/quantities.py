@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.integration import Points
+from radialis.approximation.covers import Points
 from radialis.approximation.patchwork import Approximation
 from radialis.approximation.sites import Site, face_normals, find_sites
 from radialis.arrays import Array, Operator

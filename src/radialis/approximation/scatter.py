@@ -6,7 +6,7 @@ from itertools import combinations, count
 
 import numpy as np
 
-from radialis.approximation.integration import (
+from radialis.approximation.covers import (
     Floor,
     Formula,
     Held,

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.integration import Cells, Cover, Held, Points, held_by
+from radialis.approximation.covers import Cover, Held, Points, held_by
+from radialis.approximation.integration import Cells
 from radialis.approximation.patchwork import STEP, Patchwork
 from radialis.approximation.tree import Node
 from radialis.arrays import Array

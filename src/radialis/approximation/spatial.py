@@ -1,13 +1,12 @@
 """Adaptive integrals and extremes of a formula in three dimensions."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from radialis.approximation.chunks import Chunk
-from radialis.approximation.integration import (
+from radialis.approximation.covers import (
     Floor,
     Formula,
     Integral,
@@ -20,9 +19,10 @@ from radialis.approximation.integration import (
 )
 from radialis.approximation.lumps import chunk_of
 from radialis.approximation.patchwork import Patchwork
+from radialis.approximation.stencils import climbed
+from radialis.approximation.tiles import Tile, cut_all, gathered
 from radialis.arrays import Array
 from radialis.geometry.frame import Frame
-from radialis.geometry.quadrature import Sample
 from radialis.language import graph
 from radialis.language.features import Lookout, switches
 from radialis.language.graph import Expr
@@ -31,38 +31,6 @@ from radialis.language.intervals import affine_forms
 _POINT_LIMIT = 2_000_000
 _SMALLEST = 1e-9  # of the domain's size
 _CANDIDATES = 12
-_STENCIL = np.indices((5, 5, 5)).reshape(3, -1) / 2 - 1
-_STENCIL = _STENCIL[:, np.argsort((_STENCIL**2).sum(axis=0), kind="stable")]  # a tie goes to the centre
-
-
-class Tile(NamedTuple):
-    """A chunk within one patch. `sense` multiplies its normals, and `degree` is about that of the formula on it."""
-
-    chunk: Chunk
-    owner: int
-    sense: float
-    degree: int
-
-    def cut(self, axis: int, position: float) -> list["Tile"]:
-        return [self._replace(chunk=part) for part in self.chunk.cut(axis, position)]
-
-    def halved(self, axes: Array) -> list["Tile"]:
-        parts, middle = [self], (self.chunk.low + self.chunk.high) / 2
-        for axis in np.flatnonzero(axes).tolist():
-            parts = _cut_all(parts, axis, float(middle[axis]), 0.0)
-        return parts
-
-
-def _cut_all(tiles: list[Tile], axis: int, position: float, slack: float) -> list[Tile]:
-    return [
-        part
-        for tile in tiles
-        for part in (
-            tile.cut(axis, position)
-            if tile.chunk.low[axis] + slack < position < tile.chunk.high[axis] - slack
-            else [tile]
-        )
-    ]
 
 
 class Sum(NamedTuple):
@@ -93,11 +61,11 @@ class Chunks:
         by_patch = np.repeat(degrees, np.diff(patchwork.starts)).tolist()
         self._tiles = [Tile(chunk_of(own), owner, sense, max(by_patch[owner], 4)) for own, owner, sense in held]
         for axis, position in _planes(integrand, self._frame):
-            self._tiles = _cut_all(self._tiles, axis, position, self._frame.precision)
+            self._tiles = cut_all(self._tiles, axis, position, self._frame.precision)
 
     def scattered(self) -> Points:
         degree = 24 if len(self._tiles) < 20 else 8
-        return _gathered(self._tiles, [tile.chunk.rule(tile.chunk.rung_for(degree)) for tile in self._tiles])[0]
+        return gathered(self._tiles, [tile.chunk.rule(tile.chunk.rung_for(degree)) for tile in self._tiles])[0]
 
     def integral(self, formula: Formula, lookout: Lookout, accuracy: float, floor: Floor) -> Integral:
         """Each tile climbs its ladder of rules while that pays, and is then cut."""
@@ -177,7 +145,7 @@ class Chunks:
 
     def summit(self, formula: Formula, lookout: Lookout, accuracy: float) -> tuple[Array, Points]:
         """Climb from the best points of the likeliest tiles. The winner's stencils serve every version."""
-        at, values = _climbed(formula, *self._candidates(formula, lookout), accuracy, self._has_kinks)
+        at, values = climbed(formula, *self._candidates(formula, lookout), accuracy, self._has_kinks)
         picks = comparable(values).argmax(axis=1)
         return values[np.arange(len(values)), picks], at.taken(picks)
 
@@ -189,7 +157,7 @@ class Chunks:
             samples = [
                 tile.chunk.probes(tile.degree if len(self._tiles) > 20 else 2 * tile.degree + 8) for tile in tiles
             ]
-            at, spans = _gathered(tiles, samples)
+            at, spans = gathered(tiles, samples)
             values = comparable(formula(at)[0])
             for tile, span in zip(tiles, spans, strict=True):
                 found += _peaks(tile, at.points[:, span], values[span], 1 + _CANDIDATES // len(tiles))
@@ -226,21 +194,10 @@ def _planes(integrand: Expr, frame: Frame) -> list[tuple[int, float]]:
     return [(int(axes[0]), float(-form[-1] / form[axes[0]])) for axes, form in slopes if len(axes) == 1]
 
 
-def _gathered(tiles: Sequence[Tile], samples: Sequence[Any]) -> tuple[Points, list[slice]]:
-    """The samples as one, and where each is in it."""
-    counts = [own.points.shape[1] for own in samples]
-    points, normals = np.hstack([own.points for own in samples]), None
-    if samples[0].normals is not None:
-        normals = np.hstack([own.normals for own in samples]) * np.repeat([tile.sense for tile in tiles], counts)
-    owners, stops = np.repeat([tile.owner for tile in tiles], counts), np.cumsum([0, *counts]).tolist()
-    weights = np.concatenate([own.density for own in samples])
-    return Points(points, owners, normals, weights), list(map(slice, stops, stops[1:]))
-
-
 def _summed(tiles: list[Tile], rungs: list[int], formula: Formula) -> list[Sum]:
     if not tiles:
         return []
-    at, spans = _gathered(tiles, [tile.chunk.rule(rung) for tile, rung in zip(tiles, rungs, strict=True)])
+    at, spans = gathered(tiles, [tile.chunk.rule(rung) for tile, rung in zip(tiles, rungs, strict=True)])
     values = finite(formula(at))
     terms, starts = np.nan_to_num(values[0]) * at.weights, [span.start for span in spans]
     totals, sizes = (np.add.reduceat(own, starts).tolist() for own in (terms, np.abs(terms)))
@@ -266,69 +223,3 @@ def _peaks(tile: Tile, points: Array, values: Array, count: int) -> list[tuple[f
             is_far = (np.abs(points.T - points[:, best]) > 2 * reach).any(axis=1)
             points, values = points[:, is_far], values[is_far]
     return found
-
-
-def _around(chunk: Chunk, trials: Array) -> Sample:
-    """Trials, drawn onto a chunk. Those that find no place repeat the first that does, or the very first as it is."""
-    points, weights, normals = chunk.nearest(trials)
-    is_lost = np.isnan(points[0])
-    kept = np.where(is_lost, is_lost.argmin(), np.arange(len(is_lost)))
-    points = (trials if is_lost.all() else points)[:, kept]
-    return Sample(points, weights, normals if normals is None else normals[:, kept])
-
-
-@cache
-def _to_quadratic() -> Array:
-    """From values on the stencil to the slopes and bends of their best quadratic: shape (point, axis, 1 + axis)."""
-    bends = (_STENCIL[:, None] * _STENCIL / 2).reshape(9, -1)
-    fit = np.linalg.pinv(np.vstack([_STENCIL, bends, np.ones(_STENCIL.shape[1])]))
-    return np.concatenate([fit[:, :3, None], fit[:, 3:12].reshape(-1, 3, 3)], axis=2)
-
-
-def _leaps(values: Array) -> Array:
-    """Newton's steps (axis, stencil), in units of the stencil, which alone would stall on a slanted ridge."""
-    with np.errstate(invalid="ignore"):
-        rises = np.nan_to_num(values[:, : _STENCIL.shape[1]] - values[:, :1], posinf=0, neginf=0)
-    forms = np.tensordot(rises, _to_quadratic(), 1)
-    strengths, axes = np.linalg.eigh(forms[:, :, 1:])
-    strengths = np.abs(strengths) + 1e-6 * np.abs(forms).max(axis=(1, 2))[:, None] + 1e-300
-    return np.einsum("sak,sk->as", axes, np.clip(np.einsum("sbk,sb->sk", axes, forms[:, :, 0]) / strengths, -3, 3))
-
-
-def _climbed(
-    formula: Formula, tiles: list[Tile], centres: Array, reaches: Array, accuracy: float, has_kinks: bool
-) -> tuple[Points, Array]:
-    """A race on shrinking stencils, whose points are drawn onto the tiles: so it ends on faces, edges and vertices.
-
-    Returns all the points that the winner tried, with the values there.
-    """
-    heights, scales, live = np.zeros(len(tiles)), np.ones(len(tiles)), np.arange(len(tiles))
-    goals, is_costly = centres.copy(), np.array([tile.chunk.cost_of_cut > 0 for tile in tiles])
-    tried: list[list[tuple[Points, Array]]] = [[] for _ in tiles]
-    for step in range(60):
-        live = live[~is_costly[live] | (np.cumsum(is_costly[live]) <= max(6 - 2 * step, 2))]
-        spans = reaches[:, live] * scales[live]
-        trials = centres[:, live, None] + spans[:, :, None] * _STENCIL[:, None]
-        trials = np.concatenate([trials, goals[:, live, None], (goals + centres)[:, live, None] / 2], axis=2)
-        samples = [_around(tiles[k].chunk, trials[:, number]) for number, k in enumerate(live)]
-        at, parts = _gathered([tiles[k] for k in live], samples)
-        values = formula(at)
-        for k, part in zip(live, parts, strict=True):
-            tried[k].append((at.taken(part), values[:, part]))
-        own = comparable(values[0]).reshape(len(live), -1)
-        tops = at.points[:, own.argmax(axis=1) + own.shape[1] * np.arange(len(live))]
-        is_travelling = (np.abs(tops - centres[:, live]) > 0.9 * spans).any(axis=0)
-        goals[:, live] = centres[:, live] + spans * _leaps(own)
-        centres[:, live], heights[live] = tops, own.max(axis=1)
-        with np.errstate(invalid="ignore"):
-            # What a smooth formula can still gain falls as the square of the stencil, even where it slopes to a wall.
-            hopes = heights[live] - np.fmin.reduce(values[0].reshape(own.shape)[:, :-2], axis=1)
-            hopes *= np.where(has_kinks | is_travelling | ~is_costly[live], 3, scales[live])
-            is_done = ~(hopes > (accuracy + 1e-15) * np.abs(heights[live])) & ~is_travelling
-            is_done |= heights[live] + hopes < heights[[bool(own) for own in tried]].max()
-        scales[live] *= np.where(is_travelling, 1.0, 0.4)
-        if not len(live := live[~is_done]):
-            break
-        live = live[np.argsort(-heights[live], kind="stable")]
-    path = tried[max((k for k, own in enumerate(tried) if own), key=heights.__getitem__)][::-1]
-    return joined([at for at, _ in path]), np.hstack([values for _, values in path])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from radialis.approximation.integration import Points, held_by
+from radialis.approximation.covers import Points, held_by
 from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity
 from radialis.approximation.sites import Site, along_outline, cover, find_sites

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from radialis.approximation.integration import part_label
+from radialis.approximation.covers import part_label
 from radialis.errors import located, printable
 from radialis.files import Inputs
 from radialis.geometry.domain import Domain

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.approximation.integration import Cells, Points, held_by
+from radialis.approximation.covers import Points, held_by
+from radialis.approximation.integration import Cells
 from radialis.approximation.patchwork import Patchwork
 from radialis.approximation.quantities import boundary_normals
 from radialis.approximation.sites import cover

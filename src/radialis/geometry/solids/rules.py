@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.quadrature import gauss
+from radialis.geometry.quadrature import Sample, gauss
 from radialis.geometry.solids.tools import ragged, spans
 
 
@@ -74,3 +74,19 @@ def on_triangles(
     v, v_weights = flat[2:].take((most * crosswise)[cells] + j, axis=1)
     a, first, second = (own.T.repeat(lengthwise * crosswise, axis=1) for own in (a, first, second))
     return Nodes(cells, (a + (u - u * v) * first + u * v * second).T, first.T, second.T, u_weights * v_weights)
+
+
+def thinned(rule: Sample, count: float) -> Sample:
+    """About `count` of its points. Light ones, which crowd at edges, are kept more often than their weight says."""
+    if len(rule.density) <= count:
+        return rule
+    order = np.argsort(np.arange(len(rule.density)) * (math.sqrt(5) - 1) / 2 % 1)
+    shares = np.sqrt(rule.density[order])
+    shares = np.minimum(shares * count / shares.sum(), 1)
+    is_kept = np.diff(np.floor(np.cumsum(shares)), prepend=0) > 0
+    kept = order[is_kept]
+    return Sample(
+        rule.points[:, kept],
+        rule.density[kept] / shares[is_kept],
+        None if rule.normals is None else rule.normals[:, kept],
+    )

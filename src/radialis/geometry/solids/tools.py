@@ -66,7 +66,7 @@ def ragged(counts: Array) -> tuple[Array, Array]:
     return runs, np.arange(len(runs)) - (counts.cumsum() - counts)[runs]
 
 
-def grouped(keys: Array, count: int) -> list[Array]:
+def grouped(keys: Array, count: int = 0) -> list[Array]:
     """The indices that have each key, from 0 up."""
     order, stops = np.argsort(keys, kind="stable"), np.bincount(keys, minlength=count).cumsum().tolist()
     return [order[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
@@ -101,6 +101,12 @@ def linked(count: int, first: Array, second: Array) -> Array:
         while ((jumped := roots[roots]) != roots).any():
             roots = jumped
     return roots
+
+
+def components(count: int, links: Array) -> Array:
+    """The same for `links` (2, link), as consecutive numbers."""
+    roots = linked(count, *links)
+    return (np.cumsum(roots == np.arange(count)) - 1)[roots]
 
 
 def paired_round(keys: Array, angles: Array, is_leading: Array) -> Array:

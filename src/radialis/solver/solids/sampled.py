@@ -1,6 +1,5 @@
 """One patch on a whole body, fitted by least squares. That needs no exact rule, so its degree may be high."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from radialis.arrays import Array, unit_orders
 from radialis.geometry.faces import Seam
 from radialis.geometry.quadrature import Sample
 from radialis.geometry.sheets import Side
+from radialis.geometry.solids.rules import thinned
 from radialis.network.family import Family, Network
 from radialis.network.lattice import Lattice
 from radialis.network.multipoles import Multipoles
@@ -58,10 +58,10 @@ class SampledLayout(Layout):
             if index in cavities and not len(face.hull.facets.curved_edges):  # it has no rim to crowd them at
                 samples[index] = face.scattered(count)
             else:
-                samples[index] = _thinned(face.rule(2 * degree + 2, (2 * halves).tolist()), count)
+                samples[index] = thinned(face.rule(2 * degree + 2, (2 * halves).tolist()), count)
         self._place_samples(samples)
         for index, sphere in cavities.items() if not _is_harmonic(linear) else ():
-            self._grade_inner(piece, sphere, _thinned(samples[index], 2 * degree**2))
+            self._grade_inner(piece, sphere, thinned(samples[index], 2 * degree**2))
 
     def _grade_inner(self, piece: Any, sphere: Sphere, wall: Sample) -> None:
         """Add points round a cavity, within the few lengths over which its finest neurons die off."""
@@ -102,15 +102,3 @@ def _cavities(piece: Any) -> dict[int, Sphere]:
         if is_round and is_new and not piece.contains(centre[:, None], 0.0)[0]:
             found[index] = Sphere(centre, radius)
     return found
-
-
-def _thinned(rule: Sample, count: float) -> Sample:
-    """About `count` of its points. Light ones, which crowd at edges, are kept more often than their weight says."""
-    if len(rule.density) <= count:
-        return rule
-    order = np.argsort(np.arange(len(rule.density)) * (math.sqrt(5) - 1) / 2 % 1)
-    shares = np.sqrt(rule.density[order])
-    shares = np.minimum(shares * count / shares.sum(), 1)
-    is_kept = np.diff(np.floor(np.cumsum(shares)), prepend=0) > 0
-    kept = order[is_kept]
-    return Sample(rule.points[:, kept], rule.density[kept] / shares[is_kept], rule.normals[:, kept])  # type: ignore[index]

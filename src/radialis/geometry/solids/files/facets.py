@@ -3,8 +3,8 @@
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.geometry.solids.connection import components
-from radialis.geometry.solids.files.mesh import Mesh, members
+from radialis.geometry.solids.files.mesh import Mesh
+from radialis.geometry.solids.tools import components, grouped, least, norm, sums, unit
 
 _CREASE = np.radians(32)  # a hole with twelve sides is round
 _WIDER = 3.3  # neighbours on one curved face differ less in width; cosine spacing gives 3
@@ -27,31 +27,27 @@ def face_numbers(mesh: Mesh, rounding: float) -> Array:
     return _without_specks(mesh, faces, pairs // 3)
 
 
-def _unit(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.finfo(float).tiny)
-
-
 def _normals(mesh: Mesh, flats: Array) -> Array:
-    return _unit(np.array([np.bincount(flats, own) for own in mesh.area_vectors().T]).T)
+    return unit(sums(flats, mesh.area_vectors(), 0))
 
 
 def _flats(mesh: Mesh, pairs: Array, rounding: float) -> Array:
     """Numbers the regions whose triangles are parallel as far as rounding lets one tell."""
-    normals, heights = _unit(mesh.area_vectors()), np.maximum(mesh.heights(), rounding / 10)
+    normals, heights = unit(mesh.area_vectors()), np.maximum(mesh.heights(), rounding / 10)
     links, corners = np.hstack([pairs, pairs[::-1]]) // 3, mesh.corners()
     doubts = 3 * rounding * (1 / heights[links]).sum(axis=0)
     is_parallel = np.linalg.norm(np.subtract(*normals[links]), axis=1) <= doubts
     is_placed, joins = np.zeros(len(heights), dtype=bool), []
     # High triangles have the surest normals, and go first. A lower one beside them joins the one in whose plane it
     # lies best, and no other, or it would bridge an edge.
-    for least, allowed in ((10 * _SLIVER, 3), (_SLIVER, 3), (np.inf, np.inf)):
-        is_new = ~is_placed & (heights >= least * rounding)
+    for lowest, allowed in ((10 * _SLIVER, 3), (_SLIVER, 3), (np.inf, np.inf)):
+        is_new = ~is_placed & (heights >= lowest * rounding)
         joins.append(links[:, is_parallel & is_new[links].all(axis=0)])
         is_placed |= is_new
         while len((frontier := links[:, ~is_placed[links[0]] & is_placed[links[1]]]).T):
             guest, host = frontier
             misses = np.ptp(np.vecdot(corners[guest], normals[host, None]), axis=1)
-            best = _least(guest, misses)
+            best = least(guest, misses)
             if not len(best := best[misses[best] <= allowed * rounding]):
                 break
             joins.append(frontier[:, best])
@@ -93,33 +89,26 @@ def _runs(mesh: Mesh, flats: Array, pairs: Array, turns: Array) -> Array:
         if not len(ways):
             is_roof = (np.bincount(runs)[runs[links[0]]] == 2) & (turns > _ROOF)
             return components(count, links[:, is_joined & ~is_roof])
-        is_joined[ways[_least(runs[links[ends, ways]], -lengths[pairs[0, ways]])]] = True
+        is_joined[ways[least(runs[links[ends, ways]], -lengths[pairs[0, ways]])]] = True
 
 
 def _without_specks(mesh: Mesh, faces: Array, links: Array) -> Array:
     """Exporters crumple a few triangles at poles and tight bends. They go to the curved face beside them."""
     areas, links = np.bincount(faces, mesh.areas()), np.hstack([faces[links], faces[links[::-1]]])
-    sums = np.array([np.bincount(faces, own) for own in mesh.area_vectors().T])
-    is_curved = np.linalg.norm(sums, axis=0) < 0.999 * areas
+    is_curved = norm(sums(faces, mesh.area_vectors(), 0)) < 0.999 * areas
     specks, hosts = links[:, is_curved[links[1]] & (areas[links[0]] < _SPECK * areas[links[1]])]
     specks, hosts = np.unique([specks, hosts], axis=1)
     is_lone = np.bincount(specks)[specks] == 1  # a pinhole through a shell has two
     return components(len(areas), np.array([specks[is_lone], hosts[is_lone]]))[faces]
 
 
-def _least(kinds: Array, values: Array) -> Array:
-    """For each kind, the place of its least value."""
-    order = np.argsort(values, kind="stable")
-    return order[np.unique(kinds[order], return_index=True)[1]]
-
-
 def _widths(mesh: Mesh, flats: Array, sides: Array) -> Array:
     """How far the flat region of each side reaches from that side's line."""
     ends = mesh.vertices[mesh.sides()[sides.ravel()]]
-    starts, directions, owners = ends[:, 0], _unit(ends[:, 1] - ends[:, 0]), flats[sides.ravel() // 3]
+    starts, directions, owners = ends[:, 0], unit(ends[:, 1] - ends[:, 0]), flats[sides.ravel() // 3]
     # The corners that lie farthest in a few directions stand for the region.
     corners, numbers = mesh.corners().reshape(-1, 3), flats.repeat(3)
-    order = np.concatenate(members(numbers))
+    order = np.concatenate(grouped(numbers))
     corners, numbers = corners[order], numbers[order]
     firsts, widths = np.flatnonzero(np.diff(numbers, prepend=-1)), np.zeros(len(owners))
     probes = [corners[firsts + k] for k in range(3)]

@@ -5,8 +5,8 @@ from scipy.spatial import KDTree
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
-from radialis.geometry.solids.connection import components
 from radialis.geometry.solids.files.mesh import Mesh, distinct
+from radialis.geometry.solids.tools import components
 
 _FLAT = 1e-10  # of the size: a lower triangle has no area
 _OPEN_LIMIT = 100_000  # a surface with more open edges, after welding, is past mending

@@ -77,8 +77,3 @@ def distinct(rows: Array) -> tuple[Array, Array]:
     numbers = np.empty(len(rows), dtype=int)
     numbers[order] = np.cumsum(is_new) - 1
     return order[is_new], numbers
-
-
-def members(numbers: Array) -> list[Array]:
-    """The places that hold 0, those that hold 1, and so on."""
-    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])

@@ -9,8 +9,9 @@ from radialis.geometry.drawings.contours import Title
 from radialis.geometry.drawings.limits import check_numbers
 from radialis.geometry.solids.files.faceted import skin_of
 from radialis.geometry.solids.files.limits import check_count
-from radialis.geometry.solids.files.mesh import Mesh, members
+from radialis.geometry.solids.files.mesh import Mesh
 from radialis.geometry.solids.surfaces import Skin
+from radialis.geometry.solids.tools import grouped
 
 
 def read(data: bytes) -> Skin:
@@ -24,7 +25,7 @@ def read(data: bytes) -> Skin:
     vertices, counts = np.array(points), np.array([len(polygon) - 2 for polygon in polygons])
     check_numbers(np.abs(vertices).max())
     check_count(counts.sum(), "triangles")
-    alike = [chosen for chosen in members(counts) if len(chosen)]
+    alike = [chosen for chosen in grouped(counts) if len(chosen)]
     triangles = np.vstack([_triangulated(vertices, np.array([polygons[k] for k in chosen])) for chosen in alike])
     order = np.concatenate(alike)
     return skin_of(Mesh(vertices, triangles, np.array(groups)[order].repeat(counts[order])), titles)

@@ -1,13 +1,13 @@
 """What closed shells enclose: one inside another is a cavity, and those that touch or overlap are one body."""
 
 import numpy as np
-from manifold3d import Manifold, Mesh64, OpType
+from manifold3d import Error, Manifold, Mesh64, OpType
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError, format_point
-from radialis.geometry.solids.connection import components
 from radialis.geometry.solids.files.limits import check_count
-from radialis.geometry.solids.files.mesh import Mesh, members
+from radialis.geometry.solids.files.mesh import Mesh
+from radialis.geometry.solids.tools import components, grouped
 
 _PROBES = 2000
 _HARMLESS = 2e-3  # the share of the area that may lie beyond a crossing, since meshers leave tiny folds
@@ -19,7 +19,7 @@ def enclosed(mesh: Mesh, reach: float) -> Mesh:
     check_count(numbers.max() + 1, "shells")
     volumes = np.bincount(numbers, mesh.volumes())
     mesh = mesh.turned(volumes[numbers] < 0)
-    shells = [mesh.only(chosen).compacted() for chosen in members(numbers)]
+    shells = [mesh.only(chosen).compacted() for chosen in grouped(numbers)]
     for shell, volume in zip(shells, np.abs(volumes), strict=True):
         place = format_point(shell.vertices[0])
         if len(shell.open_sides()):
@@ -62,7 +62,7 @@ def _without_walls(mesh: Mesh, reach: float) -> Mesh:
         return mesh
     mesh, numbers = _consistent(mesh)
     by_rim: dict[bytes, list[Array]] = {}
-    for chosen in members(numbers):
+    for chosen in grouped(numbers):
         own, uses = np.unique(edges.reshape(-1, 3)[chosen], return_counts=True)
         if (uses % 2).any():
             by_rim.setdefault(own[uses % 2 == 1].tobytes(), []).append(chosen)
@@ -103,7 +103,10 @@ def _united(shells: list[Mesh], volumes: Array, reach: float) -> Mesh:
 
 def _body(shell: Mesh) -> Manifold:
     triangles, groups = (np.ascontiguousarray(own, np.uint64) for own in (shell.triangles, shell.groups))
-    return Manifold(Mesh64(np.ascontiguousarray(shell.vertices), triangles, face_id=groups))
+    body = Manifold(Mesh64(np.ascontiguousarray(shell.vertices), triangles, face_id=groups))
+    if body.status() != Error.NoError:  # it would pass for empty
+        raise ProblemError(f"the shell through {format_point(shell.vertices[0])} does not enclose a body")
+    return body
 
 
 def _parents(bodies: list[Manifold], volumes: Array, reach: float) -> Array:

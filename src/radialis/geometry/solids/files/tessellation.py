@@ -17,11 +17,12 @@ from radialis.errors import ProblemError, format_point
 from radialis.geometry.drawings.contours import Title
 from radialis.geometry.solids.files.limits import LIMITS, check_count
 from radialis.geometry.solids.files.mending import closed
-from radialis.geometry.solids.files.mesh import Mesh, members
+from radialis.geometry.solids.files.mesh import Mesh
 from radialis.geometry.solids.files.naming import named_skin
 from radialis.geometry.solids.files.shells import check_crossing
 from radialis.geometry.solids.files.true_surfaces import surface_of
 from radialis.geometry.solids.surfaces import Skin
+from radialis.geometry.solids.tools import grouped
 
 SEGMENTS = (64, 128, 256)  # to a full turn; the finer ones serve where the chords of a thin wall cross
 _LOOSEST = 1e-3  # of the size: how far an edge may be from its face
@@ -51,7 +52,7 @@ def skin_of(body: Any, faces: list[Any], titles: list[set[Title]]) -> Skin:
 
 
 def _check_fit(skin: Skin, reach: float) -> None:
-    for surface, chosen in zip(skin.surfaces, members(skin.face_numbers), strict=False):
+    for surface, chosen in zip(skin.surfaces, grouped(skin.face_numbers), strict=False):
         if surface and len(points := skin.vertices[np.unique(skin.triangles[chosen])]):
             misses = np.linalg.norm(surface.project(points.T)[0].T - points, axis=1)
             if not misses.max() <= reach:
