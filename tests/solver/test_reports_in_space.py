@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import erf
 
-from radialis import Problem, ProblemError
+from radialis import Problem, ProblemError, solve
 from radialis.approximation.patchwork import Approximation, Group, Patchwork
 from radialis.approximation.quantities import Quantity
 from radialis.approximation.tree import Node
@@ -178,3 +178,10 @@ def test_a_narrow_bump_is_found_in_a_body_that_is_turned_or_far_off(domain, x):
     solution, bump = fitted(domain, "y", 4, 0, 1e-3), f"exp(-((x - {x})^2 + (y - 0.62)^2 + (z - 0.53)^2)/1e-5)"
     assert solution.compute(f"integral(1 + {bump}/(pi*1e-5)^1.5)")[0] == pytest.approx(2, rel=1e-3)
     assert solution.compute(f"maximum({bump})")[0] == pytest.approx(1, rel=1e-3)
+
+
+@pytest.mark.parametrize("domain", [CUBE, "rectangle((0, 0), (1, 1))"])
+def test_extremes_that_nearly_cancel_keep_the_tolerance(domain):
+    problem = Problem(domain=domain, equations="laplace(u) = 0", boundary={"all": "u = x"}, tol=1e-3)
+    value, error = solve(problem).compute("maximum(1e4 + sin(3*u)) - minimum(1e4 + sin(3*u))")
+    assert abs(value - 1) <= error <= 1e-3

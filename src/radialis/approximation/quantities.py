@@ -44,12 +44,9 @@ class Quantity:
             formula, self._originals = patchwork.reactions.applied(formula, patchwork.domain)
         self._approximation, self._formula, self._accuracy = approximation, formula, accuracy
         self._readings: dict[Expr, Reading] = {}
-        known = self._known(formula)
-        outputs = Program([formula, *(partial(formula, leaf) for leaf in known)])(
-            None, None, {**approximation.parameters, **known}
-        )
-        self.versions = np.ravel(outputs[0]) + np.zeros(len(approximation.weights[0]))
-        self._slopes = {leaf: np.ravel(slope)[0] for leaf, slope in zip(known, outputs[1:], strict=True)}
+        self._summit_accuracy = accuracy
+        self._combine()
+        self._sharpen_summits()
         taken = [(abs(slope), self._readings[leaf]) for leaf, slope in self._slopes.items()]
         self.value: Any = self.versions[0].item()
         if not all(reading.has_limit for reading in self._readings.values()):
@@ -72,6 +69,24 @@ class Quantity:
         # A number that may be zero is settled sooner by showing that it is negligible.
         could_be_zero = abs(self.value) < 2 * spread and 0 < floor < np.inf
         self.shortfall = min(self.error / accuracy, 3 * spread / floor if could_be_zero else np.inf, 1e30)
+
+    def _combine(self) -> None:
+        approximation, formula, known = self._approximation, self._formula, self._known(self._formula)
+        outputs = Program([formula, *(partial(formula, leaf) for leaf in known)])(
+            None, None, {**approximation.parameters, **known}
+        )
+        self.versions = np.ravel(outputs[0]) + np.zeros(len(approximation.weights[0]))
+        self._slopes = {leaf: np.ravel(slope)[0] for leaf, slope in zip(known, outputs[1:], strict=True)}
+
+    def _sharpen_summits(self) -> None:
+        """Where extremes cancel, as in maximum(u) - minimum(u), they are sought again, to the accuracy of the rest."""
+        summits = [leaf for leaf in self._slopes if leaf.value.kind == "maximum"]
+        with np.errstate(invalid="ignore"):
+            terms = sum(abs(self._slopes[leaf] * self._readings[leaf].values[0]) for leaf in summits)
+        if 10 * abs(self.versions[0]) < terms < np.inf:
+            self._summit_accuracy = max(self._accuracy * abs(self.versions[0]) / terms, 1e-14)
+            self._readings = {leaf: own for leaf, own in self._readings.items() if leaf not in summits}
+            self._combine()
 
     def as_reading(self) -> Reading:
         """For use in a formula at another time, or of another mode."""
@@ -109,9 +124,8 @@ class Quantity:
         for leaf in leaves:
             if leaf not in self._readings:
                 if leaf.value.is_elsewhere:
-                    self._readings[leaf] = self._approximation.series.read(
-                        leaf.value, self._approximation, self._accuracy
-                    )
+                    accuracy = self._summit_accuracy if leaf.value.kind == "maximum" else self._accuracy
+                    self._readings[leaf] = self._approximation.series.read(leaf.value, self._approximation, accuracy)
                     continue
                 self._known(leaf.value.integrand)
                 reading = self._read(leaf.value)
@@ -166,11 +180,11 @@ class Quantity:
             return self._at_point(integrand, None, site.where, site)
         lookout = patchwork.domain.lookout([integrand], patchwork.settled)
         if kind in ("maximum", "argmax"):
-            heights, tops = cells.summit(formula, lookout, 0.01 * self._accuracy * (kind == "maximum"))
+            heights, tops = cells.summit(formula, lookout, 0.01 * self._summit_accuracy * (kind == "maximum"))
             at = tops.taken([0])._replace(weights=np.ones(1))
             if kind == "maximum":
                 reading = self._at_point(integrand, heights, at, site)
-                return reading._replace(error=reading.error + 0.003 * self._accuracy * abs(heights[0]))
+                return reading._replace(error=reading.error + 0.003 * self._summit_accuracy * abs(heights[0]))
             # Rounding hides the place of a smooth summit to about the root of its own size.
             blur = 1e-8 * frame.size * (not self._on_boundary(at))
             return Reading(frame.to_user(tops.points)[measure.axis], blur, frame.size * 0.1, 0.0, at, site)

@@ -17,6 +17,7 @@ _PARTLY = 0.5  # times that, for a short stretch of a hollow wall. The other ter
 _ROUNDING = 2e-14
 _ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
 _ROUGH = 1.0
+_SLIP = 0.2  # five times the 0.04 that takes `Tail.slip` from the wavenumbers of pointwise rows to these
 _RULES = 3e-4  # the same for any residual, where the rules on the faces are not exact
 
 
@@ -52,6 +53,8 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     is_rough = np.array([patch.is_rough for patch in batch.patches])
     wild *= np.where(is_rough, _ROUGH, _ALIASING * (0.1 if layout.is_box else 1))[:, None]
     wild += _RULES * (not layout.is_box) * residual[:, None]
+    slips = _SLIP * layout.amplification * np.array([patch.tail.slip for patch in batch.patches])
+    wild = np.maximum(wild, slips[:, None])
     defects += np.einsum("dpe,pen->dpn", np.sign(noise[..., : sources.shape[1]].real) * wild, sources)
     defects[:2] = trend - defects[1], trend + defects[1]  # with both signs, so that chance cannot cancel the trend
     extent = np.linalg.norm(profile * shares * is_measured, axis=1)  # in units of the field
