@@ -22,6 +22,7 @@ from radialis.solver.neurons import Neurons
 
 _OVERSAMPLING = 2.2
 _CORE_NODES = 8
+_CROWDED = 32  # the nodes for which `_crowding` holds: the first lies at about 1e-3 of the panel
 _RATE = 3.0  # by which each further node on a face should cut the error of interpolating there
 Tables = dict[tuple[Family, Orders], Array]  # derivatives of neurons at one set of points
 
@@ -47,6 +48,13 @@ def _interpolation(count: int, other: int) -> Array:
 def _crowding(resolution: float, fixes_value: bool) -> float:
     """Toward a corner, nodes must go deep enough to see a flux that is concentrated there, but not into rounding."""
     return min(max(math.log10(resolution) / 3 - 0.7, 1), 1.5 if fixes_value else 4)
+
+
+def _denser(panel: Panel, density: float) -> Panel:
+    """With more nodes, which crowd no nearer to a corner than those of a panel of the usual count would."""
+    count = math.ceil(panel.count * density) + 1
+    power = panel.power * min(math.log(_CROWDED) / math.log(count), 1)
+    return panel._replace(count=count, power=max(power, min(panel.power, 1.5)))
 
 
 def _graded(core: float) -> list[float]:
@@ -289,7 +297,7 @@ class ShapedLayout(Layout):
         free -= sum(len(own.finest) - 2 * len(own.counts) for own in neurons.collars)
         free += 2 * degree * (not self.has_ring)
         density = max(_OVERSAMPLING * free / sum(panel.count for panel in panels), 1)
-        denser = [(p in ports, p if p.is_core else p._replace(count=math.ceil(p.count * density) + 1)) for p in panels]
+        denser = [(p in ports, p if p.is_core else _denser(p, density)) for p in panels]
         walls, checks = ([panel for is_port, panel in denser if is_port == wanted] for wanted in (False, True))
         count = degree + 2
         if self.has_ring:
