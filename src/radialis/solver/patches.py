@@ -64,6 +64,10 @@ class Patch:
         self.fit: Fit | None = None
         self.hidden: Any = None  # the survey's finding holds only for this degree's points
 
+    def is_near(self, points: Array, place: Array) -> Array:
+        """Whether each point (axis, point) lies within a tenth of the patch's widths of a place."""
+        return (np.abs(points - place[:, None]) < 0.1 * np.array(self.widths)[:, None]).all(axis=0)
+
     @property
     def own_corners(self) -> list[CornerTerms]:
         """Those of `corners` that lie in its box."""

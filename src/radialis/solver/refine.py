@@ -9,8 +9,9 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.box import Box
 from radialis.solver.estimate import Estimate
-from radialis.solver.neurons import small_holes
+from radialis.solver.neurons import round_holes, small_holes
 from radialis.solver.patches import Patch, Tiling
+from radialis.solver.planning import simplified
 
 _AIM = 0.35  # of the tolerance, so that one more round is seldom needed
 
@@ -76,12 +77,14 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
     if (rho < 0.15 or is_near) and _add_neurons(tiling, patch, residual, rho, excess):
         return True
 
-    layout, widths = patch.fit.layout, np.array(patch.widths)[:, None]
-    points, squares = estimate.residual_map(number)
-    near = {c: squares[(np.abs(points - c.point[:, None]) < 0.1 * widths).all(axis=0)].sum() for c in patch.nearby}
-    if waking := [corner for corner, share in near.items() if share > 0.04 and corner not in patch.corners and corner]:
+    layout, (points, squares) = patch.fit.layout, estimate.residual_map(number)
+    near = {corner: squares[patch.is_near(points, corner.point)].sum() for corner in patch.nearby}
+    least = 0.15 if layout.has_ring else 0.04  # a ring leaves all its residual on the faces, so much is near corners
+    if waking := [corner for corner, share in near.items() if share > least and corner not in patch.corners and corner]:
         for corner in waking:
             corner.is_active = True
+        if layout.has_ring and rho < _FAST and max(map(near.__getitem__, waking)) < 0.4:  # they are not the main cause
+            _add_neurons(tiling, patch, residual, rho, excess)
         # A box's lattice shrinks with its first corner neurons, and a nonlinear equation multiplies their terms.
         more = 4 if tiling.linear.is_linear else tiling.degree - 4
         is_first = layout.is_unit and tiling.is_one_box and tiling.linear.is_single
@@ -93,7 +96,7 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
             return True
         return _add_collars(tiling)
     worst = points[:, squares.argmax()]
-    is_focused = squares[(np.abs(points - worst[:, None]) < 0.1 * widths).all(axis=0)].sum() > 0.6 and rho > 0.5
+    is_focused = squares[patch.is_near(points, worst)].sum() > 0.6 and rho > 0.5
     at_corner = next((corner.point for corner, share in near.items() if share > 0.4), None)
     # A ring's own neurons may gain little while its ports, which grow with them, hold it back.
     is_held_back = (
@@ -102,6 +105,8 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
         and not (is_focused and squares.argmax() < len(squares) - layout.seam_nodes)
     )
     hoped = min(rho, 0.3) if is_held_back else rho
+    if layout.has_ring and tiling.linear.is_single and excess * rho**3 > 1 and _parts_holes(tiling, patch):
+        return True
     if hoped < _FAST and _add_neurons(tiling, patch, residual, hoped, excess):
         return True
 
@@ -113,6 +118,15 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
     if len(parts) > 1 and rho > 0.3 and not is_held_back:
         _zoom(tiling, patch, parts, worst if at_corner is None else at_corner, axes, excess)
     return len(parts) > 1
+
+
+def _parts_holes(tiling: Tiling, patch: Patch) -> bool:
+    """A ring follows the images of several holes in the walls only slowly, so each hole gets a patch."""
+    if len(round_holes(patch.piece.faces)) < 2 or len(parts := tiling.split(patch, tiling.longest_axes(patch)[:1])) < 2:
+        return False
+    for part in simplified(tiling, parts):
+        part.enrich(max(part.degree, min(patch.degree, tiling.degree + 4) + 2))
+    return True
 
 
 def _add_collars(tiling: Tiling) -> bool:
