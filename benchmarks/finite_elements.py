@@ -9,6 +9,7 @@ from itertools import count
 
 import ngsolve as ng
 import numpy as np
+from netgen import occ
 from netgen.geom2d import SplineGeometry
 from scipy.sparse.linalg import LinearOperator, eigsh
 
@@ -131,17 +132,28 @@ def operator(matrix, like):
 
 
 def solid(random):
-    """Conduction from end to end of a STEP part. NGSolve has all cores."""
-    path, tol = inputs.step(random, 4), 3e-3
-    points = random.uniform(0, (1.5, 1, 0.4), (3000, 3))
+    """Conduction from end to end of a stepped block with four holes. NGSolve has all cores."""
+    (centres, radius), corner = (
+        inputs.hole_centres(random, 4),
+        (inputs.near(random, 1.15), -1, inputs.near(random, 0.2)),
+    )
+    points, tol = random.uniform(0, (1.5, 1, 0.4), (3000, 3)), 3e-3
+
+    def block():
+        shape = occ.Box((0, 0, 0), (1.5, 1, 0.4)) - occ.Box(corner, (3, 3, 3))
+        for x, y in centres:
+            shape -= occ.Cylinder((x, y, -1), occ.Z, radius, 2)
+        return shape
 
     def ours():
-        found = parts.conduction(path, 0, 1.5, tol)
+        bores = [f"cylinder(({x}, {y}, -1), ({x}, {y}, 1), {radius})" for x, y in centres]
+        domain = " - ".join(["box((0, 0, 0), (1.5, 1, 0.4))", f"box({corner}, (3, 3, 3))", *bores])
+        found = parts.conduction(domain, 0, 1.5, tol)
         return found.evaluate("u", points), found.report["conductance"]
 
     def ladder(settings, rung):
         with ng.TaskManager():
-            mesh = parts.meshed(path, 1.5, settings)
+            mesh = parts.meshed(block(), 1.5, settings)
         for order in count(2 + rung):
             with ng.TaskManager():
                 found = parts.solved(*mesh, order, points)[1:]

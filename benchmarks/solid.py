@@ -2,7 +2,8 @@
 
 uv run --with ngsolve python benchmarks/solid.py part.stl part.step [tol]
 
-The first file is ours and the second is NGSolve's; they may be one file, and may differ in their unit of length.
+The first file is ours and the second is NGSolve's, and they may differ in their unit of length. Ours cannot be the STEP
+file, since two builds of Open CASCADE clash in one process.
 The ends across x are held at 0 and 1, and the rest is insulated. The error is the larger of the field's and the
 conductance's, against NGSolve at a high order on a mesh that is graded toward the edges. NGSolve gets both cores
 and its fastest settings in hindsight; it makes no estimate of its own error.
@@ -22,9 +23,9 @@ MESHES = {"coarse": COARSE, "moderate": {"curvaturesafety": 1.5, "segmentsperedg
 FINE = {"curvaturesafety": 3, "segmentsperedge": 2, "grading": 0.3}
 
 
-def conduction(path, low, high, tol):
+def conduction(domain, low, high, tol):
     problem = radialis.Problem(
-        domain=f"file({path!r})",
+        domain=domain,
         equations="laplace(u) = 0",
         parts={"cold": f"x == {low}", "hot": f"x == {high}"},
         boundary={"cold": "u = 0", "hot": "u = 1", "rest": "dn(u) = 0"},
@@ -39,7 +40,7 @@ def ours(path, tol):
     centre, halves = domain.extent
     low, high = (domain.frame.to_user(centre + sign * halves)[0, 0] for sign in (-1, 1))
     start = time.perf_counter()
-    solution = conduction(path, low, high, tol)
+    solution = conduction(f"file({path!r})", low, high, tol)
     seconds = time.perf_counter() - start
     points = domain.frame.to_user(centre + halves * np.random.default_rng(0).uniform(-1, 1, (3, 4000))).T
     values = solution.evaluate("u", points)
@@ -47,8 +48,7 @@ def ours(path, tol):
     return seconds, points[inside], values[inside], solution.report["conductance"], high - low
 
 
-def meshed(path, length, settings):
-    shape = occ.OCCGeometry(path).shape
+def meshed(shape, length, settings):
     low, high = np.quantile([vertex.p[0] for vertex in shape.vertices], [0, 1])
     for face in shape.faces:
         ends = np.array([face.center[0], *(vertex.p[0] for vertex in face.vertices)])
@@ -82,13 +82,13 @@ def errors(values, conductance, right_values, right_conductance):
 def main(our_path, their_path, tol="5e-3"):
     seconds, points, *answer, length = ours(our_path, float(tol))
     with ng.TaskManager():
-        right = solved(*meshed(their_path, length, FINE), 4, points)[1:]
+        right = solved(*meshed(occ.OCCGeometry(their_path).shape, length, FINE), 4, points)[1:]
         reached = np.abs(errors(*answer, *right))
         print(f"Radialis{'':18}{seconds:6.1f} s   field {reached[0]:.1e}   conductance {reached[1]:.1e}")
         best = np.inf
         for name, settings in MESHES.items():
             start = time.perf_counter()
-            mesh = meshed(their_path, length, settings)
+            mesh = meshed(occ.OCCGeometry(their_path).shape, length, settings)
             meshing = time.perf_counter() - start
             for order in (2, 3, 4):
                 start = time.perf_counter()
