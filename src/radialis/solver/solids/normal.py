@@ -9,8 +9,8 @@ from radialis.solver.layout import Layout
 from radialis.threads import in_parallel
 from radialis.watch import check_time
 
-_WORST_CONDITION = 1e12  # of the normal equations: each pass then gains four digits or more
-_PASSES = 3
+_WORST_CONDITION = 1e12  # of the normal equations: three passes then win back all digits
+_GOOD_CONDITION = 1e8  # two passes do
 
 
 def cheapest_fit(layout: Layout, rows: Array, means: Array, scales: Array) -> Fit:
@@ -37,14 +37,15 @@ class NormalFit(Fit):
         gram /= np.outer(self.sizes, self.sizes)
         potrf, pocon, self._trtrs = get_lapack_funcs(("potrf", "pocon", "trtrs"), (rows,))
         self._triangle, failure = potrf(gram[layout.order][:, layout.order])
-        if failure or not pocon(self._triangle, np.linalg.norm(gram, 1))[0] * _WORST_CONDITION > 1:
+        if failure or not (ease := pocon(self._triangle, np.linalg.norm(gram, 1))[0]) * _WORST_CONDITION > 1:
             raise np.linalg.LinAlgError
+        self._passes = 2 if ease * _GOOD_CONDITION > 1 else 3
         self.masses, self.shifted, self.joined = {}, {}, {}
         self.load_of_source = self._reflect(self._even_sources(len(scales)))[0]
 
     def _reflect(self, sides: Array) -> tuple[Array, Array]:
         loads, misfits = np.zeros((len(sides), self.count), self._rows.dtype), sides.astype(self._rows.dtype)
-        for _ in range(_PASSES):
+        for _ in range(self._passes):
             pulls = misfits.conj().copy()
             self._weigh_means(pulls)
             self._weigh_means(pulls)

@@ -69,9 +69,8 @@ class SolidTiling(Tiling):
 
     def simplify(self, patch: Patch) -> list[Patch]:
         """Its parts, if its shape or the waves on it call for a cut."""
-        hollow = find_hollow(patch.piece)
-        is_marked = hollow and hollow.volume > self._slight and not is_sampled(self.linear, patch.piece, patch.degree)
-        if is_marked and len(parts := self.cut_hollow(patch)) > 1:
+        hollow = None if is_sampled(self.linear, patch.piece, patch.degree) else find_hollow(patch.piece)
+        if hollow and hollow.volume > self._slight and len(parts := self.cut_hollow(patch)) > 1:
             return parts
         patch.doubt = self.edges.doubt(patch) or 1.0
         if self.linear.has_interfaces and not patch.piece.sag:
@@ -91,9 +90,8 @@ class SolidTiling(Tiling):
         """A body with no inward edge may well have a smooth solution."""
         (patch, *others) = self.patches.values()
         if self.linear.is_weak and not others and not self.edges and not self._is_crowded(patch):
-            hollow = find_hollow(patch.piece)
-            is_intricate = (hollow and hollow.needs_cut) or triangle_count(patch.piece) > _MANY_TRIANGLES
-            lone = round(self._digits) + 5 + is_intricate
+            is_fine = triangle_count(patch.piece) > _MANY_TRIANGLES
+            lone = round(self._digits) + 5 + bool(is_fine or ((own := find_hollow(patch.piece)) and own.needs_cut))
             patch.enrich(self.degree + 2 if self.linear.rates else lone)
 
     def _is_crowded(self, patch: Patch) -> bool:
