@@ -11,6 +11,7 @@ from radialis.arrays import Array
 from radialis.geometry.faces import Seam
 from radialis.geometry.pieces import Piece
 from radialis.solver import fronts
+from radialis.solver.clusters import Cluster, merged_greedily, unknown_count
 from radialis.solver.fronts import Block, Front, Runs
 from radialis.solver.links import Link, Overlap, Port, stretch
 from radialis.solver.patches import Patch, Tiling
@@ -63,11 +64,10 @@ class Join:
             self._add_ports(patch)
         self._places: dict[tuple[int, Overlap], list[tuple[int, int]]] = defaultdict(list)
         self._shared: dict[int, Link] = {}  # by first unknown
-        self._ranges: dict[Node, tuple[int, int]] = {}  # of the unknowns on each cut
-        self._costs: dict[Node, float] = defaultdict(float)  # about the multiplications that a subtree's fronts take
-        held = {root: self._number(root) for root in roots}
+        clusters = [self._ordered(root) for root in roots]
+        held = {root: self._number(cluster) for root, cluster in zip(roots, clusters, strict=True)}
         for seam in list(self._seams):  # the periodic ones are left
-            self._link(seam)
+            self._link(self._links_on(seam))
         levels = {root: self._link_level(leaf) for root, leaf in held.items() if leaf}
         self._transfers: list[tuple[Array, Array, Overlap]] = []
         for (_, overlap), places in self._places.items():
@@ -83,7 +83,7 @@ class Join:
                 root = next(root for root in group if root in levels)
                 self._attach(held[root], levels[root] + multiplier, np.ones(1), self._links[held[root]][0].factor)
         self._dtype = dtype
-        blocks, _, self._fronts = _united(in_parallel(self._merge, roots, self._shareable(roots)))
+        blocks, _, self._fronts = _united(in_parallel(self._merge, clusters, _shareable(clusters)))
         if any(runs for runs, _ in blocks):
             self._fronts.append(fronts.merged(blocks, self.count, dtype)[0])
 
@@ -125,20 +125,41 @@ class Join:
         self._nodes += offset + self._multipliers
         self._links[patch.node] = patch, links
 
-    def _number(self, node: Node) -> Any:
-        """Number a subtree's unknowns. Returns the leaf whose levels are still to be numbered, if any."""
+    def _links_on(self, seam: Seam) -> list[Link]:
+        return list(self._linker.links(seam, *self._seams.pop(seam, ([], []))))
+
+    def _ordered(self, root: Node) -> Cluster:
+        loose: list[Link] = []
+        clusters = self._small_clusters(root, loose)
+        if not loose:
+            return Cluster(clusters, [])
+        owners = {id(self._links[leaf][1]): k for k, own in enumerate(clusters) for leaf in own.leaves()}
+        return merged_greedily(clusters, loose, [[owners[id(port.links)] for port, _ in own.ends] for own in loose])
+
+    def _small_clusters(self, node: Node, loose: list[Link]) -> list[Cluster]:
+        """The largest subtrees with small fronts. `loose` gets the other links. Levels need the whole tree."""
         if node.cut is None:
-            return node if self._multipliers and node in self._links else None
-        children = node.cut.below + node.cut.above
-        leaves = [leaf for child in children if (leaf := self._number(child))]
+            return [Cluster((), (), node)] if node in self._links else []
+        count = len(loose)
+        parts = [part for child in node.cut.below + node.cut.above for part in self._small_clusters(child, loose)]
+        links = self._links_on(node.cut.seam)
+        if len(loose) == count and (self._multipliers or unknown_count(links) <= _FRONT):
+            return [Cluster(parts, links)]
+        loose += links
+        return parts
+
+    def _number(self, cluster: Cluster) -> Any:
+        """Number its unknowns. Returns the leaf whose levels are still to be numbered, if any."""
+        if cluster.leaf:
+            return cluster.leaf if self._multipliers else None
+        leaves = [leaf for part in cluster.parts if (leaf := self._number(part))]
         leaves.sort(key=lambda leaf: min(self._links[leaf][0].widths))
         start = self.count
-        self._link(node.cut.seam)
+        self._link(cluster.links)
         for leaf in leaves[:-1]:
             self._link_level(leaf)
-        self._ranges[node] = start, self.count
-        own = _FLANKS * (self.count - start) ** 3 * (self.count - start > _DENSE)
-        self._costs[node] = own + sum(self._costs[child] for child in children)
+        cluster.unknowns = own = range(start, self.count)
+        cluster.cost = _FLANKS * len(own) ** 3 * (len(own) > _DENSE) + sum(part.cost for part in cluster.parts)
         return leaves[-1] if leaves else None
 
     def _link_level(self, leaf: Node) -> int:
@@ -149,8 +170,8 @@ class Join:
         self.count += self._multipliers
         return first
 
-    def _link(self, seam: Seam) -> None:
-        for link in self._linker.links(seam, *self._seams.pop(seam, ([], []))):
+    def _link(self, links: Sequence[Link]) -> None:
+        for link in links:
             for side, (port, overlap) in enumerate(link.ends):
                 port.links.append((port.offset, overlap, self.count))
                 self._places[side, overlap].append((port.place, self.count))
@@ -184,23 +205,21 @@ class Join:
         self._springs.append((np.arange(first, first + len(reading)), reading, stiffness))
         self._spring_blocks[leaf].append(([(first, first + len(reading))], stiffness * np.outer(reading, reading)))
 
-    def _shareable(self, nodes: Sequence[Node]) -> float:
-        """The multiplications of these subtrees that need not wait for the costliest."""
-        costs = [self._costs[node] for node in nodes]
-        return sum(costs) - max(costs, default=0)
-
-    def _merge(self, node: Node) -> _Subtree:
-        if node.cut is None:
-            own = [_block(*self._links[node]), *self._spring_blocks.get(node, ())] if node in self._links else []
-            return _Subtree(own, 0, [])
-        start, limit = self._ranges[node]
-        children = node.cut.below + node.cut.above
-        blocks, pending, found = _united(in_parallel(self._merge, children, self._shareable(children)))
-        if (pending := pending + limit - start) < _FRONT:
+    def _merge(self, cluster: Cluster) -> _Subtree:
+        if leaf := cluster.leaf:
+            return _Subtree([_block(*self._links[leaf]), *self._spring_blocks.get(leaf, ())], 0, [])
+        blocks, pending, found = _united(in_parallel(self._merge, cluster.parts, _shareable(cluster.parts)))
+        if (pending := pending + len(cluster.unknowns)) < _FRONT:
             return _Subtree(blocks, pending, found)
         check_time()
-        front, block = fronts.merged(blocks, limit, self._dtype)
+        front, block = fronts.merged(blocks, cluster.unknowns.stop, self._dtype)
         return _Subtree([block], 0, [*found, front])
+
+
+def _shareable(clusters: Sequence[Cluster]) -> float:
+    """The multiplications that need not wait for the costliest."""
+    costs = [cluster.cost for cluster in clusters]
+    return sum(costs) - max(costs, default=0)
 
 
 def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
