@@ -69,7 +69,7 @@ def _source_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array,
     doubts = np.maximum(0.5 * decays**4 * np.minimum(size, 30 * tails), falls**3 * np.minimum(size, 300 * tails))
     if linear.interior.varies_in_space:  # a coefficient's samples may integrate as badly as a source's
         roughness = np.array([max(fit.roughness - _SMOOTH, 0.0) for fit in batch.fits])[batch.fit_numbers]
-        doubts += np.minimum(rho**4 * size, 30 * roughness * _lengths(load))
+        doubts += np.minimum(np.clip(10 * roughness, rho**4, 1) * size, 30 * roughness * _lengths(load))
     return np.maximum(doubts, _SLIP_SAFETY * slips) + shifts * sources
 
 
