@@ -89,3 +89,11 @@ def test_mistakes_in_regions_are_named(regions, words):
     shapes = {"coat": "interval(0, 0.3)", "far": "interval(5, 6)"}
     with pytest.raises(radialis.ProblemError, match=words):
         solve(LINE, CONDUCTION, "u = x", shapes=shapes, define={"k": 9}, regions=regions)
+
+
+@pytest.mark.parametrize("resistance", ["r", "r + x^2/1e5"])
+def test_dividing_by_a_regions_constant_hides_nothing(resistance):
+    keys = {"shapes": {"core": "disk((0, 0), 0.5)"}, "define": {"r": 1}, "regions": {"core": {"r": 2000}}}
+    solution = solve(DISK, f"-div(grad(u)/({resistance})) = 4", "u = 0", tol=1e-4, **keys)
+    assert solution.patch_count < 30
+    assert solution.evaluate("u", [(0, 0)])[0] == pytest.approx(0.75 + 2000 * 0.25, rel=1e-4)

@@ -9,7 +9,7 @@ from radialis.arrays import Array
 from radialis.language.compiler import Program
 from radialis.language.graph import COMPLEX, FIELD, NORMAL, ONE, POSITION, ZERO, Expr, Lookup, apply, lookup, ordered
 from radialis.language.intervals import Bounds, affine_forms
-from radialis.language.primitives import SWITCHES
+from radialis.language.primitives import COMPARISONS, SWITCHES
 
 _SEEN = 0.25  # samples that reach this share of a marker's bound have seen its feature
 _FAINT = 1e-17  # of a feature's full height: its tail beyond is below rounding
@@ -132,7 +132,9 @@ class Lookout:
         if self.has_breaks:
             self._pole_bounds, self._level_bounds = Bounds(self._poles, axes), Bounds(self._levels, axes)
         if self._heights:
-            self._sample, self._bound = Program(list(self._heights)), Bounds(list(self._heights), axes)
+            nodes = ordered(self._heights, POSITION)
+            self._choices = [node for node in nodes if node.op in COMPARISONS and level_of(node) in settled]
+            self._sample, self._bound = Program([*self._heights, *self._choices]), Bounds(list(self._heights), axes)
 
     def __bool__(self) -> bool:
         return bool(self._heights)
@@ -143,7 +145,11 @@ class Lookout:
         if not self:
             return missed
         halves = halves * (1 - 1e-9)  # a switch that lies on a side is not inside
-        pairs = zip(self._sample(points), self._bound(centres, halves), strict=True)
+        sampled = self._sample(points)
+        # A box may reach across a settled switch, but what it holds does not.
+        choices = zip(self._choices, sampled[len(self._heights) :], strict=True)
+        known = {choice: (own.all(axis=-1), own.any(axis=-1)) for choice, own in choices}
+        pairs = zip(sampled, self._bound(centres, halves, known), strict=False)
         for (marker, height), (values, (_, bound)) in zip(self._heights.items(), pairs, strict=True):
             hidden = is_missed(np.fmax.reduce(values, axis=-1), bound, height)
             if hidden.any():
