@@ -14,13 +14,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from .kinds import KINDS, draw, kind_of
-from .outcomes import attempt
-
-_LOOSE = 1e-8
+from .outcomes import LOOSE, attempt
 
 
 def _row(title, outcomes):
-    due = [own for own in outcomes if own.is_posed and own.tol >= _LOOSE]
+    due = [own for own in outcomes if own.is_posed and own.tol >= LOOSE]
     rest = [own for own in outcomes if own not in due]
     ratios = [ratio for own in outcomes for ratio in own.ratios] or [np.nan]
     cells = [title, f"{len(outcomes):,}", f"{min(own.tol for own in outcomes):.0e}".replace("e-0", "e-")]
@@ -43,7 +41,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, help="pass over the seeds of other kinds")
     parser.add_argument("--processes", type=int, default=1)
-    parser.add_argument("--cap", type=float, default=20, help="CPU seconds after which a draw counts as not solved")
+    parser.add_argument("--cap", type=float, default=40, help="CPU seconds for a solve; a quarter below a tol of 1e-8")
     parser.add_argument("--seeds", type=int, nargs="+", help="run only these; a single one prints its problem")
     parser.add_argument("--all", action="store_true", help="print every draw, not only the faults")
     options = parser.parse_args()

@@ -23,7 +23,9 @@ KINDS = {
     "sources": Kind("Narrow sources", 8, [scalars.bump, narrow.line_source, narrow.spot_source]),
     "barriers": Kind("Barriers", 5, [narrow.barrier]),
     "pulses": Kind("Boundary pulses", 5, [narrow.wall_pulse, narrow.wall_pulse, narrow.rim_pulse]),
-    "materials": Kind("Jumps of a coefficient", 7, [narrow.inclusion, narrow.laminate, narrow.wedge_of_material]),
+    "materials": Kind(
+        "Materials and seams", 7, [narrow.inclusion, narrow.laminate, narrow.wedge_of_material, textbook.contact]
+    ),
     "layers": Kind(
         "Layers and strong wind", 7, [scalars.layer, scalars.windy, textbook.outflow_layer] * 2 + [textbook.plume]
     ),

@@ -42,7 +42,7 @@ def profile(rng, argument):
     return [own.format(s=f"({argument})") for own in (pulse, once, twice)]
 
 
-def _slab(rng, place):
+def slab(rng, place):
     """An interval, or a rectangle whose top and bottom are insulated."""
     if place.dimension == 1:
         return place.interval(), {}
@@ -52,7 +52,7 @@ def _slab(rng, place):
 def line_source(rng):
     place, width, middle = draw_placement(rng, pick(rng, 1, 1, 2)), spread(rng, 1e-5, 3e-2), rng.uniform(-0.8, 0.8)
     pulse, _, twice = profile(rng, f"(X - {middle})/{width}")
-    (domain, walls), strength = _slab(rng, place), spread(rng, 1e-4, 10)
+    (domain, walls), strength = slab(rng, place), spread(rng, 1e-4, 10)
     keys = {"domain": domain, "equations": f"-L**2*laplace(u) = sin(X) + {strength / width}*{pulse}"}
     keys["boundary"] = walls | {"left": "u = ue", "right": pick(rng, "u = ue", "dn(u) = dn(ue)")}
     answer = f"2 + sin(X) - {strength * width}*({twice})"
@@ -95,7 +95,7 @@ def barrier(rng):
 
         return classical(place, keys, lambda z: 1 + path(z) / path(1.0), 0.3, width)
     pulse, once, _ = profile(rng, f"(X - {middle})/{width}")
-    (domain, walls), path = _slab(rng, place), place.function(f"X + {resistance}*({once})")
+    (domain, walls), path = slab(rng, place), place.function(f"X + {resistance}*({once})")
     low, high = path(np.array([place.point(-1), place.point(1)]))
     keys = {"domain": domain, "equations": f"div(grad(u)/(1 + {resistance / width}*{pulse})) = 0"}
     keys |= {"boundary": walls | {"left": "u = 1", "right": "u = 2"}, "report": {"slope": "mean(L*dn(u), right)"}}
@@ -167,7 +167,7 @@ def laminate(rng):
     """Layers with a uniform source. The flux is linear, so the answer is a sum of integrals."""
     place, count = draw_placement(rng, pick(rng, 1, 2)), rng.integers(2, 6)
     edges = np.array([-1, *np.sort(rng.uniform(-0.9, 0.9, count - 1)), 1])
-    ks, (domain, walls) = 10.0 ** rng.choice([0, 6, rng.uniform(0, 6)], count), _slab(rng, place)
+    ks, (domain, walls) = 10.0 ** rng.choice([0, 6, rng.uniform(0, 6)], count), slab(rng, place)
     k = repr(float(ks[-1]))
     for edge, own in zip(edges[-2:0:-1], ks[-2::-1], strict=True):
         k = f"where(X < {edge}, {own}, {k})"

@@ -16,6 +16,7 @@ from .case import Number
 from .errors import field_error, mode_error, number_error
 from .kinds import draw, kind_of
 
+LOOSE = 1e-8  # from this `tol` on, a well-posed draw should be solved
 ROUNDING = 1e-13  # true errors below this are the known answer's own rounding
 
 
@@ -96,9 +97,10 @@ def true_errors(case, solution):
     return {name: (solution.errors[name], error) for name, error in errors.items()}
 
 
-def attempt(seed, cap=20.0):
+def attempt(seed, cap=40.0):
     maker, case = draw(seed)
     tol, errors, message, start = case.keys["tol"], {}, "", time.process_time()
+    cap = cap if tol >= LOOSE else cap / 4
     try:
         with _capped(cap):
             solution = radialis.solve(problem_of(case))

@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 
 from .case import Case, pick, spread
 from .drawing import EPS, Placement, draw_placement
-from .narrow import classical
+from .narrow import classical, slab
 
 _STRESS = "sym(grad(u))*2 + 2*nu/(1 - 2*nu)*div(u)*identity"  # for a shear modulus of 1
 
@@ -64,11 +64,13 @@ def _lubricated(z, radius):
 def torsion(rng):
     """A rectangle, down to a thin strip, by its series."""
     place, thin = draw_placement(rng, 2), pick(rng, rng.uniform(0.2, 1), spread(rng, 1e-5, 0.2))
-    odd = np.arange(1, 2000, 2)
+    odd = np.arange(1, 40_000, 2)
 
     def truth(z):
         k, found = odd * math.pi / 2 / thin, (thin**2 - z.imag**2) / 2
-        for part in np.array_split(np.arange(len(k)), 40):  # only the points near an end need the later terms
+        for part in np.split(
+            np.arange(len(k)), 4 ** np.arange(2, 8)
+        ):  # only the points near an end need the later terms
             near = k[part[0]] * (1 - abs(z.real)) < 35
             x, y, own = abs(z.real[near, None]), z.imag[near, None], k[part]
             ends = np.exp(own * (x - 1)) * (1 + np.exp(-2 * own * x)) / (1 + np.exp(-2 * own))
@@ -77,7 +79,7 @@ def torsion(rng):
 
     keys = {"domain": place.rectangle(-1 - 1j * thin, 1 + 1j * thin), "equations": "-L**2*laplace(u) = 1"}
     keys |= {"boundary": {"all": "u = 0"}, "report": {"average": "mean(u)"}}
-    case = classical(place, keys, truth, 0.3 + 0.2j * thin, thin, [place.focus(end, thin) for end in (-1, 1)], 1e-9)
+    case = classical(place, keys, truth, 0.3 + 0.2j * thin, thin, [place.focus(end, thin) for end in (-1, 1)])
     case.numbers["average"] = (
         thin**2 / 3 * (1 - 192 * thin / math.pi**5 * (np.tanh(odd * math.pi / 2 / thin) / odd**5.0).sum())
     )
@@ -216,6 +218,25 @@ def _peaked_conductor(rng, place):
     keys = {"domain": place.interval(), "boundary": {"left": "u = 1", "right": "u = 2"}}
     keys["equations"] = f"div((1 + {area}*exp(-((u - {middle})/{width})**2))*grad(u)) = 0"
     return classical(place, keys, truth, 0.37, width)
+
+
+def contact(rng):
+    """Waves in a lossy, periodic slab, or conduction through a resistive contact."""
+    place = draw_placement(rng, pick(rng, 1, 2), may_turn=False)
+    (domain, walls), phase = slab(rng, place), rng.uniform(0, math.tau)
+    if rng.random() < 0.5:
+        terms = f"L**2*laplace(U) + {rng.normal(0, 3)}*L*diff(U, x) + {spread(rng, 0.1, 300)}*(1 + 0.1j)*U"
+        keys = {"equations": " = ".join(terms.replace("U", own) for own in ("u", "ue")), "boundary": walls}
+        answer = f"exp({rng.uniform(0.1, 3)}*cos(pi*X + {phase}))"
+        return classical(place, keys | {"domain": domain, "periodic": [["left", "right"]]}, answer, 0.37)
+    resistance, ratio, middle = spread(rng, 1e-5, 1e3), 10 ** rng.uniform(-6, 6), rng.uniform(-0.8, 0.8)
+    part = place.interval(-2, middle) if place.dimension == 1 else place.rectangle(-2 - 2j, middle + 2j)
+    keys = {"domain": domain, "equations": "div(k*grad(u)) = 0", "shapes": {"part": part}, "define": {"k": 1}}
+    keys |= {"regions": {"part": {"k": ratio}}, "interfaces": {"part": f"{resistance}*L*k*dn(u) = jump(u)"}}
+    keys["boundary"] = walls | {"left": "u = 1", "right": "u = 2"}
+    total = (middle + 1) / ratio + resistance + 1 - middle
+    answer = f"where(X < {middle}, 1 + (X + 1)/{ratio * total}, 2 - (1 - X)/{total})"
+    return classical(place, keys, answer, 0.9, min(ratio, 1 / ratio))
 
 
 def _elastic(place, keys, nu, displacement, smallest, foci):
