@@ -11,6 +11,8 @@ from radialis.results.slabs import DEVIATIONS
 from radialis.results.solution import Solution
 from radialis.solver.stepping import run_in_time
 from radialis.solver.stepping.march import March, Settings
+from radialis.solver.stepping.step import Step
+from radialis.solver.stepping.stepper import Stepper
 
 
 def in_time(domain, equation, boundary, end, initial, answer, **keys):
@@ -94,3 +96,28 @@ def test_patches_follow_a_front():
     assert_right_throughout(solution, u="ue")
     counts = [slab.patchwork.neuron_count for slab in solution.approximation.series.slabs]
     assert max(counts[-10:]) <= 1.3 * max(counts[: len(counts) // 3])
+
+
+def test_a_faint_pulse_that_one_step_spans_keeps_its_heat():
+    s = "((t - 0.24035)/0.0132)"
+    equation = f"diff(u, t) = 0.0215*laplace(u) + 0.01*(1 - tanh({s})^2)"
+    answer = f"1 + exp(-0.0215*pi^2*t)*cos(pi*x) + 0.000132*(1 + tanh({s}))"
+    solution = run(LINE, equation, "dn(u) = 0", 1, "ue", answer, 5e-3, report={"heat": "mean(u)"})
+    assert_right_throughout(solution, u="ue", heat=1.000264)
+
+
+def test_equations_frozen_at_wild_stages_serve_no_other_step(monkeypatch):
+    """With so large a Jacobian, the iteration would not move, and a front would stand still for a step."""
+    solved, fails = Step.solve, [True]
+
+    def runs_wild_once(step, *arguments):
+        has_root = solved(step, *arguments)
+        if step.start > 0 and fails and fails.pop():
+            step.weights = [1e7 * own for own in step.weights]
+            monkeypatch.setattr(Stepper, "longest", 0.6 * (step.end - step.start))
+            return False
+        return has_root
+
+    monkeypatch.setattr(Step, "solve", runs_wild_once)
+    equation, answer = "diff(u, t) = 0.2*laplace(u) + 40*u*(1 - u)*(u - 0.25)", "(1 - tanh((x - 0.3 - t)/0.2))/2"
+    assert_right_throughout(run(LINE, equation, "u = ue", 0.3, "ue", answer, 1e-3), u="ue")

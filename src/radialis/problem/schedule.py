@@ -96,6 +96,15 @@ class Schedule:
         )
         return np.array([[part * ones for part in pair] for pair in self._bounds(centres, halves)]).swapaxes(0, 1)
 
+    def is_steep(self, start: float, times: Array) -> bool:
+        """Whether a pulse rises or falls so fast that those times may integrate it badly."""
+        if not self.has_pulses:
+            return False
+        times = np.append(start + 1e-6 * (times[0] - start), times)
+        highs = self._ranges(times, times)[1]
+        heights = self._heights[:, min(bisect_left(self.breaks, times[0]), len(self.breaks) - 1)]
+        return bool(is_missed(highs.min(axis=1), highs.max(axis=1), heights).any())
+
     def hides_pulse(self, start: float, times: Array) -> bool:
         """Whether something happens between `start` and the last of `times` that none of them shows."""
         if not self.has_pulses:

@@ -224,6 +224,8 @@ class March:
                 stepper.refit(self.time, length, self._foreseen(length))
             if length > 1.05 * stepper.longest and not settings.is_pilot:
                 self._length = stepper.longest
+                if tries:  # frozen at stages that ran wild, the equations would hold any other guess still
+                    self._length, stepper.is_stale, tries, earlier = max(self._length, length / 3), True, 0, None
                 continue
             try:
                 if self._schedule.has_spots:
@@ -241,6 +243,8 @@ class March:
                 has_root = step.solve(self._guess(times, end, earlier), 0.03 * settings.in_space, size)
             if has_root:
                 step.judge(stepper.constrained(stages.system), self._past[0], stepper.start.has_rate, settings.tol)
+                if self._schedule.is_steep(self.time, times):
+                    step.count_missed_data()
                 return step
             if length <= 3 * _SHORTEST * self._duration + 1e-14 * abs(self.time):
                 raise Stopped("its equations have no root that the steps can follow")

@@ -67,7 +67,7 @@ def run_in_time(
         with suppress(Stopped, NoRootError):
             pilot.run()
             settings = settings._replace(ahead=pilot.record.ahead())
-    best, runs = np.inf, 0
+    best, runs, setbacks = np.inf, 0, 0
     while True:
         marches.append(march := March(problem, schedule, settings, versions, count))
         try:
@@ -84,7 +84,8 @@ def run_in_time(
         if (runs := runs + 1) < _RUNS and march.history.is_read_too_soon:
             settings = settings._replace(excused=settings.excused / 300)
             continue
-        if runs == _RUNS or not shortfall < 0.7 * best or settings.in_time < 1e-14:
+        setbacks += not shortfall < 0.7 * best  # the deviations are random, so one proves little
+        if runs == _RUNS or setbacks > 1 or settings.in_time < 1e-14:
             name = max(solution.errors, key=lambda key: np.nan_to_num(solution.errors[key], posinf=0))
             raise ConvergenceError(
                 f"tol = {tol:g} was not met: the error of {name} is about {solution.errors[name]:.1e}, and more care "
@@ -92,7 +93,7 @@ def run_in_time(
                 "or may decay below their rounding. Ask for a looser tol or a shorter time.",
                 solution,
             )
-        best, factor = shortfall, max(0.2 / shortfall, 1e-4)
+        best, factor = min(best, shortfall), max((0.02 if setbacks else 0.2) / shortfall, 1e-4)
         is_spatial = march.record.is_carried(tol) or max(solution.errors.values()) > solution.error
         settings = settings._replace(
             tol=max(settings.tol * factor**0.5, 1e-12),

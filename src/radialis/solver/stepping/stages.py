@@ -1,5 +1,6 @@
 """The stages of one step on fixed patches. Arrays have shape (version, stage, patch, ...), or those two flattened."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -100,10 +101,24 @@ class Stages:
 
     def data_tail(self) -> Loads:
         """What the part of the data that the stages barely resolve in time does to the fields over the step."""
+        return self._answer_to_data(self.method.to_legendre[-1:])
+
+    def missed_data(self, start: float) -> Loads:
+        """The same for the error of the data's mean, against the stages of three shorter steps."""
+        clock, means = self.system.linear.problem.span.clock, self.method.to_legendre[:1]  # type: ignore[union-attr]
+        times, found = self._parameters[clock] - start, self._answer_to_data(means)
+        for third in range(3):
+            other = copy.copy(self)
+            other._parameters = {**self._parameters, clock: start + (times + third * times[0, -1]) / 3}
+            found = [own - part / 3 for own, part in zip(found, other._answer_to_data(means), strict=True)]
+        return found
+
+    def _answer_to_data(self, shares: Array) -> Loads:
+        """What a mixture of the stages' data does to the fields over the step."""
         sides = self.sides(first_version(self.past[0], self.method.count), slice(1), 1, has_past=False)
-        tail = self.method.typical_shift * self.method.to_legendre[-1:]
-        offsets = [own if own is None else np.einsum("ks,cs...->ck...", tail, own) for own in sides.offsets]
-        return self.system.solve([np.tensordot(tail, own, 1) for own in sides.loads], offsets).loads
+        shares = self.method.typical_shift * shares
+        offsets = [own if own is None else np.einsum("ks,cs...->ck...", shares, own) for own in sides.offsets]
+        return self.system.solve([np.tensordot(shares, own, 1) for own in sides.loads], offsets).loads
 
     def solve(self, loads: Loads, offsets: Sequence[Array | None]) -> Loads:
         """Parting the stages amplifies rounding. If that matters, they are solved for again, less the last one."""

@@ -21,6 +21,7 @@ from radialis.solver.stepping.past import Versions
 from radialis.solver.stepping.stages import Stages
 
 _SWEEPS = 20
+_MISSED_SAFETY = 2.0
 _CALMING = 0.3  # the share of a wave's finest ripples that each step takes away
 
 
@@ -34,6 +35,7 @@ class Step:
         self._is_frozen = all(form.is_linear and not form.has_parameters for form in forms)
         self.weights: list[Array] = []
         self._data_tail: Loads = []
+        self._missed: Loads = []
         self.contraction = 0.0  # of the iteration on the stages
 
     def solve(self, guess: Iterate, allowed: float, least_size: float) -> bool:
@@ -60,7 +62,8 @@ class Step:
                 means = system.average(values)[:, None, :, None]
                 size = max(self._norms([own - means for own in values]).max(), least_size)
                 floor = 10 * self._stages.rounding * self._norms(values).max()
-                self._share = min(1.0, 2 * self.contraction) if sweep > 1 else 1.0  # of the last change, what is left
+                # Of the last change, what is left.
+                self._share = self.contraction / min(max(1 - self.contraction, 0.1), 0.5) if sweep > 1 else 1.0
                 if changes[-1] * self._share <= allowed * size or changes[-1] <= floor:
                     return True
                 if not self.contraction < (0.8 if sweep > 2 else 1):
@@ -140,6 +143,13 @@ class Step:
         values = self.system.sample(self.system.weights(self._data_tail))
         # What lasts of a thin layer goes by its mean size, not by its root mean square.
         return 5 * self._by_field([np.abs(own) ** 0.5 for own in values])[0] ** 2
+
+    def count_missed_data(self) -> None:
+        """A pulse that few stages see may alias to a smooth course, and leave its missing part for good."""
+        system = self.system
+        self._missed = [_MISSED_SAFETY * own for own in self._stages.missed_data(self.start)]
+        missed = self._by_field(system.measured(system.sample(system.weights(self._missed)), None))[0]
+        self.time_errors = np.maximum(self.time_errors, missed * self._is_carried)
 
     def _constrain(self) -> None:
         system, constrained = self.system, self._constrained
@@ -262,5 +272,6 @@ class Step:
             other = sign * share * own
             other = other + self._share * self._left[number] if self._left else other
             other = other + self._data_tail[number] if self._data_tail else other
+            end = end + self._missed[number] if self._missed else end
             found.append(np.concatenate([end, other, spread * kept[number]]))
         return found
