@@ -47,10 +47,13 @@ def _lengths(values: Array) -> Array:
     return np.sqrt(np.vecdot(values, values).real)
 
 
-def _corner_doubts(linear: LinearProblem, batch: Batch, rho: Array, misfit: Array) -> Array:
-    """For a residual of 1. One that falls slowly may hide a flux at a corner, as far as it lies by one."""
+def _corner_doubts(linear: LinearProblem, batch: Batch, rho: Array, misfit: Array, is_clear: Array) -> Array:
+    """For a residual of 1. One that falls slowly may hide a flux at a corner, as far as it lies by one.
+
+    Its place tells that only where it `is_clear` of the rounding.
+    """
     doubts, layout = 0.5 * rho**4 * bool(batch.patches[0].corners), batch.layout
-    for number in np.flatnonzero(doubts > 0.01).tolist() if layout.has_ring else ():
+    for number in np.flatnonzero(is_clear & (doubts > 0.01)).tolist() if layout.has_ring else ():
         patch, residuals = batch.patches[number], batch.fits[batch.fit_numbers[number]].residuals(misfit[number])
         squares = layout.by_point(residuals, linear.structure.count)
         offsets = np.hstack([layout.inner, layout.nodes]) + layout.centre[:, None]
@@ -59,10 +62,8 @@ def _corner_doubts(linear: LinearProblem, batch: Batch, rho: Array, misfit: Arra
     return doubts
 
 
-def _source_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array, load: Array, misfit: Array) -> Array:
-    """How wrong each patch's net source may be. Only a box's samples integrate well, and only smooth data."""
-    if not batch.layout.is_unit:
-        return (0.15 * (not batch.layout.has_ring) + _corner_doubts(linear, batch, rho, misfit)) * size
+def _box_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array, load: Array) -> Array:
+    """How wrong each box's net source may be. Its samples integrate well, but only smooth data."""
     sources, tails, decays, falls, slips = np.array([patch.tail[:5] for patch in batch.patches]).T
     # A patch's sides are only known to the rounding of their coordinates.
     shifts = 5e-18 * ((np.abs(batch.centres) + linear.interior.felt_offset) / batch.stretches).max(axis=0)
@@ -120,10 +121,13 @@ def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, m
     blur = np.maximum(rounding, 0.4 * _ROUNDING * _lengths(load))
     defects *= (blur / (min(count, 2) if linear.wavenumber else count) + _ALIASING * rho * size / count)[:, None]
     defects[..., coarse:] += finest * (size / np.maximum(_lengths(finest), 1e-300))[..., None]
+    if batch.layout.is_unit:
+        doubts = _box_doubts(linear, batch, rho, size, load)
+    else:
+        doubts = _corner_doubts(linear, batch, rho, misfit, residual > 100 * floor)
+        doubts = (doubts + 0.15 * (not batch.layout.has_ring)) * size
     is_rough, unseen = np.array([(patch.is_rough, patch.unseen) for patch in batch.patches]).T
-    doubts = np.where(
-        is_rough, _ROUGH * residual + _UNSEEN * unseen, _source_doubts(linear, batch, rho, size, load, misfit)
-    )
+    doubts = np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, doubts)
     doubts += _leaks(linear, batch) * rounding
     sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]  # (patch, equation, neuron)
     signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))
