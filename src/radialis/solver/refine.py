@@ -79,11 +79,11 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
 
     layout, (points, squares) = patch.fit.layout, estimate.residual_map(number)
     near = {corner: squares[patch.is_near(points, corner.point)].sum() for corner in patch.nearby}
-    least = 0.15 if layout.has_ring else 0.04  # a ring leaves all its residual on the faces, so much is near corners
-    if waking := [corner for corner, share in near.items() if share > least and corner not in patch.corners and corner]:
+    waking = {own: share for own, share in near.items() if share > 0.04 and own not in patch.corners and own}
+    if max(waking.values(), default=0) > 0.15 * layout.has_ring:  # all of a ring's residual is on the faces
         for corner in waking:
             corner.is_active = True
-        if layout.has_ring and rho < _FAST and max(map(near.__getitem__, waking)) < 0.4:  # they are not the main cause
+        if layout.has_ring and rho < _FAST and sum(waking.values()) < 0.4:  # they are not the main cause
             _add_neurons(tiling, patch, residual, rho, excess)
         # A box's lattice shrinks with its first corner neurons, and a nonlinear equation multiplies their terms.
         more = 4 if tiling.linear.is_linear else tiling.degree - 4

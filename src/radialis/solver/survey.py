@@ -8,6 +8,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.geometry.box import Box
+from radialis.geometry.curves import Line
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.geometry.quadrature import gauss
 from radialis.language.graph import POSITION
@@ -167,6 +168,8 @@ def _look_along(tiling: Tiling, wall: Form, pairs: list[tuple[Patch, Any]]) -> N
     def hides_on_curve(number: int) -> bool:
         """The box round a curved or slanted face reaches off it, so a chain of small ones has the last word."""
         face = pairs[number][1]
+        if isinstance(face.curve, Line) and not (face.curve.direction.real and face.curve.direction.imag):
+            return True
         chain = as_pairs(face.curve.at(face.t0 + (face.t1 - face.t0) * _CHAIN))
         return bool(hides(np.stack([chain[:, :-1], chain[:, 1:]], axis=2), samples[:, number, None]).any())
 
