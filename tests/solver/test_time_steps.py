@@ -10,9 +10,11 @@ from radialis.problem.schedule import Schedule
 from radialis.results.slabs import DEVIATIONS
 from radialis.results.solution import Solution
 from radialis.solver.stepping import run_in_time
-from radialis.solver.stepping.march import March, Settings
+from radialis.solver.stepping.march import March
+from radialis.solver.stepping.settings import Settings
 from radialis.solver.stepping.step import Step
 from radialis.solver.stepping.stepper import Stepper
+from radialis.solver.stepping.trail import Trail
 
 
 def in_time(domain, equation, boundary, end, initial, answer, **keys):
@@ -23,11 +25,11 @@ def in_time(domain, equation, boundary, end, initial, answer, **keys):
 def errors_with_even_steps(problem, stages, count):
     """At the end, and the largest between the steps. The control in time is off, and the one in space is tight."""
     settings = Settings(tol=1e3, in_time=1e3, in_space=1e-12, stages=stages, longest=1 / count)
-    march = March(problem, Schedule.of(problem), settings, {}, 1 + DEVIATIONS)
-    march.run()
-    solution, points = Solution(problem, march.history.at(march.time), 1.0, {}, {}), np.linspace(0, 1, 9)[:, None]
+    trail = Trail(problem, settings, {}, 1 + DEVIATIONS)
+    March(trail, Schedule.of(problem)).run()
+    solution, points = Solution(problem, trail.history.at(trail.time), 1.0, {}, {}), np.linspace(0, 1, 9)[:, None]
     assert solution.step_count == count
-    errors = np.abs(solution.evaluate("u - ue", points, t=np.linspace(0.9, 1, 101) * march.time)).max(axis=1)
+    errors = np.abs(solution.evaluate("u - ue", points, t=np.linspace(0.9, 1, 101) * trail.time)).max(axis=1)
     return errors[-1], errors.max()
 
 

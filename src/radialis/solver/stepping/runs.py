@@ -21,7 +21,9 @@ from radialis.solver.forms import NoRootError
 from radialis.solver.patches import TooLargeError
 from radialis.solver.reports import reported
 from radialis.solver.stepping.impulses import check_rates
-from radialis.solver.stepping.march import March, Settings, Stopped
+from radialis.solver.stepping.march import March
+from radialis.solver.stepping.settings import Settings, Stopped
+from radialis.solver.stepping.trail import Trail
 
 _log = logging.getLogger("radialis")
 _RUNS = 5
@@ -56,32 +58,30 @@ def run_in_time(
     in_time = (0.05 if is_wave and problem.reports else 0.4) * tol
     excused = _excused(problem, [*named_times(problem.reports.values()), *read_at])
     settings = Settings(tol, in_time, in_space, stages, excused, longest=longest_step, most_work=most_work)
-    marches: list[March] = []
-    watch.keep(problem, partial(_reached, problem, marches, tol))
+    trails: list[Trail] = []
+    watch.keep(problem, partial(_reached, problem, trails, tol))
     if not all(formula.uses & graph.POSITION for jet, formula in problem.initial.items() if not jet.rate):
         # A field that starts at rest has no size yet to judge its errors by.
-        pilot = March(
-            problem, schedule, Settings(0.1, 0.05, 0.05, 4, is_pilot=True, most_work=most_work), versions, count
-        )
-        marches.append(pilot)
+        pilot = Trail(problem, Settings(0.1, 0.05, 0.05, 4, is_pilot=True, most_work=most_work), versions, count)
+        trails.append(pilot)
         with suppress(Stopped, NoRootError):
-            pilot.run()
+            March(pilot, schedule).run()
             settings = settings._replace(ahead=pilot.record.ahead())
     best, runs, setbacks = np.inf, 0, 0
     while True:
-        marches.append(march := March(problem, schedule, settings, versions, count))
+        trails.append(trail := Trail(problem, settings, versions, count))
         try:
-            march.run()
+            March(trail, schedule).run()
         except (Stopped, NoRootError, TooLargeError) as stop:
-            raise _stopped(problem, march, tol, str(stop)) from None
-        solution, shortfall = _solution(problem, march, tol)
-        marches.clear()
+            raise _stopped(problem, trail, tol, str(stop)) from None
+        solution, shortfall = _solution(problem, trail, tol)
+        trails.clear()
         watch.keep(problem, partial(copy, solution), -1 / (1 + shortfall))  # a whole run beats a part
-        _log.debug("%d steps: the errors are %.2g times tol", len(march.record), shortfall)
+        _log.debug("%d steps: the errors are %.2g times tol", len(trail.record), shortfall)
         if shortfall <= 1:
             check_solution(problem, solution.approximation, tol)
             return solution
-        if (runs := runs + 1) < _RUNS and march.history.is_read_too_soon:
+        if (runs := runs + 1) < _RUNS and trail.history.is_read_too_soon:
             settings = settings._replace(excused=settings.excused / 300)
             continue
         setbacks += not shortfall < 0.7 * best  # the deviations are random, so one proves little
@@ -94,14 +94,14 @@ def run_in_time(
                 solution,
             )
         best, factor = min(best, shortfall), max((0.02 if setbacks else 0.2) / shortfall, 1e-4)
-        is_spatial = march.record.is_carried(tol) or max(solution.errors.values()) > solution.error
+        is_spatial = trail.record.is_carried(tol) or max(solution.errors.values()) > solution.error
         settings = settings._replace(
             tol=max(settings.tol * factor**0.5, 1e-12),
             in_time=settings.in_time * factor ** (0.7 if is_spatial else 1),
             in_space=max(settings.in_space * factor ** (1 if is_spatial else 0.3), 1e-15),
             stages=6,
             window=settings.window * factor**0.5,
-            ahead=settings.ahead and march.record.ahead(),
+            ahead=settings.ahead and trail.record.ahead(),
         )
 
 
@@ -119,40 +119,40 @@ def _excused(problem: Problem, times: Sequence[float]) -> float:
     return min([0.01, *(0.9 * share for share in shares if share > 0)])
 
 
-def _solution(problem: Problem, march: March, tol: float) -> tuple[Solution, float]:
+def _solution(problem: Problem, trail: Trail, tol: float) -> tuple[Solution, float]:
     """Also by what factor the worst error exceeds `tol`."""
-    history, (errors, left_out_times) = march.history, march.record.judged(tol)
+    history, (errors, left_out_times) = trail.history, trail.record.judged(tol)
     found, report, shortfall = dict(zip(problem.fields, errors.tolist(), strict=True)), {}, 0.0  # type: ignore[var-annotated]
-    if march.time == march.span.end:
+    if trail.time == trail.span.end:
         judged = history.judged()
-        report, more, shortfall = reported(problem, judged.at(march.time), tol)
+        report, more, shortfall = reported(problem, judged.at(trail.time), tol)
         history.is_read_too_soon = judged.is_read_too_soon
         found |= more
     solution = Solution(
-        problem, history.at(march.time), tol, report, found, left_out_fields(problem, march.stepper.tiling.left_out)
+        problem, history.at(trail.time), tol, report, found, left_out_fields(problem, trail.stepper.tiling.left_out)
     )
     solution.left_out_times = left_out_times
     return solution, float(np.nan_to_num(max(errors.max() / tol, shortfall), nan=np.inf))
 
 
-def _reached(problem: Problem, marches: Sequence[March], tol: float) -> Solution | None:
+def _reached(problem: Problem, trails: Sequence[Trail], tol: float) -> Solution | None:
     """The last run that has a step, after a stop that may have come halfway through recording one."""
-    for march in reversed(marches):
-        if count := min(len(march.record), len(march.history.ends)):
-            del march.record[count:], march.history.slabs[count:], march.history.ends[count:]
-            march.time = march.history.ends[-1]
-            return _solution(problem, march, tol)[0]
+    for trail in reversed(trails):
+        if count := min(len(trail.record), len(trail.history.ends)):
+            trail.keep_first(count)
+            trail.time = trail.history.ends[-1]
+            return _solution(problem, trail, tol)[0]
     return None
 
 
-def _stopped(problem: Problem, march: March, tol: float, reason: str) -> ConvergenceError:
-    if not march.record:
+def _stopped(problem: Problem, trail: Trail, tol: float, reason: str) -> ConvergenceError:
+    if not trail.record:
         return ConvergenceError(f"no step could be taken from the start, because {reason}")
-    last = march.record[-1].magnitudes
-    growth = last / np.maximum(np.median([entry.magnitudes for entry in march.record[:10]], axis=0), 1e-300)
+    last = trail.record[-1].magnitudes
+    growth = last / np.maximum(np.median([entry.magnitudes for entry in trail.record[:10]], axis=0), 1e-300)
     if growth.max() > 100:
         reason = f"{list(problem.fields)[growth.argmax()]} blows up there, having reached {last[growth.argmax()]:.3g}"
     return ConvergenceError(
-        f"the solution stops at t = {march.time:.9g}, because {reason}. The error's solution holds the times before.",
-        _solution(problem, march, tol)[0],
+        f"the solution stops at t = {trail.time:.9g}, because {reason}. The error's solution holds the times before.",
+        _solution(problem, trail, tol)[0],
     )
