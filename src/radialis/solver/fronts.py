@@ -1,4 +1,4 @@
-"""A direct solver that merges dense blocks up the tree of cuts."""
+"""A direct solver that merges dense blocks up a tree."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -71,21 +71,28 @@ def _placed(blocks: list[Block], inner: Runs, outer: Runs, limit: int) -> list[t
     return found
 
 
-def _summed(blocks: list[Block], every: Runs, count: int, dtype: Any) -> tuple[Array, Places, Places]:
-    """One matrix, with its places. Rows are spread out first, so that each run takes one addition."""
-    starts, firsts = [start for start, _ in every], [0, *accumulate(end - start for start, end in every)]
+def folded(runs: Runs, matrix: Array) -> Block:
+    """For runs that have some unknowns twice, which a block may not."""
+    distinct, places = np.unique(np.concatenate([np.arange(*run) for run in runs]), return_inverse=True)
+    sums = np.eye(len(distinct))[places]
+    return _joined(sorted(runs)), sums.T @ matrix @ sums
+
+
+def _summed(blocks: list[Block], every: Runs, dtype: Any) -> Array:
+    """Rows are spread out first, so that each run takes one addition."""
+    starts, firsts = [start for start, _ in every], [0, *accumulate([end - start for start, end in every])]
     whole = np.zeros((size := firsts[-1], size), dtype, order="F")
     for runs, block in blocks:
         places, position, tall = [], 0, np.zeros((size, len(block)), dtype, order="F")
         for start, end in runs:
             first = firsts[number := bisect_right(starts, start) - 1] + start - starts[number]
-            places.append((slice(first, first + end - start), slice(position, position := position + end - start)))
-        for place, own in places:
-            tall[place] += block[own]  # a periodic patch may have a run twice
+            place, own = slice(first, first + end - start), slice(position, position := position + end - start)
+            tall[place] = block[own]
+            places.append((place, own))
         for place, own in places:
             target = whole[:, place]
             target += tall[:, own]
-    return whole, [(slice(0, count), slice(0, count))], [(slice(0, size - count), slice(count, size))]
+    return whole
 
 
 def _within(places: Places, first: int, last: int) -> Places:
@@ -110,8 +117,36 @@ def merged(blocks: list[Block], limit: int, dtype: Any) -> tuple[Front, Block]:
     inner = [(start, min(end, limit)) for start, end in every if start < limit]
     outer = [(max(start, limit), end) for start, end in every if end > limit]
     count, left = (sum([end - start for start, end in runs]) for runs in (inner, outer))
-    placed = [_summed(blocks, every, count, dtype)] if count + left <= _SMALL else _placed(blocks, inner, outer, limit)
-    getrf, getrs = routines(dtype)
+    if count + left > _SMALL:
+        *parts, rest = _eliminated_in_strips(_placed(blocks, inner, outer, limit), count, left, dtype)
+    else:
+        *parts, rest = _eliminated(_summed(blocks, every, dtype), count)
+    return Front(_indices(inner), _indices(outer), *parts), (outer, rest)
+
+
+def _factorised(pivot: Array, blocks: Iterable[Array]) -> tuple[Array, Array]:
+    factors, pivots, zero_pivot = routines(pivot.dtype)[0](pivot, overwrite_a=1)
+    if zero_pivot:  # the huge answer that follows is diagnosed by the caller
+        least = 1e-16 * max(1e-30, *(np.abs(block).max() for block in blocks))
+        np.fill_diagonal(factors, np.where(factors.diagonal() == 0, least, factors.diagonal()))
+    return factors, pivots
+
+
+def _eliminated(whole: Array, count: int) -> tuple[Array, ...]:
+    """A front's factors, pivots, upper and lower, and the block that is left."""
+    factors, pivots = _factorised(whole[:count, :count].copy("F"), [whole])
+    upper, lower = -whole[:count, count:], whole[count:, :count].copy("F")
+    if upper.size:
+        upper = routines(whole.dtype)[1](factors, pivots, upper, overwrite_b=1)[0]
+    rest = (upper.T @ lower.T).T
+    rest += whole[count:, count:]
+    return factors, pivots, upper, lower, rest
+
+
+def _eliminated_in_strips(
+    placed: list[tuple[Array, Places, Places]], count: int, left: int, dtype: Any
+) -> tuple[Array, ...]:
+    """The same without their sum, and on all cores."""
     # Fresh zeros that are first read, then written, would fault in each page twice.
     pivot, upper, lower, rest = (
         np.empty((rows, columns), dtype, order="F") for rows in (count, left) for columns in (count, left)
@@ -120,10 +155,8 @@ def merged(blocks: list[Block], limit: int, dtype: Any) -> tuple[Front, Block]:
     for block, inside, outside in placed:
         _add(pivot, block, inside, inside)
         _add(lower, block, outside, inside)
-    factors, pivots, zero_pivot = getrf(pivot, overwrite_a=1)
-    if zero_pivot:  # the huge answer that follows is diagnosed by the caller
-        least = 1e-16 * max(1e-30, *(np.abs(block).max() for _, block in blocks))
-        np.fill_diagonal(factors, np.where(factors.diagonal() == 0, least, factors.diagonal()))
+    factors, pivots = _factorised(pivot, (block for block, _, _ in placed))
+    getrs = routines(dtype)[1]
     strips = 2 * round(left / (2 * _STRIP)) or min(left, 1)
 
     def eliminate(strip: int) -> None:
@@ -138,7 +171,7 @@ def merged(blocks: list[Block], limit: int, dtype: Any) -> tuple[Front, Block]:
             _add(rest, block, outside, own)
 
     in_parallel(eliminate, range(strips), count * left * (count + left))
-    return Front(_indices(inner), _indices(outer), factors, pivots, upper, lower), (outer, rest)
+    return factors, pivots, upper, lower, rest
 
 
 def solve(fronts: list[Front], sides: Array) -> Array:

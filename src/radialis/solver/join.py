@@ -19,7 +19,7 @@ from radialis.threads import in_parallel
 from radialis.watch import check_time
 
 _FRONT = 36  # unknowns worth a front of their own
-_DENSE = 64  # unknowns, from which a front takes longer in BLAS than in Python
+_DENSE = 200  # unknowns, from which subtrees spend enough of their time in BLAS to gain from threads
 _FLANKS = 10  # a front costs about this times the cube of its own unknowns
 _KEPT = 1  # times its own matrix, which a solid's fit keeps of those for earlier neighbours
 
@@ -246,9 +246,11 @@ def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:
                 penalty[link].reshape(-1, channels)[:] = strengths * overlap.share
                 diagonal[port] = (fit.stiffness.diagonal()[port].reshape(-1, channels) - strengths).ravel()
             column = link.stop
-        if sum(own.size for own in list(fit.joined.values())) > _KEPT * stiffness.size and fit.layout.is_weak:
+        if fit.layout.is_weak and sum(own.size for own in list(fit.joined.values())) > _KEPT * stiffness.size:
             fit.joined.clear()
         block = spread.T @ stiffness.T @ gather
         block.reshape(-1)[:: size + 1] += penalty
         fit.joined[key] = matrix = block.T  # in LAPACK's order
-    return runs, matrix if patch.factor == 1 else matrix * patch.factor
+    matrix = matrix if patch.factor == 1 else matrix * patch.factor
+    is_own_neighbour = len({link[2] for link in links}) < len(links)  # across a periodic seam
+    return fronts.folded(runs, matrix) if is_own_neighbour else (runs, matrix)
