@@ -16,7 +16,7 @@ from radialis.solver.layout import Layout
 from radialis.solver.linear import LinearProblem
 from radialis.solver.solids.normal import cheapest_fit
 
-_LEAST_DEGREE = 9
+LEAST_DEGREE = 9
 _MOST_CAVITIES = 4
 _ON_CAVITY = 1.6  # times as many as on a side
 _DENSITY = 3.0  # nodes for each polynomial on a face that is as large as a side of the patch's box
@@ -29,7 +29,7 @@ class Sphere(NamedTuple):
 
 def is_sampled(linear: LinearProblem, piece: Any, degree: int) -> bool:
     """Waves and modes need the symmetry of weak rows."""
-    return not linear.is_weak or (degree >= _LEAST_DEGREE and not linear.rates and _is_lone(piece))
+    return not linear.is_weak or (degree >= LEAST_DEGREE and not linear.rates and _is_lone(piece))
 
 
 def _is_lone(piece: Any) -> bool:
@@ -46,7 +46,9 @@ class SampledLayout(Layout):
             families += [poles] * len(linear.drops)
         components = [number % len(linear.drops) for number in range(len(families))]
         super().__init__(piece, Network(families, components), degree, degree + 1)
-        if not linear.rates and _is_lone(piece):  # with many right sides, a QR is cheaper in the end
+        whole = [index for index in cavities if not len(piece.faces[index].hull.facets.curved_edges)]
+        # Rates and seams bring many right sides, and the neurons in a part of a sphere are nearly dependent.
+        if not linear.rates and _is_lone(piece) and len(whole) == len(cavities):
             self.fit_kind = cheapest_fit
         side, samples = 4 * float(np.sort(halves)[1:].prod()), {}
         for index, face in enumerate(piece.faces):
@@ -55,7 +57,7 @@ class SampledLayout(Layout):
                 continue
             share = _ON_CAVITY if index in cavities else max(min(face.rough_area / side, 4), 0.3)
             count = round(_DENSITY * share * degree**2)
-            if index in cavities and not len(face.hull.facets.curved_edges):  # it has no rim to crowd them at
+            if index in whole:  # it has no rim to crowd them at
                 samples[index] = face.scattered(count)
             else:
                 samples[index] = thinned(face.rule(2 * degree + 2, (2 * halves).tolist()), count)

@@ -15,7 +15,7 @@ from radialis.solver.solids.edges import Edges
 from radialis.solver.solids.hollows import find_hollow
 from radialis.solver.solids.links import FaceLinker
 from radialis.solver.solids.memory import bytes_allowed, bytes_needed, triangle_count
-from radialis.solver.solids.sampled import is_sampled
+from radialis.solver.solids.sampled import LEAST_DEGREE, is_sampled
 
 _SLIGHT = 0.15  # times the tolerance: the share of the body that a hollow may disturb before it is cut at once
 _SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them
@@ -90,9 +90,13 @@ class SolidTiling(Tiling):
         """A body with no inward edge may well have a smooth solution."""
         (patch, *others) = self.patches.values()
         if self.linear.is_weak and not others and not self.edges and not self._is_crowded(patch):
-            is_fine = triangle_count(patch.piece) > _MANY_TRIANGLES
-            lone = round(self._digits) + 5 + bool(is_fine or ((own := find_hollow(patch.piece)) and own.needs_cut))
-            patch.enrich(self.degree + 2 if self.linear.rates else lone)
+            patch.enrich(self.degree + 2 if self.linear.rates else self._lone_degree(patch.piece))
+
+    def _lone_degree(self, piece: Any) -> int:
+        degree = round(self._digits) + 5
+        if degree < LEAST_DEGREE and triangle_count(piece) > _MANY_TRIANGLES:
+            return LEAST_DEGREE
+        return degree + bool((hollow := find_hollow(piece)) and hollow.needs_cut)
 
     def _is_crowded(self, patch: Patch) -> bool:
         walls = sum(not isinstance(label, Seam) for label in patch.piece.labels)
