@@ -94,6 +94,15 @@ class Defects(NamedTuple):
     roundings: Array
 
 
+def _residuals(batch: Batch, misfit: Array, penalty: Array, rounding: Array) -> Array:
+    """A misfit holds the penalty too, but only to within the rounding, which is counted on its own."""
+    squares = _lengths(misfit) ** 2 - (penalty + rounding) ** 2
+    for number in np.flatnonzero((squares < penalty * rounding) & (penalty > 3 * rounding)).tolist():  # it hides them
+        own = batch.fits[batch.fit_numbers[number]].residuals(misfit[number])
+        squares[number] = _lengths(own) ** 2 - rounding[number] ** 2
+    return np.sqrt(np.maximum(squares, 0))
+
+
 def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, misfit: Array, seed: int) -> Defects:
     if batch.layout.is_weak:
         from radialis.solver.solids.defects import weak_defects  # plane problems start sooner without it
@@ -101,8 +110,7 @@ def _defects(linear: LinearProblem, batch: Batch, load: Array, weights: Array, m
         return Defects(*weak_defects(batch, load, misfit, noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)))
     scaled = weights * np.array([fit.sizes for fit in batch.fits])[batch.fit_numbers]
     rounding, penalty = _ROUNDING * _lengths(scaled), _lengths(scaled * batch.layout.network.damping)
-    # A misfit holds the penalty too, but only to within the rounding, which is counted on its own.
-    residual, coarse = np.sqrt(np.maximum(_lengths(misfit) ** 2 - (penalty + rounding) ** 2, 0)), batch.layout.coarse
+    residual, coarse = _residuals(batch, misfit, penalty, rounding), batch.layout.coarse
     gain = _lengths(load[:, coarse:])
     # Where the residual falls by rho for each step, the steps to come add up to rho / (1 - rho) of the last.
     rho = residual / np.maximum(np.hypot(residual, gain), 1e-300)
