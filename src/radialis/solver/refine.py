@@ -104,6 +104,8 @@ def _improve(tiling: Tiling, estimate: Estimate, number: int, excess: float) -> 
         and at_corner is None
         and not (is_focused and squares.argmax() < len(squares) - layout.seam_nodes)
     )
+    if patch.corners and layout.seam_nodes:  # so may a corner's, and a cut would only repeat that on a smaller scale
+        is_held_back |= rho > 0.5 and squares[-layout.seam_nodes :].sum() > 0.9
     hoped = min(rho, 0.3) if is_held_back else rho
     if layout.has_ring and tiling.linear.is_single and excess * rho**3 > 1 and _parts_holes(tiling, patch):
         return True
