@@ -10,7 +10,7 @@ import numpy as np
 from radialis.approximation.patchwork import Group
 from radialis.arrays import Array
 from radialis.geometry.box import Box
-from radialis.geometry.curves import Traced
+from radialis.geometry.curves import Line, Traced
 from radialis.geometry.faces import Seam
 from radialis.solver.fit import Fit
 from radialis.solver.forms import Form
@@ -214,15 +214,32 @@ class Fitter:
         key = self._likeness(patch)
         if key is None or key not in self._layouts:
             neurons = Neurons(linear, piece, patch.degree, patch.corners, patch.holes, patch.may_ring)
-            self._layouts[key] = ShapedLayout(piece, neurons, patch.degree)
+            self._layouts[key] = ShapedLayout(piece, neurons, patch.degree, self._ported(patch))
         return self._layouts[key]
 
+    def _ported(self, patch: Patch) -> list[bool]:
+        """Whether each face has ports. All sides of a whole box round a hole do, so that a row of such are alike."""
+        faces: list[Any] = patch.piece.faces
+        are_seams, are_straight = (
+            [isinstance(own.label, Seam) for own in faces],
+            [isinstance(own.curve, Line) for own in faces],
+        )
+        is_cell = (
+            sum(are_straight) == 4
+            and sum(are_seams) > 1
+            and not patch.corners
+            and self._linear.is_uniform
+            and self._linear.is_single
+        )
+        return [
+            is_seam or (is_cell and is_straight) for is_seam, is_straight in zip(are_seams, are_straight, strict=True)
+        ]
+
     def _likeness(self, patch: Patch) -> Any:
-        """A key that is equal for patches that are translates of each other, with the same conditions."""
+        """A key that is equal for patches that are translates of each other, with ports on the same faces."""
         piece = patch.piece
         if patch.corners or not self._linear.is_uniform:
             return None
-        walls = tuple(Seam if isinstance(label, Seam) else self._linear.walls[label] for label in piece.labels)
         low, points = complex(*piece.low), [complex(*piece.high)]
         for hole in patch.holes:
             points += [hole.centre, low + hole.first + 0.37 * hole.second]
@@ -231,10 +248,5 @@ class Fitter:
                 return None
             points += [edge.start, edge.end, edge.curve.at(0.7 * edge.limits[0] + 0.3 * edge.limits[1])]
         size = max(patch.widths)
-        return (
-            patch.degree,
-            patch.may_ring,
-            walls,
-            f"{size:.12e}",
-            (np.round((np.array(points) - low) / size, 13) + 0).tobytes(),
-        )
+        places = (((np.array(points) - low).view(float) * (1e13 / size)).round() + 0).tobytes()
+        return patch.degree, patch.may_ring, tuple(self._ported(patch)), f"{size:.12e}", places

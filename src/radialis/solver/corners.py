@@ -28,6 +28,7 @@ class CornerTerms(ABC):
     free: Sequence[FreeCorner] = ()
     core = 0.0  # where seams meet at it, the length of their innermost panels
     least_exponent = 0.0  # where materials meet at it and that is known: of the fields, and at most 1
+    is_mild = False  # whether the slopes are finite there
     is_active: bool  # whether patches get the neurons
     is_exact: bool  # whether those solve the equation without its source
 
@@ -84,7 +85,7 @@ class Singularity(CornerTerms):
         self.fixes_value = fixed
         offset = (slants[0] - slants[1]) % math.pi
         self.first = (offset if offset > _WHOLE else math.pi) / self.angle
-        self._step = math.pi / self.angle
+        self._step, self.is_mild = math.pi / self.angle, self.first > 1.5 and all(fixed)
         # Whole exponents are singular only where the data clash; the residual shows that. At a blend they are.
         self.is_active = bool(self._exponents(3.0)) or corner.is_blend
 

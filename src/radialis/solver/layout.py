@@ -17,6 +17,7 @@ from radialis.geometry.pieces import Piece
 from radialis.geometry.quadrature import Sample, gauss, legendre
 from radialis.network.family import Family, Network
 from radialis.network.lattice import Lattice
+from radialis.network.powers import Rays
 from radialis.solver.free_corners import FreeCorner
 from radialis.solver.neurons import Neurons
 
@@ -287,17 +288,23 @@ unit_layout = cache(UnitLayout)
 class ShapedLayout(Layout):
     """Any neurons on any piece of the plane, with points that crowd toward their singularities."""
 
-    def __init__(self, piece: Piece, neurons: Neurons, degree: int) -> None:
+    def __init__(self, piece: Piece, neurons: Neurons, degree: int, ported: Sequence[bool]) -> None:
+        """`ported` says which faces have ports: every seam, and perhaps some walls."""
         self._neurons, self.has_ring, self.halves = neurons, neurons.has_ring, neurons.halves
         network, self.has_collars = neurons.network(), bool(neurons.collars)
-        panels = [panel for index, face in enumerate(piece.faces) for panel in self._panels(index, face, degree)]
-        ports = [panel for panel in panels if isinstance(piece.labels[panel.face], Seam)]
+        panels = [
+            panel
+            for index, face in enumerate(piece.faces)
+            for panel in self._panels(index, face, degree, ported[index])
+        ]
+        ports = [panel for panel in panels if ported[panel.face]]
         # The faces alone must pin down the neurons that solve the equation, or nearly do.
         free = (len(network) - sum(len(own.finest) for own in neurons.lattices)) / len(neurons.lattices)
         free -= sum(len(own.finest) - 2 * len(own.counts) for own in neurons.collars)
+        free -= sum(len(own.finest) // 2 for own in neurons.fitted if isinstance(own, Rays))  # most only correct others
         free += 2 * degree * (not self.has_ring)
         density = max(_OVERSAMPLING * free / sum(panel.count for panel in panels), 1)
-        denser = [(p in ports, p if p.is_core else _denser(p, density)) for p in panels]
+        denser = [(ported[p.face], p if p.is_core else _denser(p, density)) for p in panels]
         walls, checks = ([panel for is_port, panel in denser if is_port == wanted] for wanted in (False, True))
         count = degree + 2
         if self.has_ring:
@@ -329,7 +336,7 @@ class ShapedLayout(Layout):
         distances = np.abs(points[0] + 1j * points[1] - self._sites[:, None]).min(axis=0)
         return np.maximum(np.array(base)[:, None], 1 / np.maximum(distances, 1e-14 * self.halves.max()))
 
-    def _panels(self, index: int, face: Any, degree: int) -> list[Panel]:
+    def _panels(self, index: int, face: Any, degree: int, has_ports: bool) -> list[Panel]:
         """A face in stretches short enough, and with nodes enough, for the singular points near it."""
         neurons, (low, high) = self._neurons, face.limits
         sites = neurons.sites[: len(neurons.corners)] if index in neurons.hole_counts else neurons.sites
@@ -367,7 +374,7 @@ class ShapedLayout(Layout):
                     continue
                 rate = min(rate, max(near, 1.8))
             count = digits / math.log(rate) + 0.6 * neurons.wavenumber * abs(run)
-            if not isinstance(face.label, Seam):
+            if not has_ports:
                 count = max(1.4 * count, count + extra * (end - start) ** 0.5)
             elif not isinstance(face.curve, Line):  # the normal turns, whatever the face's length
                 count = max(count, (0.6 * degree + 0.6 * extra) * (end - start) ** 0.5)
@@ -396,7 +403,7 @@ class ShapedLayout(Layout):
         for singular in self._neurons.corners:
             corner = singular.corner
             nodes, weights = gauss(3 + math.ceil(1.5 * corner.angle))
-            radii = self.halves.min() * 0.45 ** np.arange(1, 9)[:, None]
+            radii = self.halves.min() * 0.45 ** np.arange(1, 6 if singular.is_mild else 9)[:, None]
             fan = as_pairs((corner.point + corner.direction * radii * np.exp(1j * corner.angle * nodes)).ravel())
             inside = piece.contains(fan, 0.0)
             self.inner = np.concatenate([self.inner, fan[:, inside] - self.centre[:, None]], axis=1)

@@ -51,6 +51,7 @@ class PointwiseRows:
         kinds = np.array(
             [[_SEAM if isinstance(label, Seam) else numbers[linear.walls[label]] for label in own] for own in labels]
         )
+        self._wall_kinds = kinds.tolist()
         self._kinds, present = kinds[:, layout.node_faces], set(kinds.ravel().tolist())
         self._walls = [(linear.forms[kind], np.nonzero(self._kinds == kind)) for kind in sorted(present) if kind >= 0]
         self._tied: list[tuple[Form, tuple[Array, ...], Sites]] = []
@@ -146,9 +147,14 @@ class PointwiseRows:
         factors = np.abs(self._conductance).max(axis=1) if self._seams else np.ones(count)
         if not linear.is_uniform or any(form.varies_in_space for form, _ in self._walls):
             return self._fitted(range(count), factors), factors
-        if not layout.is_unit:
-            shared[layout] = shared.get(layout) or self._fit(0, factors[0])
-            return [shared[layout]] * count, factors
+        keys = self._marks(factors) if layout.is_unit else [(layout, *kinds) for kinds in self._wall_kinds]
+        lacking = {key: k for k, key in reversed(list(enumerate(keys))) if key not in shared}
+        shared.update(zip(lacking, self._fitted(list(lacking.values()), factors), strict=True))
+        return [shared[key] for key in keys], factors
+
+    def _marks(self, factors: Array) -> list[Any]:
+        """For each box with constant coefficients, a key that is equal where the rows are."""
+        count, layout = len(self._kinds), self.layout
         step, channels = layout.panels[0].count, len(self._outer)
         marks = [c[:, :1] for row in self._inner for own in row.values() for c in own.values()]
         marks += [c[:, ::step] for row in self._outer for own in row.values() for c in own.values()]
@@ -157,10 +163,7 @@ class PointwiseRows:
             marks += [own.reshape(count, -1, step * channels)[:, :, :channels].reshape(count, -1) for own in pair]
         mantissas, exponents = np.frexp(1.1 * np.concatenate([*marks, self._kinds[:, ::step]], axis=1).view(float))
         terms = tuple((j, *own) for row in self._outer for j, own in row.items())
-        keys = [(layout, terms, mark.tobytes()) for mark in np.round(mantissas, 13) + 2 * exponents]
-        lacking = {key: k for k, key in reversed(list(enumerate(keys))) if key not in shared}
-        shared.update(zip(lacking, self._fitted(list(lacking.values()), factors), strict=True))
-        return [shared[key] for key in keys], factors
+        return [(layout, terms, mark.tobytes()) for mark in mantissas.round(13) + 2 * exponents]
 
     def _fitted(self, numbers: Sequence[int], factors: Array) -> list[Fit]:
         return in_parallel(lambda k: self._fit(k, factors[k]), numbers, len(numbers) * self.cost)
