@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,8 +49,8 @@ class Batch:
         self.layout, self.fits = layout, list(sharing)
         self.patches = [patch for members in sharing.values() for patch in members]
         counts = [len(members) for members in sharing.values()]
-        self._stops = np.cumsum([0, *counts]).tolist()
-        self.fit_numbers = np.repeat(np.arange(len(counts)), counts)
+        self._stops = [0, *accumulate(counts)]
+        self.fit_numbers = np.arange(len(counts)).repeat(counts)
         self.centres, self.stretches = placements(layout, [patch.node for patch in self.patches])
         self.areas = self.stretches.prod(axis=0)[:, None] * layout.areas  # (patch, point)
         self.has_ports = hasattr(self.fits[0], "stiffness")

@@ -223,9 +223,11 @@ class LinearProblem:
         ):
             return None
         diffusion, wind, reaction = self._scaled
-        if not all(self._is_uniform(part, np.abs(part).max()) for part in (wind, reaction)):
+        if len(reaction) > 1 and not all(self._is_uniform(part, np.abs(part).max()) for part in (wind, reaction)):
             return None
-        if any(np.abs(part.imag).max() > 1e-15 * np.abs(part).max() for part in (diffusion, wind, reaction)):
+        if np.iscomplexobj(reaction) and any(
+            np.abs(part.imag).max() > 1e-15 * np.abs(part).max() for part in self._scaled
+        ):
             return None
         if (chart := isotropic_chart(diffusion[..., 0].real)) is None:
             return None
@@ -305,7 +307,7 @@ class LinearProblem:
     @cached_property
     def wavenumber(self) -> float:
         """Of the shortest waves that the operator carries, in stretched lengths; 0 if it carries none."""
-        if self._scaled is None:
+        if (0,) * self.dimension not in self.operator or self._scaled is None:
             return 0.0
         _, wind, reaction = self._scaled
         excess = -reaction.real - (np.abs(wind) ** 2).sum(axis=0) / 4

@@ -1,7 +1,9 @@
 """The patches of a solve: their state, and where to cut them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -191,23 +193,38 @@ class Tiling:
     def _position(self, patch: Patch, axis: int) -> float:
         """A place near the middle that keeps clear of corners and crosses few curves."""
         piece = patch.piece
-        low, high = piece.low[axis], piece.high[axis]
-        middle = low + (high - low) * _OFF_CENTRE if self.linear.wavenumber else (low + high) / 2
+        low, high, width = piece.low[axis], piece.high[axis], patch.widths[axis]
+        middle = low + width * _OFF_CENTRE if self.linear.wavenumber else (low + high) / 2
         marks = [float(corner.point[axis]) for corner in patch.nearby if low < corner.point[axis] < high]
         if isinstance(piece, Box) and not marks:
             return middle
-        sharp = np.array([low, high, *marks])
-        every = np.unique(marks + piece.landmarks(axis))
-        options = np.append(
-            middle, np.clip((every[1:] + every[:-1]) / 2, 0.7 * low + 0.3 * high, 0.3 * low + 0.7 * high)
-        )
-        options = options[np.argsort(np.abs(options - middle), kind="stable")[:40]]
-        clearance = np.minimum(np.abs(options[:, None] - every).min(axis=1) / (high - low), 0.05)
-        clearance += np.minimum(np.abs(options[:, None] - sharp).min(axis=1) / (high - low), 0.2)
-        scores = clearance - 0.15 * np.abs(options - middle) / (high - low)
-        curved = [f for f in piece.faces if not isinstance(f.curve, Line) and not isinstance(f.label, Seam)]  # type: ignore[union-attr]
-        if curved and (self.linear.has_kernels or self.linear.may_collar):
-            ends = component(np.array([(face.start, face.end) for face in curved]), axis)  # type: ignore[union-attr]
-            crossed = ((ends[:, :1] - options) * (ends[:, 1:] - options) <= 0).sum(axis=0)
-            scores -= 0.05 * (crossed > crossed.min())
-        return float(options[scores.argmax()])
+        sharp, every = sorted([low, high, *marks]), sorted({*marks, *piece.landmarks(axis)})
+        least, most = 0.7 * low + 0.3 * high, 0.3 * low + 0.7 * high
+        options = dict.fromkeys([middle, *(min(max((a + b) / 2, least), most) for a, b in pairwise(every))])
+        scores = {
+            own: (min(_gap(every, own), 0.05 * width) + min(_gap(sharp, own), 0.2 * width) - 0.15 * abs(own - middle))
+            / width
+            for own in sorted(options, key=lambda own: abs(own - middle))[:40]
+        }
+        if self.linear.has_kernels or self.linear.may_collar:
+            crossings = _crossings(piece.faces, axis, scores)
+            fewest = min(crossings)
+            scores = {
+                own: score - 0.05 * (count > fewest)
+                for (own, score), count in zip(scores.items(), crossings, strict=True)
+            }
+        return float(max(scores, key=scores.__getitem__))
+
+
+def _gap(marks: list[float], place: float) -> float:
+    """To the nearest of some sorted marks."""
+    number = min(max(bisect_left(marks, place), 1), len(marks) - 1)
+    return min(abs(place - marks[number - 1]), abs(marks[number] - place))
+
+
+def _crossings(faces: Sequence[Any], axis: int, places: Iterable[float]) -> list[int]:
+    """How many curved walls a cut at each place would meet."""
+    curved = [own for own in faces if not isinstance(own.curve, Line) and not isinstance(own.label, Seam)]
+    ends = [(component(own.start, axis), component(own.end, axis)) for own in curved]
+    lows, highs = sorted(map(min, ends)), sorted(map(max, ends))
+    return [bisect_right(lows, place) - bisect_left(highs, place) for place in places]

@@ -145,7 +145,9 @@ class PointwiseRows:
         """Each patch's factorisation, and the factor on its conductances. `shared` keeps those that may recur."""
         count, layout, linear = len(self._kinds), self.layout, self._linear
         factors = np.abs(self._conductance).max(axis=1) if self._seams else np.ones(count)
-        if not linear.is_uniform or any(form.varies_in_space for form, _ in self._walls):
+        if not (linear.is_uniform and (self._seams or count > 1)) or any(
+            form.varies_in_space for form, _ in self._walls
+        ):
             return self._fitted(range(count), factors), factors
         keys = self._marks(factors) if layout.is_unit else [(layout, *kinds) for kinds in self._wall_kinds]
         lacking = {key: k for k, key in reversed(list(enumerate(keys))) if key not in shared}

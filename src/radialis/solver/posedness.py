@@ -1,6 +1,6 @@
 """Refusing problems that have no solution, or many, or that the solver does not cover."""
 
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -67,11 +67,10 @@ def check_type(linear: LinearProblem) -> None:
 
 def _signature(diffusion: list[list[Any]]) -> tuple[bool, bool]:
     """Whether the tensor is regular somewhere, and whether it is real and of both signs somewhere."""
-    if all(np.isrealobj(a) for row in diffusion for a in row):
-        margins = [2 * row[k] - sum(map(abs, row)) for k, row in enumerate(diffusion)]
-        trace = sum(row[k] for k, row in enumerate(diffusion))
-        if all(np.all(margin > 1e-14 * abs(trace)) for margin in margins):  # Gershgorin's theorem
-            return True, False
+    trace = sum(row[k] for k, row in enumerate(diffusion))
+    margin = reduce(np.minimum, [2 * row[k].real - sum(map(abs, row)) for k, row in enumerate(diffusion)])
+    if (margin > 1e-14 * np.abs(trace)).all():  # Gershgorin's theorem
+        return True, False
     entries = np.broadcast_arrays(*(entry for row in diffusion for entry in row))
     tensors = np.stack(entries, axis=-1).reshape(-1, len(diffusion), len(diffusion))
     sizes = np.linalg.svd(tensors, compute_uv=False)
@@ -90,7 +89,7 @@ def absorbs(form: Form, operator: Operator, normals: Array) -> bool:
     """The same for a condition."""
     zero = (0,) * len(normals)
     value = operator.get(zero, 0.0)
-    if zero in operator and not np.any(value):
+    if zero in operator and not np.count_nonzero(value):
         return False
     if form.order != 1:
         return not form.order

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,13 +47,13 @@ class Structure:
         }
         self.names = [name + f"[{k}]" * (len(own) > 1) for name, own in self.fields.items() for k in range(len(own))]
         table = np.array([self._orders_in(equation) for equation in problem.equations])
-        for component in np.flatnonzero(table.max(axis=0) == _ABSENT):
+        for component in (table.max(axis=0) == _ABSENT).nonzero()[0]:
             raise ProblemError(f"equations: the solution is not unique, because none has {self.names[component]}")
         rows = list(range(self.count)) if self._is_in_order(table) else self._matching(table)
         self.equations, self._table = [problem.equations[row] for row in rows], table[rows]
-        self.orders: list[int] = np.maximum(self._table.diagonal(), 0).tolist()
-        pulled: Any = (self._table[np.array(self.orders) > 1] > 0).any(axis=0)
-        self.multipliers = [j for j, order in enumerate(self.orders) if not order and pulled[j]]
+        self.orders: list[int] = [max(order, 0) for order in self._table.diagonal().tolist()]
+        elliptic = [i for i, order in enumerate(self.orders) if order > 1]
+        self.multipliers = [j for j, order in enumerate(self.orders) if not order and any(self._table[elliptic, j] > 0)]
         self.channels = self._line_channels() if problem.domain.dimension == 1 else self._plane_channels()
         if not self.channels:
             raise self._refusal(0, "it has no derivative of the field, so it is not a differential equation")
@@ -108,10 +108,11 @@ class Structure:
 
     def _is_in_order(self, table: np.ndarray) -> bool:
         """Whether each equation has its own component's second derivatives, but for one such as a flow's divergence."""
+        if self.count == 1:
+            return True
         governed = [{jet.component for jet in own.coefficients if 2 in jet.orders} for own in self._problem.equations]
         others = [j for j, own in enumerate(governed) if own != {j}]
-        is_plain = table.max() == 2 and len(others) <= 1 and (table[others] < 2).all() and (table[:, others] < 2).all()
-        return self.count == 1 or bool(is_plain)
+        return len(others) <= 1 and table.max() == 2 and all(max(*table[j], *table[:, j]) < 2 for j in others)
 
     def _matching(self, table: np.ndarray) -> list[int]:
         """The equation of each component. High orders come first, and the user's own order breaks ties."""
