@@ -8,7 +8,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
 LAYERS = [
-    "errors wording arrays lapack arguments files drafts tables memory threads watch",
+    "errors wording copies arrays lapack arguments files drafts tables memory threads watch",
     "language",
     "geometry",
     "network",

@@ -1,5 +1,8 @@
 """Names for the array types that every layer shares."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,10 +15,21 @@ Orders = tuple[int, ...]  # how often a derivative is taken along each axis
 Operator = dict[Orders, Any]  # a linear differential operator: the coefficient of each derivative
 Row = dict[int, Operator]  # an operator on several components of the fields: its part for each
 
+_BUFFER = 512  # entries
 
+
+@cache
 def unit_orders(dimension: int, *axes: int) -> Orders:
     """The derivative that is taken once along each of `axes`."""
     return tuple(axes.count(axis) for axis in range(dimension))
+
+
+@contextmanager
+def short_buffers() -> Iterator[None]:
+    """To broadcast over rows that are shorter than its buffer, NumPy first copies them, which doubles the time."""
+    with np.errstate():  # which restores the size too
+        np.setbufsize(_BUFFER)
+        yield
 
 
 def as_points(points: ArrayLike, dimension: int) -> Array:

@@ -1,5 +1,6 @@
 """`solve`: a forward problem goes to the solver, and one with unknowns to the search for them."""
 
+from radialis.arrays import short_buffers
 from radialis.errors import ConvergenceError, ProblemError, StoppedError, located
 from radialis.geometry.blur import shape_blur
 from radialis.problem.keys import checked_tol
@@ -27,7 +28,7 @@ def solve(
     """
     if not isinstance(problem, Problem):
         raise ProblemError(f"solve needs a Problem, as load_problem gives, not {type(problem).__name__}")
-    with located(problem.origin), one_blas_thread():
+    with located(problem.origin), one_blas_thread(), short_buffers():
         goal = problem.tol if tol is None else checked_tol(tol)
         if not isinstance(guess, Solution | None):
             raise ProblemError("guess: this must be an earlier solution; a formula goes in [guess]")

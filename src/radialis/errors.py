@@ -27,6 +27,8 @@ class StoppedError(ConvergenceError):
 class located:
     """Put the place before, and the formula after, any ProblemError that does not begin with `unless`."""
 
+    __slots__ = ("_formula", "_place", "_unless")
+
     def __init__(self, place: str, formula: object = None, unless: str | None = None) -> None:
         self._place, self._formula, self._unless = place, formula, unless
 
@@ -34,6 +36,8 @@ class located:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is None:
+            return
         if isinstance(error, RecursionError):
             raise at_place(self._place, _TOO_DEEP, self._formula) from None
         if isinstance(error, ProblemError) and not (self._unless and str(error).startswith(self._unless)):

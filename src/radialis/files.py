@@ -15,21 +15,28 @@ class Inputs:
     A name that `contents` lacks is looked for in `folder`. With no folder, the disk is never read.
     """
 
-    def __init__(self, folder: Path | None = Path(), contents: Mapping[str, bytes] | None = None) -> None:
+    def __init__(self, folder: str | Path | None = Path(), contents: Mapping[str, bytes] | None = None) -> None:
         self.folder, self.contents = folder, dict(contents or {})
         self.skins: dict[str, Any] = {}  # the surfaces that STEP files gave, so that no one needs their reader again
         self.pose: Any = None  # the origin and axes of the frame, if a saved solution has fixed them
+
+    @classmethod
+    def beside(cls, path: str) -> "Inputs":
+        """Those in the folder of a file, whatever the working folder becomes."""
+        folder = os.path.dirname(path)
+        return cls(folder if os.path.isabs(folder) else os.path.join(os.getcwd(), folder))
 
     def read(self, name: str, limit: int) -> bytes:
         if name not in self.contents:
             if self.folder is None:
                 raise ProblemError("the file cannot be read: it was not saved with the problem")
-            self.contents[name] = _read_bytes(self.folder / name, limit)
+            self.contents[name] = _read_bytes(Path(self.folder, name), limit)
         return _within(self.contents[name], limit)
 
     def refuse_to_replace(self, path: str | Path) -> None:
         """A drawing or a table of readings is easily given the name of the picture or the table of results."""
-        if self.folder and os.path.realpath(path) in (os.path.realpath(self.folder / name) for name in self.contents):
+        read = [os.path.realpath(Path(self.folder, name)) for name in self.contents] if self.folder else []
+        if os.path.realpath(path) in read:
             raise ProblemError(f"{path}: the problem reads this file; choose another name")
 
     def copy(self) -> "Inputs":

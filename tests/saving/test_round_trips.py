@@ -33,8 +33,9 @@ def reopened(solution, folder):
 
 
 def assert_readings(solution, expected, rtol):
+    rounding = 1e-15 * np.nanmax(np.abs(expected["values"]))  # all there is of a number that symmetry makes zero
     for name, values in readings(solution).items():
-        slack = rtol * np.nanmax(np.abs([0, *expected[name]]))
+        slack = max(rtol * np.nanmax(np.abs([0, *expected[name]])), rounding)
         np.testing.assert_allclose(values, expected[name], rtol=0, atol=slack, err_msg=name)
 
 

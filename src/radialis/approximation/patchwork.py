@@ -1,10 +1,10 @@
 """A function on the domain as one small network on each patch."""
 
-import copy
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, reduce
+from itertools import accumulate, pairwise
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from radialis.approximation.axis import hoop_values, near_axis, poles_at
 from radialis.approximation.tree import Node, sort_points
 from radialis.arrays import Array, Operator, Orders
+from radialis.copies import shallow_copy
 from radialis.geometry.domain import Domain
 from radialis.geometry.frame import Frame
 from radialis.language import graph
@@ -23,7 +24,7 @@ from radialis.language.poles import Pole
 from radialis.network.family import Network
 
 STEP = 3  # how many times the geometry's precision takes a point clear of a seam
-_BLOCK = 1024  # points at a time, which keeps the tables in the cache
+_BLOCK = 2048  # points at a time, which keeps the tables in the cache
 
 
 class Group(NamedTuple):
@@ -64,7 +65,7 @@ class Patchwork:
         self.settled = settled  # the switches that run along seams only, with their figures
         self.domain, self.roots, self.groups = domain, roots, groups
         self.leaves = [leaf for group in groups for leaf in group.leaves]
-        self.starts = np.cumsum([0, *(len(group.leaves) for group in groups)])
+        self.starts = [0, *accumulate(len(group.leaves) for group in groups)]
         self._numbers = {leaf: number for number, leaf in enumerate(self.leaves)}
         self._at_middles: dict[Expr, Array] = {}
 
@@ -75,7 +76,7 @@ class Patchwork:
     @cached_property
     def widths(self) -> Array:
         """Of the bounding boxes, shape (axis, patch)."""
-        return np.array([np.subtract(leaf.piece.high, leaf.piece.low) for leaf in self.leaves]).T
+        return np.subtract([leaf.piece.high for leaf in self.leaves], [leaf.piece.low for leaf in self.leaves]).T
 
     @cached_property
     def middles(self) -> Array:
@@ -99,7 +100,9 @@ class Patchwork:
 
         Those that are not settled are taken a step along the unit vectors `leaning`, if there are any.
         """
-        frame, nodes = self.domain.frame, steps(formulas)
+        if not (nodes := steps(formulas)):
+            return {}
+        frame = self.domain.frame
         found = {node: self.at_middles(node)[owners] for node in nodes if level_of(node) in self.settled}
         if leaning is not None and (rest := [node for node in nodes if node not in found]):
             beside = frame.to_user(points + STEP * frame.precision * leaning)
@@ -108,8 +111,8 @@ class Patchwork:
 
     def place(self, number: int) -> tuple[int, int]:
         """A patch's group, and its index there."""
-        group = int(self.starts.searchsorted(number, side="right")) - 1
-        return group, number - int(self.starts[group])
+        group = bisect_right(self.starts, number) - 1
+        return group, number - self.starts[group]
 
     def owners(self, points: Array, inward: Array | None = None) -> Array:
         """The number of each point's patch, or -1 outside the domain.
@@ -134,10 +137,13 @@ class Patchwork:
 
     def blocks(self, points: Array, owners: Array) -> Iterator[Block]:
         """The points that lie in the domain, sorted by patch."""
-        keys = (owners + 1).astype(np.min_scalar_type(len(self.leaves)))  # short numbers are sorted in linear time
-        order, patches = keys.argsort(kind="stable"), np.bincount(keys, minlength=1)[1:].nonzero()[0]
-        firsts = [*keys.take(order).searchsorted(patches + 1).tolist(), len(keys)]  # each patch's place in `order`
-        limits = patches.searchsorted(self.starts).tolist()
+        keys = owners + 1
+        counts = np.bincount(keys, minlength=1)
+        patches = counts[1:].nonzero()[0]
+        firsts = list(accumulate(counts[1:].take(patches).tolist(), initial=int(counts[0])))  # each one's in `order`
+        if len(self.leaves) < 2**16:
+            keys = keys.astype(np.uint16)  # short numbers are sorted in linear time
+        order, limits = keys.argsort(kind="stable"), patches.searchsorted(self.starts).tolist()
         for number, (group, (low, high)) in enumerate(zip(self.groups, pairwise(limits), strict=True)):
             for start in range(firsts[low], firsts[high], _BLOCK):
                 end = min(start + _BLOCK, firsts[high])
@@ -146,7 +152,8 @@ class Patchwork:
                 members, indices = patches[first:last] - self.starts[number], order[start:end]
                 own = members.repeat([b - a for a, b in pairwise(stops)]) if len(members) > 1 else members
                 stretches = group.stretches.take(own, axis=1)
-                offsets = (points.take(indices, axis=1) - group.centres.take(own, axis=1)) / stretches
+                offsets = points.take(indices, axis=1) - group.centres.take(own, axis=1)
+                offsets /= stretches
                 yield Block(number, indices, offsets, stretches, members, stops)
 
     def row(self, points: Array, owners: Array, operator: Operator, component: int) -> list[Array]:
@@ -184,7 +191,7 @@ class Approximation:
         self.frame = patchwork.domain.frame
 
     def without_deviations(self) -> "Approximation":
-        first = copy.copy(self)
+        first = shallow_copy(self)
         first.weights = [own[:1] for own in self.weights]
         first.parameters = self._parameters_of(0)
         first.rate = lambda order: self.rate(order).without_deviations()
@@ -213,24 +220,26 @@ class Approximation:
         return jets
 
     def _network_jets(self, wanted: Sequence[Expr], points: Array, owners: Array) -> dict[Expr, Any]:
-        in_frame = {
-            leaf: {
-                Jet(leaf.value.component, orders): w for orders, w in self.frame.derivative(leaf.value.orders).items()
-            }
-            for leaf in wanted
-        }
+        in_frame = {leaf: self.frame.derivative(leaf.value.orders) for leaf in wanted}
         shape, kind = (len(self.weights[0]), len(owners)), self.weights[0].dtype
-        local = {jet: np.full(shape, np.nan, kind) for terms in in_frame.values() for jet in terms}
+        local = {
+            (leaf.value.component, orders): np.full(shape, np.nan, kind) for leaf in wanted for orders in in_frame[leaf]
+        }
         for block in self.patchwork.blocks(points, owners) if local else ():
-            network, weights = self.patchwork.groups[block.group].network, self.weights[block.group][:, block.patches]
-            for (component, orders, _), values in local.items():
+            network = self.patchwork.groups[block.group].network
+            weights = self.weights[block.group].take(block.patches, axis=1)
+            for (component, orders), values in local.items():
                 found = network.evaluate(block.offsets, orders, weights, block.stops, component)
                 values[:, block.indices] = block.unstretched(found, orders)
-        for (component, orders, _), values in local.items():
+        for (component, orders), values in local.items():
             if not any(orders):
                 values[0] += self.levels[component]
-            values[1:] += values[0]
-        return {leaf: sum(weight * local[jet] for jet, weight in terms.items()) for leaf, terms in in_frame.items()}
+            if len(values) > 1:
+                values[1:] += values[0]
+        return {
+            leaf: reduce(add, [weight * local[leaf.value.component, orders] for orders, weight in terms.items()])
+            for leaf, terms in in_frame.items()
+        }
 
     def evaluate(
         self,
@@ -278,7 +287,8 @@ class Approximation:
         with np.errstate(invalid="ignore", over="ignore"):
             known = {**known, **self.jets(graph.leaves(formulas, graph.FIELD), points, owners)}
         values = Program(formulas, known)(self.frame.to_user(points), self.frame.vectors_to_user(normals), known)
-        return [np.broadcast_to(value, (len(self.weights[0]), len(owners))) for value in values]
+        shape = len(self.weights[0]), len(owners)
+        return [own if getattr(own, "shape", ()) == shape else np.broadcast_to(own, shape) for own in values]
 
 
 def formula_values(formulas: Sequence[Expr], frame: Frame, points: Array, known: Mapping[Expr, Any]) -> list[Array]:

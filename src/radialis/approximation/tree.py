@@ -48,7 +48,8 @@ def sort_points(
                 break
             own, inside = indices, known_inside and len(siblings) == 1
             if not inside and (len(siblings) > 1 or node in leaves or _is_cheap(node.piece, len(indices))):
-                indices, own = _parted(indices, node.piece.contains(points.take(indices, axis=1), slack))
+                tested = points if len(indices) == points.shape[1] else points.take(indices, axis=1)
+                indices, own = _parted(indices, node.piece.contains(tested, slack))
                 inside = True
             if node.cut is not None and node not in leaves:
                 axis, position, _, below, above = node.cut

@@ -15,10 +15,11 @@ _EPS = float(np.finfo(float).eps)
 def shape_blur(domain: Domain, tol: float) -> float:
     """The relative error that this may cause, or 0 if it is no more than any number's rounding or far below `tol`."""
     frame = domain.frame
-    distances = np.maximum(np.maximum(frame.low, -frame.high), 0)  # of the bounding box from each axis' zero
+    low, high = frame.bounds.tolist()
+    distances = [max(a, -b, 0) for a, b in zip(low, high, strict=True)]  # of the bounding box from each axis' zero
     if frame.is_turned:  # every coordinate then bears on the thickness
-        distances = np.full(frame.dimension, np.abs([frame.low, frame.high]).max())
-    if domain.dimension > 3 or _EPS * distances.max() < _THINNEST * tol * frame.size:
+        distances = [max(map(abs, low + high))] * frame.dimension
+    if domain.dimension > 3 or _EPS * max(distances) < _THINNEST * tol * frame.size:
         return 0.0
     widths = 2 * domain.extent[1][:, 0]
     filled = float(interior_samples(domain.pieces, 3)[1].sum()) / math.prod(widths)

@@ -110,16 +110,20 @@ def _compare_edges(first: list[Edge], second: list[Edge]) -> tuple[Placed, Place
             met[1, j].append((s, first[i]))
 
     def place(side: int, edges: list[Edge], others: list[Edge]) -> Placed:
-        parts, middles = [], []
+        parts: list[tuple[Edge, int, Edge | None, int]] = []
+        probes: list[complex] = []
+        clear_end = None  # of the last edge, if it met nothing: one that goes on from it lies on the same side
         for index, whole in enumerate(edges):
             meetings = met.get((side, index), [])
-            for edge in whole.divided_at([t for t, _ in meetings], slack):
-                middles.append(edge.curve.at(edge.middle))
-                parts.append((edge, *_overlap(edge, [other for _, other in meetings], slack)))
-        inside = encloses(others, np.array(middles)).tolist()
-        return [
-            (e, within if twin is None else way, twin) for (e, way, twin), within in zip(parts, inside, strict=True)
-        ]
+            if not meetings and whole.start == clear_end:
+                parts.append((whole, OUTSIDE, None, len(probes) - 1))
+            else:
+                for edge in whole.divided_at([t for t, _ in meetings], slack):
+                    parts.append((edge, *_overlap(edge, [other for _, other in meetings], slack), len(probes)))
+                    probes.append(edge.curve.at(edge.middle))
+            clear_end = None if meetings else whole.end
+        inside = encloses(others, probes)
+        return [(edge, inside[probe] if twin is None else way, twin) for edge, way, twin, probe in parts]
 
     return place(0, first, second), place(1, second, first)
 

@@ -1,6 +1,6 @@
 """Naming the faces of a domain: shapes' own names, and parts picked by a condition."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,24 +35,20 @@ class Boundary:
         self.picked: list[str] = []
 
     def tags(self) -> list[Tag]:
-        return list(dict.fromkeys(face.label for face in self.faces))
+        return list({face.label: None for face in self.faces})
 
     def parts(self) -> dict[str, set[Tag] | None]:
         """The tags of each name, or None where several sides share it."""
-        holders: dict[str, list[tuple[Name, Tag]]] = defaultdict(list)
+        best: dict[str, tuple[tuple[bool, int], dict[Tag, set[object]]]] = {}  # a rank, and each tag's sides
         for tag in self.tags():
-            for name in tag.names:
-                holders[name.text].append((name, tag))
-        parts: dict[str, set[Tag] | None] = {}
-        for text, found in holders.items():
-            # A part's or a shape's name comes before a side's, and the shape itself before its moved copies.
-            rank = min((name.side is not None, name.moves) for name, _ in found)
-            found = [(name, tag) for name, tag in found if (name.side is not None, name.moves) == rank]
-            sides = defaultdict(set)
-            for name, tag in found:
-                sides[tag].add(name.side)
-            parts[text] = set(sides) if set.intersection(*sides.values()) else None
-        return parts
+            for text, side, moves in tag.names:
+                # A part's or a shape's name comes before a side's, and the shape itself before its moved copies.
+                rank = side is not None, moves
+                if text not in best or rank < best[text][0]:
+                    best[text] = rank, {}
+                if rank == best[text][0]:
+                    best[text][1].setdefault(tag, set()).add(side)
+        return {text: set(sides) if set.intersection(*sides.values()) else None for text, (_, sides) in best.items()}
 
     def describe(self, tag: Tag) -> str:
         """The best name of a face, or else where it is."""

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property, reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -63,8 +64,8 @@ class Box:
         return sample.points, weights * sample.density
 
     def contains(self, points: Array, slack: float) -> Array:
-        low, high = np.array([self.low, self.high])[:, :, None]
-        return ((points >= low - slack) & (points <= high + slack)).all(axis=0)
+        ranges = zip(points, self.low, self.high, strict=True)
+        return reduce(and_, [(along >= low - slack) & (along <= high + slack) for along, low, high in ranges])
 
     def landmarks(self, axis: int) -> list[float]:
         """Coordinates that a cut should keep away from."""

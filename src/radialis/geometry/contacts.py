@@ -1,8 +1,10 @@
 """Where edges meet, and on which side of an outline a point lies."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -43,8 +45,9 @@ def meeting_blocks(
 
 
 def _meeting(low: Array, high: Array, other_low: Array, other_high: Array) -> tuple[Array, Array]:
-    meet = (low[:, :, None] <= other_high[:, None]) & (high[:, :, None] >= other_low[:, None])
-    places = meet.all(axis=0).ravel().nonzero()[0]
+    meet = low[:, :, None] <= other_high[:, None]
+    meet &= high[:, :, None] >= other_low[:, None]
+    places = reduce(np.logical_and, meet).ravel().nonzero()[0]
     rows = places // max(other_low.shape[1], 1)
     return rows, places - rows * other_low.shape[1]
 
@@ -106,16 +109,19 @@ def _same_contact(edge: Edge, other: Edge, t: float, known: float, slack: float)
     return parameter_on(other, edge.curve.at((t + known) / 2), slack) is not None
 
 
-def encloses(edges: list[Edge], points: Array) -> Array:
-    """Whether each complex point, which must not lie on the outline, is inside it."""
-    inside = np.zeros(len(points), dtype=bool)
-    order = np.argsort(points.real)
-    x, y = points.real[order], points.imag[order]
-    spans = x.searchsorted(np.reshape([(edge.start.real, edge.end.real) for edge in edges], (-1, 2))).tolist()
-    for edge, (first, last) in zip(edges, map(sorted, spans), strict=True):
-        if first < last:
-            inside[order[first:last]] ^= edge.height(x[first:last]) > y[first:last]
-    return inside
+def encloses(edges: list[Edge], points: list[complex]) -> list[bool]:
+    """Whether each point, which must not lie on the outline, is inside it."""
+    ranked = sorted((point.real, point.imag, number) for number, point in enumerate(points))
+    x, y, numbers = zip(*ranked, strict=True) if ranked else ((), (), ())
+    inside = np.zeros(len(points), dtype=bool)  # by rank
+    for edge in edges:
+        start, end = edge.start, edge.end
+        first, last = sorted((bisect_left(x, start.real), bisect_left(x, end.real)))
+        if first == last or max(start.imag, end.imag) < min(own := y[first:last]):
+            continue
+        is_above = min(start.imag, end.imag) > max(own)
+        inside[first:last] ^= is_above or edge.height(np.array(x[first:last])) > own
+    return [is_inside for _, is_inside in sorted(zip(numbers, inside.tolist(), strict=True))]
 
 
 def welded(edges: list[Edge], slack: float) -> list[Edge]:

@@ -15,11 +15,15 @@ from radialis.geometry.roots import zeros
 _TOWARD_ENDS = np.sin(np.linspace(0, np.pi / 2, 65)) ** 2
 
 
+def _cos_and_sin(t: Any) -> tuple[Any, Any]:
+    return (math.cos(t), math.sin(t)) if isinstance(t, float) else (np.cos(t), np.sin(t))
+
+
 def component(point: Any, axis: int) -> Any:
     return point.imag if axis else point.real
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Line:
     origin: complex
     direction: complex
@@ -29,6 +33,10 @@ class Line:
 
     def velocity(self, t: Any) -> Any:
         return self.direction + 0 * t
+
+    def motion(self, t: Array) -> tuple[Array, Any]:
+        """`at`, and a velocity that broadcasts against it."""
+        return self.at(t), self.direction
 
     def turns(self, low: float, high: float) -> list[float]:
         """The parameters at which x or y reverses."""
@@ -50,7 +58,7 @@ class Line:
         return Line(turn * self.origin + shift, turn * self.direction)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Ellipse:
     """centre + first*cos(t) + second*sin(t), with the two semi-axes at right angles."""
 
@@ -59,12 +67,16 @@ class Ellipse:
     second: complex
 
     def at(self, t: Any) -> Any:
-        if isinstance(t, float):
-            return self.centre + self.first * math.cos(t) + self.second * math.sin(t)
-        return self.centre + self.first * np.cos(t) + self.second * np.sin(t)
+        cos, sin = _cos_and_sin(t)
+        return self.centre + self.first * cos + self.second * sin
 
     def velocity(self, t: Any) -> Any:
-        return self.second * np.cos(t) - self.first * np.sin(t)
+        cos, sin = _cos_and_sin(t)
+        return self.second * cos - self.first * sin
+
+    def motion(self, t: Array) -> tuple[Array, Any]:
+        cos, sin = _cos_and_sin(t)
+        return self.centre + self.first * cos + self.second * sin, self.second * cos - self.first * sin
 
     def _wave(self, axis: int) -> tuple[float, float]:
         """Amplitude and phase of one coordinate."""
@@ -111,6 +123,10 @@ class Traced:
 
     def velocity(self, t: Any) -> Any:
         return self.turn * self.trace(t)[1]
+
+    def motion(self, t: Array) -> tuple[Array, Any]:
+        place, velocity = self.trace(t)
+        return self.turn * place + self.shift, self.turn * velocity
 
     def turns(self, low: float, high: float) -> list[float]:
         stops = np.linspace(low, high, 10) + (high - low) * np.array([1e-12, *[0.0137] * 8, -1e-12])

@@ -34,9 +34,9 @@ class Domain:
     @cached_property
     def extent(self) -> tuple[Array, Array]:
         """The centre and half-widths of the bounding box in the frame, each of shape (axis, 1)."""
-        spans = np.array([(piece.low, piece.high) for piece in self.pieces])
-        low, high = spans[:, 0].min(axis=0)[:, None], spans[:, 1].max(axis=0)[:, None]
-        return (low + high) / 2, (high - low) / 2
+        lows, highs = zip(*[(piece.low, piece.high) for piece in self.pieces], strict=True)
+        spans = list(zip(map(min, zip(*lows, strict=True)), map(max, zip(*highs, strict=True)), strict=True))
+        return np.array([[(a + b) / 2] for a, b in spans]), np.array([[(b - a) / 2] for a, b in spans])
 
     @cached_property
     def flaws(self) -> list[Flaw]:

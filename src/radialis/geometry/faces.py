@@ -9,7 +9,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import format_point
-from radialis.geometry.curves import Curve, Line, component
+from radialis.geometry.curves import Curve, Line, Traced, component
 from radialis.geometry.quadrature import Sample
 from radialis.geometry.sheets import Sheet
 
@@ -79,13 +79,14 @@ class Edge(NamedTuple):
 
     def locate(self, reference: Array) -> Sample:
         """The points at fractions `reference` (1, ...) of the parameter's span."""
-        curve, length = self.curve, self.t1 - self.t0
-        t = self.t0 + length * reference[0]
-        place, velocity = curve.at(t), (curve.direction if isinstance(curve, Line) else curve.velocity(t)) * length
-        table, speed = np.empty((5, *t.shape)), abs(velocity)
-        table[0], table[1], table[2], table[3], table[4] = place.real, place.imag, speed, velocity.imag, -velocity.real
-        with np.errstate(invalid="ignore"):
-            table[3:] /= speed
+        length = self.t1 - self.t0
+        place, velocity = self.curve.motion(self.t0 + length * reference[0])
+        table, speed = np.empty((5, *place.shape)), abs(velocity)
+        table[0], table[1], table[2] = place.real, place.imag, speed * abs(length)
+        if isinstance(self.curve, Traced):  # it may stop, and has no normal there
+            speed = np.where(speed > 0, speed, np.nan)
+        onward = speed if length > 0 else -speed
+        table[3], table[4] = velocity.imag / onward, velocity.real / -onward
         return Sample(table[:2], table[2], table[3:])
 
     def height(self, x: Any) -> Any:
@@ -105,7 +106,7 @@ class Edge(NamedTuple):
 
     def divided(self, stops: Iterable[tuple[float, complex]]) -> list["Edge"]:
         """The edges between the given (parameter, point) pairs."""
-        marks = [(self.t0, self.start), *sorted(stops, key=lambda stop: stop[0], reverse=self.t1 < self.t0)]
+        marks = [(self.t0, self.start), *sorted(stops, key=operator.itemgetter(0), reverse=self.t1 < self.t0)]
         marks.append((self.t1, self.end))
         return [Edge(self.curve, s, t, a, b, self.label) for (s, a), (t, b) in pairwise(marks)]
 
@@ -151,7 +152,7 @@ def arcs(curve: Curve, t0: float, t1: float, label: Any) -> list[Edge]:
     margin = 1e-9 * (high - low)
     turns = sorted(t for t in curve.turns(low, high) if low + margin < t < high - margin)
     turns = [t for t, before in zip(turns, [low, *turns], strict=False) if t - before > margin]
-    return whole.divided((t, complex(curve.at(t))) for t in turns)
+    return whole.divided([(t, complex(curve.at(t))) for t in turns])
 
 
 def split_at_turns(edge: Edge) -> list[Edge]:
@@ -170,8 +171,9 @@ def closed_arcs(curve: Curve, label: Any) -> list[Edge]:
 
 def extents(edges: list[Edge]) -> tuple[Array, Array]:
     """The corners (axis, edge) of each edge's bounding box."""
-    starts, ends = as_pairs(np.array([edge.start for edge in edges])), as_pairs(np.array([edge.end for edge in edges]))
-    return np.minimum(starts, ends), np.maximum(starts, ends)
+    ends = np.array([[edge.start for edge in edges], [edge.end for edge in edges]], dtype=complex)
+    starts, ends = ends.view(float).reshape(2, -1, 2).swapaxes(1, 2)
+    return np.minimum(starts, ends, order="C"), np.maximum(starts, ends, order="C")
 
 
 def bounds(edges: list[Edge]) -> tuple[tuple[float, float], tuple[float, float]]:

@@ -4,6 +4,7 @@ import cmath
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -26,14 +27,14 @@ class Frame:
         low, high = _bounds(shape)
         self.dimension = shape.dimension
         self.bounds = np.array([low, high])  # the lowest and the highest corner, in the user's coordinates
-        self.low, self.high = self.bounds
-        self.size = float(max(b - a for a, b in zip(low, high, strict=True)))
+        self.low, self.high = self.bounds[0], self.bounds[1]
+        self.size = float(max(map(sub, high, low)))
         self.precision = precision(low, high)
         self.rounding = 1e-13 * self.size + 1e-15 * float(max(map(abs, (*low, *high))))  # of a computed point
         reach = _FAR * self.size if shape.dimension <= 3 else math.inf
         self.origin = np.array([(a + b) / 2 if abs(a) > reach else 0.0 for a, b in zip(low, high, strict=True)])
         self.turn = _main_direction(shape.faces) if shape.dimension == 2 else 1
-        self.axes = np.eye(shape.dimension)
+        self.axes = plain = np.eye(shape.dimension)
         if self.turn != 1:
             self.axes = np.array([[self.turn.real, -self.turn.imag], [self.turn.imag, self.turn.real]])
         self.file_precision = max(face.precision for face in shape.faces) if shape.dimension == 3 else 0.0
@@ -45,7 +46,7 @@ class Frame:
         if pose is not None:
             self.origin, self.axes = pose
             self.turn = complex(*self.axes[:, 0]) if shape.dimension == 2 else 1
-        self.is_turned = self.axes.tolist() != np.eye(shape.dimension).tolist()
+        self.is_turned = self.axes.tolist() != plain.tolist()
         self.offset: float = max(map(abs, self.origin.tolist()))
 
     def placed(self, shape: Shape) -> list[Any]:
@@ -114,8 +115,8 @@ def _times(matrix: Array, vectors: Array) -> Array:
 
 def _main_direction(edges: list[Any]) -> complex:
     """The direction, up to quarter turns, that most of the outline's length follows."""
-    lengths: dict[float, float] = defaultdict(float)
-    examples: dict[float, complex] = {}
+    lengths: dict[int, float] = defaultdict(float)
+    examples: dict[int, complex] = {}
     for edge in edges:
         length, curve = abs(edge.end - edge.start), edge.curve
         if isinstance(curve, Line):
@@ -124,9 +125,10 @@ def _main_direction(edges: list[Any]) -> complex:
             direction, length = curve.first, length / 10
         else:
             continue
-        angle = round((cmath.phase(direction) + 1e-9) % (math.pi / 2), 7)
+        angle = round(1e7 * ((cmath.phase(direction) + 1e-9) % (math.pi / 2)))
         lengths[angle] += length
-        examples[angle] = max(examples.get(angle, 0), direction, key=abs)
-    lengths[0.0] *= 1.001  # a tie goes to the user's axes
+        if abs(direction) > abs(examples.setdefault(angle, direction)):
+            examples[angle] = direction
+    lengths[0] *= 1.001  # a tie goes to the user's axes
     best = max(lengths, key=lengths.__getitem__)
     return examples[best] / abs(examples[best]) if best else 1

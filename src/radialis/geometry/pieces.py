@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
@@ -151,10 +152,11 @@ def _simplest(outline: Outline) -> Piece:
 
 
 def any_contains(pieces: Iterable[Piece], points: Array, slack: float) -> Array:
-    return np.any([piece.contains(points, slack) for piece in pieces], axis=0)
+    found = [piece.contains(points, slack) for piece in pieces]
+    return reduce(or_, found) if found else np.zeros(points.shape[1], dtype=bool)
 
 
 def interior_samples(pieces: Iterable[Piece], count: int) -> tuple[Array, Array]:
     """Points (axis, point) and weights: the `interior` of each piece, one after the other."""
     points, weights = zip(*(piece.interior(count) for piece in pieces), strict=True)
-    return np.hstack(points), np.concatenate(weights)
+    return np.concatenate(points, axis=1), np.concatenate(weights)

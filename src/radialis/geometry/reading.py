@@ -5,10 +5,8 @@ import cmath
 import inspect
 import itertools
 import math
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -63,12 +61,17 @@ class ShapeReader:
         self.named, self._scope = named, Scope(definitions, fields=unknowns, tables=tables)
         self.built: dict[str, Shape] = {}
         self._pending: list[str] = []
-        self._parse = cache(syntax.parse)
+        self._trees: dict[str, ast.expr] = {}
         self._counts: dict[str, int] = {}
         for name in named:  # before any is built, since shapes that double at each step take long to reach a limit
             with located(f"[shapes] {name}", named[name]):
                 if self._basic_count(ast.Name(name)) > FACE_LIMIT:
                     raise ProblemError(f"it is made of more than {FACE_LIMIT:,} basic shapes, which is the limit")
+
+    def _parse(self, text: str) -> ast.expr:
+        if text not in self._trees:
+            self._trees[text] = syntax.parse(text)
+        return self._trees[text]
 
     def _basic_count(self, node: ast.expr) -> int:
         """Mistakes are passed over here, and named when the shape is built."""
@@ -133,21 +136,21 @@ class ShapeReader:
             raise ProblemError(f"unknown shape function '{name}'; did you mean {_CALLS[_SYNONYMS[name]]}?")
         if name not in _CALLS:
             raise unknown("shape function", name, _CALLS)
-        signature = _signature(name)
+        method = getattr(self, f"_{name}")
         keywords = {keyword.arg or "**": keyword.value for keyword in node.keywords}
         with located(name, unless="[shapes]"):
             try:
-                signature.bind(*node.args, **keywords)
-            except TypeError as error:
-                takes = ", ".join(signature.parameters)
-                raise ProblemError(f"{error}; it takes ({takes}), as in {_CALLS[name]}") from None
-            return getattr(self, f"_{name}")(*node.args, **keywords)
+                return method(*node.args, **keywords)
+            except TypeError:
+                _check_arguments(inspect.signature(method), node.args, keywords, _CALLS[name])
+                raise
 
     def _numbers(self, node: ast.expr, count: int) -> list[float]:
-        value = self._scope.numbers(node)
-        if np.shape(value) != (count,) and (count, np.shape(value)) != (1, ()):
+        numbers, shape = self._scope.numbers(node)
+        if len(numbers) != count or len(shape) > 1:
             raise ProblemError(f"'{syntax.quote(node)}' must be {count} number{'s' * (count > 1)}")
-        return shapes.within_range(np.ravel(value)).tolist()
+        shapes.check_range(max(map(abs, numbers)))
+        return numbers
 
     def _radii(self, node: ast.expr, count: int) -> list[float]:
         radii = self._numbers(node, count)
@@ -165,7 +168,7 @@ class ShapeReader:
         return shapes.rectangle(self._point(low), self._point(high))
 
     def _box(self, low: ast.expr, high: ast.expr) -> Shape:
-        if (dimension := np.size(self._scope.numbers(low))) > 2:
+        if (dimension := len(self._scope.numbers(low)[0])) > 2:
             return shapes.box(self._numbers(low, dimension), self._numbers(high, dimension))
         return self._interval(low, high) if dimension == 1 else self._rectangle(low, high)
 
@@ -190,7 +193,7 @@ class ShapeReader:
         return shape
 
     def _ball(self, centre: ast.expr, r: ast.expr) -> Shape:
-        if (dimension := np.size(self._scope.numbers(centre))) > 3:
+        if (dimension := len(self._scope.numbers(centre)[0])) > 3:
             return shapes.hyperball(self._numbers(centre, dimension), *self._radii(r, 1))
         if dimension == 3:
             return _bodies().ball(self._numbers(centre, 3), *self._radii(r, 1))
@@ -203,8 +206,9 @@ class ShapeReader:
         return shapes.ellipse(self._point(centre), *self._radii(radii, 2))
 
     def _polygon(self, points: ast.expr, sides: ast.expr | None = None) -> Shape:
-        vertices = shapes.within_range(np.array(self._scope.numbers(points)))
-        if vertices.shape[1:] != (2,):
+        numbers, shape = self._scope.numbers(points)
+        shapes.check_range(max(map(abs, numbers)))
+        if shape[1:] != (2,):
             raise ProblemError("it needs a list of points, such as [(0, 0), (1, 0), (0, 1)]")
         names = None
         if sides is not None:
@@ -214,7 +218,7 @@ class ShapeReader:
                 raise ProblemError("sides must be a list of one-word names, such as ['base', 'wall', 'wall']")
             if {"all", "rest"} & {*names}:
                 raise ProblemError("a side cannot be called 'all' or 'rest', which have their own meanings")
-        return shapes.polygon([complex(*vertex) for vertex in vertices.tolist()], names)
+        return shapes.polygon(list(map(complex, numbers[::2], numbers[1::2])), names)
 
     def _curve(self, point: ast.expr, s: ast.expr, s0: ast.expr, s1: ast.expr) -> Shape:
         if not isinstance(s, ast.Name):
@@ -301,8 +305,11 @@ def _check_edge_count(members: list[Shape]) -> None:
 def _closed(shape: Shape) -> Shape:
     """Outlines that pass within a few roundings of each other may be taken to cross once and to miss once."""
     if shape.dimension == 2:
-        starts, ends = Counter(edge.start for edge in shape.faces), Counter(edge.end for edge in shape.faces)
-        for point in starts - ends:
+        surplus: dict[complex, int] = {}  # of the edges that start at a point over those that end there
+        for edge in shape.faces:
+            surplus[edge.start] = surplus.get(edge.start, 0) + 1
+            surplus[edge.end] = surplus.get(edge.end, 0) - 1
+        for point in (point for point, count in surplus.items() if count > 0):
             raise ProblemError(
                 f"two outlines graze each other at {format_place(point)}, too closely to tell "
                 "whether they meet; make them touch exactly, overlap or part"
@@ -324,7 +331,8 @@ def _counted(shape: Shape) -> Shape:
     return shapes.renamed(shape, count_move)
 
 
-@cache
-def _signature(name: str) -> inspect.Signature:
-    """Of the method that builds a shape, without `self`."""
-    return inspect.signature(partial(getattr(ShapeReader, f"_{name}"), None))
+def _check_arguments(signature: inspect.Signature, nodes: list[ast.expr], keywords: dict[str, Any], usage: str) -> None:
+    try:
+        signature.bind(*nodes, **keywords)
+    except TypeError as error:
+        raise ProblemError(f"{error}; it takes ({', '.join(signature.parameters)}), as in {usage}") from None

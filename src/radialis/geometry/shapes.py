@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radialis.arrays import Array
 from radialis.errors import ProblemError
 from radialis.geometry.contacts import contacts, near_pairs, welded
 from radialis.geometry.curves import Ellipse, Line, Traced
@@ -52,10 +51,9 @@ def _tag(side: str | None = None, primitive: object = None) -> Tag:
     return Tag(frozenset([Name(side, primitive)] if side else []), object())
 
 
-def within_range(lengths: Array) -> Array:
-    if np.abs(lengths).max() > LENGTH_LIMIT:
+def check_range(longest: float) -> None:
+    if longest > LENGTH_LIMIT:
         raise ProblemError(f"the limit for a length is {LENGTH_LIMIT:g}")
-    return lengths
 
 
 def slack_of(edges: list[Edge]) -> float:

@@ -33,11 +33,12 @@ def traced_shape(position: Sequence[Expr], start: float, end: float) -> shapes.S
         with np.errstate(invalid="ignore"):
             return x + _I * y + 0 * t, dx + _I * dy + 0 * t
 
-    probes = shapes.within_range(np.linspace(start, end, 257))
+    shapes.check_range(max(abs(start), abs(end)))
+    probes = np.linspace(start, end, 257)
     if not (defined := np.isfinite(points := trace(probes)[0])).all():
         t = probes[np.argmin(defined)]
         raise ProblemError(f"it is undefined at {t:g}: {program.culprit(np.array([t]))}")
-    shapes.within_range(points)
+    shapes.check_range(np.abs(points).max())
     check_tables(list(position), lambda formulas: Program(formulas)([probes]))
     _check_continuous(trace, probes)
     kinks = {t for level in switches(list(position)) for t in _zeros_of(level, start, end)}

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
+from itertools import repeat
 
+from radialis.arrays import Orders
 from radialis.errors import ProblemError
 from radialis.language import graph
 from radialis.language.graph import COMPLEX, FIELD, MEASURE, ONE, VARYING, ZERO, Expr, Jet, apply, leaves, ordered
@@ -31,6 +33,11 @@ _SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
 }
 # Weights of the orders one below and one above (DLMF 10.6.1 and 10.29.1).
 _BESSEL = {"besselj": (0.5, -0.5), "bessely": (0.5, -0.5), "besseli": (0.5, 0.5), "besselk": (-0.5, -0.5)}
+_ZEROS = repeat(ZERO)
+
+
+def _raised(orders: Orders, axis: int) -> Orders:
+    return (*orders[:axis], orders[axis] + 1, *orders[axis + 1 :])
 
 
 def _chain(node: Expr, changes: list[Expr]) -> Expr:
@@ -43,7 +50,8 @@ def _chain(node: Expr, changes: list[Expr]) -> Expr:
     if op == "/":
         return (da if db is ZERO else da - node * db) / b
     if op == "**":
-        return b * a ** (b - 1) * da + (ZERO if db is ZERO else node * apply("log", a) * db)
+        by_base = b * a ** (b - ONE) * da
+        return by_base if db is ZERO else by_base + node * apply("log", a) * db
     if op == "abs" and a.uses & COMPLEX:
         return apply("real", apply("conj", a) * da) / node
     if op in _SLOPES:
@@ -51,8 +59,7 @@ def _chain(node: Expr, changes: list[Expr]) -> Expr:
     if op == "table":
         total, orders = ZERO, a.value.orders
         for axis, change in enumerate(changes[1:]):
-            raised = tuple(order + (k == axis) for k, order in enumerate(orders))
-            total = total + graph.lookup(a.value._replace(orders=raised), node.args[1:]) * change
+            total = total + graph.lookup(a.value._replace(orders=_raised(orders, axis)), node.args[1:]) * change
         return total
     if op == "where":
         return apply("where", a, changes[1], db)
@@ -68,20 +75,23 @@ def _chain(node: Expr, changes: list[Expr]) -> Expr:
     return ZERO  # a condition
 
 
-def _propagate(root: Expr, uses: int, change_of_leaf: Callable[[Expr], Expr]) -> Expr:
-    changes: dict[Expr, Expr] = {}
-    for node in ordered([root], uses):
+def _propagate(
+    root: Expr, uses: int, change_of_leaf: Callable[[Expr], Expr], known: dict[Expr, Expr] | None = None
+) -> Expr:
+    changes = {} if known is None else known
+    for node in ordered([root], uses, changes):
+        if node in changes:
+            continue
         if not node.args:
             changes[node] = change_of_leaf(node)
             continue
-        below = [changes.get(argument, ZERO) for argument in node.args]
-        if below.count(ZERO) < len(below):
-            changes[node] = _chain(node, below)
+        below = list(map(changes.get, node.args, _ZEROS))
+        changes[node] = _chain(node, below) if below.count(ZERO) < len(below) else ZERO
     return changes.get(root, ZERO)
 
 
-def derivative(root: Expr, axis: int) -> Expr:
-    """The total derivative along a coordinate axis."""
+def derivative(root: Expr, axis: int, known: dict[Expr, Expr] | None = None) -> Expr:
+    """The total derivative along a coordinate axis. `known` has those found earlier along it, and gets the new ones."""
 
     def change_of_leaf(leaf: Expr) -> Expr:
         if leaf.op == "normal":
@@ -92,9 +102,10 @@ def derivative(root: Expr, axis: int) -> Expr:
             return graph.outside(derivative(leaf.value, axis))
         if leaf.op != "jet":
             return ONE if leaf.value == axis else ZERO
-        return graph.rejet(leaf, orders=tuple(order + (k == axis) for k, order in enumerate(leaf.value.orders)))
+        component, orders, rate = leaf.value
+        return graph.jet(component, _raised(orders, axis), bool(leaf.uses & COMPLEX), rate)
 
-    return _propagate(root, VARYING, change_of_leaf)
+    return _propagate(root, VARYING, change_of_leaf, known)
 
 
 def time_derivative(root: Expr) -> Expr:
@@ -130,20 +141,24 @@ def linearise(root: Expr) -> dict[Expr, Expr]:
     """The coefficient of each jet in the first-order change of `root`."""
     slopes: dict[Expr, dict[Expr, Expr]] = {}
     for node in ordered([root], FIELD):
-        below = [slopes.get(argument, {}) for argument in node.args]
-        jets = {leaf: None for own in below for leaf in own}
-        found = {leaf: _chain(node, [own.get(leaf, ZERO) for own in below]) for leaf in jets}
-        slopes[node] = {leaf: own for leaf, own in found.items() if own is not ZERO} if below else {node: ONE}
+        below: dict[Expr, list[Expr]] = {}  # for each jet, the arguments' slopes
+        for place, argument in enumerate(node.args):
+            for leaf, slope in slopes.get(argument, {}).items():
+                below.setdefault(leaf, [ZERO] * len(node.args))[place] = slope
+        slopes[node] = own = {} if node.args else {node: ONE}
+        for leaf, changes in below.items():
+            if (slope := _chain(node, changes)) is not ZERO:
+                own[leaf] = slope
     return {leaf: slopes[root][leaf] for leaf in slopes if leaf in slopes[root]}
 
 
 def is_linear(root: Expr, uses: int = FIELD) -> bool:
     """Whether `root` is a known formula plus known multiples of the jets, or of the other leaves that `uses` names."""
     for node in ordered([root], uses):
-        with_field = [bool(argument.uses & uses) for argument in node.args]
-        scales = (node.op == "*" and not all(with_field)) or (node.op == "/" and not with_field[1])
-        if not (scales or not node.args or node.op in ("+", "-", "neg") or (node.op == "where" and not with_field[0])):
-            return False
+        if node.args and node.op not in ("+", "-", "neg"):
+            first, last = node.args[0].uses & uses, node.args[-1].uses & uses
+            if not {"*": not (first and last), "/": not last, "where": not first}.get(node.op):
+                return False
     return True
 
 

@@ -1,6 +1,7 @@
 """Expressions to array code."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -19,31 +20,37 @@ class Program:
 
     def __init__(self, outputs: Sequence[Expr], given: Container[Expr] = ()) -> None:
         self._nodes = ordered(outputs, ends=given)
-        slot = {node: index for index, node in enumerate(self._nodes)}
-        self._constants = [node.value if node.op in _FIXED else None for node in self._nodes]
-        self._inputs = [(slot[n], n) for n in self._nodes if (not n.args or n in given) and n.op not in _FIXED]
-        self._outputs = [slot[node] for node in outputs]
+        slot = dict(zip(self._nodes, count())).__getitem__
+        self._outputs = list(map(slot, outputs))
+        self._constants: list[Any] = [None] * len(self._nodes)
+        self._inputs: list[tuple[int, Expr]] = []
         # Each array is dropped after its last use, so that its memory is reused while still in cache.
-        self._steps: list[tuple[Callable[..., Any], int, list[int], list[int]]] = []
+        self._steps: list[tuple[Callable[..., Any], int, list[int], set[int]]] = []
         needed = set(self._outputs)
         for node in reversed(self._nodes):
-            if node.args and node not in given:
-                arguments = [slot[argument] for argument in node.args]
-                last_uses = [index for index in arguments if index not in needed]
-                self._steps.append((PRIMITIVES[node.op], slot[node], arguments, last_uses))
-                needed.update(arguments)
+            if node.op in _FIXED:
+                self._constants[slot(node)] = node.value
+            elif not node.args or node in given:
+                self._inputs.append((slot(node), node))
+            else:
+                arguments = list(map(slot, node.args))
+                last_uses = {*arguments} - needed
+                self._steps.append((PRIMITIVES[node.op], slot(node), arguments, last_uses))
+                needed |= last_uses
         self._steps.reverse()
 
     def __call__(self, points: Any, normals: Any = None, known: Mapping[Expr, Any] | None = None) -> list[Any]:
         """`points` and `normals` have the axis first; `known` gives the other leaves. Constants stay scalars."""
         check_time()
         values = self._load(points, normals, known)
-        with np.errstate(all="ignore"):
-            for function, target, arguments, last_uses in self._steps:
-                values[target] = function(*[values[index] for index in arguments])
-                for index in last_uses:
-                    values[index] = None
-        return [values[index] for index in self._outputs]
+        value = values.__getitem__
+        if self._steps:
+            with np.errstate(all="ignore"):
+                for function, target, arguments, last_uses in self._steps:
+                    values[target] = function(*map(value, arguments))
+                    for index in last_uses:
+                        values[index] = None
+        return list(map(value, self._outputs))
 
     def culprit(self, point: Array | None, normal: Array | None = None, known: Mapping[Expr, Any] | None = None) -> str:
         """Words for the operation that makes an output undefined at one point."""

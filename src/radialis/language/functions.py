@@ -22,7 +22,7 @@ def applied(name: str, values: list[Value], operators: Operators) -> Value:
         raise ProblemError(f"it takes {wanted} argument{'s' * (wanted > 1)}, not {len(values)}{advice}")
     if name == "where":
         return tensors.each(partial(apply, name), as_condition(values[0]), *map(as_numeric, values[1:]))
-    values = [as_numeric(value) for value in values]
+    values = list(map(as_numeric, values))
     if name.startswith("bessel") and any(order.uses & graph.COMPLEX for order in tensors.components(values[0])):
         raise ProblemError("its order must be real")
     if name in FUNCTIONS:

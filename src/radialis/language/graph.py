@@ -2,9 +2,9 @@
 
 import cmath
 import threading
+import weakref
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -60,6 +60,15 @@ class Lookup(NamedTuple):
     orders: Orders
 
 
+def _operator(op: str) -> Callable[["Expr", Any], "Expr"]:
+    def method(left: "Expr", right: Any) -> Any:
+        if isinstance(right, Expr):
+            return apply(op, left, right)
+        return NotImplemented if isinstance(right, np.ndarray) else apply(op, left, constant(right))
+
+    return method
+
+
 class Expr:
     """An operation on `args`, or a leaf, such as a constant, coordinate or jet, told by `value`."""
 
@@ -68,57 +77,60 @@ class Expr:
     def __init__(self, op: str, args: tuple["Expr", ...], value: Any, uses: int) -> None:
         self.op, self.args, self.value, self.uses = op, args, value, uses
         self.has_table: bool = op == "table" or (op == "outside" and value.has_table)
-        self.has_switch: bool = op in SWITCHES or (op == "table" and any(own.uses == POSITION for own in args))
+        self.has_switch: bool = op in SWITCHES or (op == "table" and POSITION in [own.uses for own in args])
         for argument in args:
-            self.has_switch |= argument.has_switch
-            self.has_table |= argument.has_table
+            if argument.has_switch:
+                self.has_switch = True
+            if argument.has_table:
+                self.has_table = True
 
-    def __add__(self, other: Any) -> "Expr":
-        return _binary("+", self, other)
-
-    def __sub__(self, other: Any) -> "Expr":
-        return _binary("-", self, other)
-
-    def __mul__(self, other: Any) -> "Expr":
-        return _binary("*", self, other)
-
-    def __truediv__(self, other: Any) -> "Expr":
-        return _binary("/", self, other)
-
-    def __pow__(self, other: Any) -> "Expr":
-        return _binary("**", self, other)
+    __add__ = _operator("+")
+    __sub__ = _operator("-")
+    __mul__ = _operator("*")
+    __truediv__ = _operator("/")
+    __pow__ = _operator("**")
 
     def __radd__(self, other: complex) -> "Expr":
-        return constant(other) + self
+        return apply("+", constant(other), self)
 
     def __rsub__(self, other: complex) -> "Expr":
-        return constant(other) - self
+        return apply("-", constant(other), self)
 
     def __rmul__(self, other: complex) -> "Expr":
-        return constant(other) * self
+        return apply("*", constant(other), self)
 
     def __rtruediv__(self, other: complex) -> "Expr":
-        return constant(other) / self
+        return apply("/", constant(other), self)
 
     def __neg__(self) -> "Expr":
         return apply("neg", self)
 
 
-def _binary(op: str, left: Expr, right: Any) -> Any:
-    if isinstance(right, np.ndarray):
-        return NotImplemented
-    return apply(op, left, right if isinstance(right, Expr) else constant(right))
+class _Entry(weakref.ref[Expr]):
+    """Of `_nodes`. A WeakValueDictionary would take longer than all else that makes a node."""
+
+    __slots__ = ("key",)
+    key: tuple[Any, ...]
 
 
-_nodes: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
-_nodes_lock = threading.Lock()
+_nodes: dict[tuple[Any, ...], _Entry] = {}
+_nodes_lock = threading.RLock()  # a node may be collected while the lock is held
+
+
+def _forget(entry: _Entry, nodes: dict[Any, _Entry] = _nodes, lock: Any = _nodes_lock) -> None:
+    """The defaults outlast the module's names at exit."""
+    with lock:
+        if nodes.get(entry.key) is entry:  # else an equal node has been made since
+            del nodes[entry.key]
 
 
 def _intern(op: str, args: tuple[Expr, ...], value: Any, uses: int) -> Expr:
     key = (op, args, value, uses)
-    if (node := _nodes.get(key)) is None:
-        with _nodes_lock:
-            node = _nodes.setdefault(key, Expr(op, args, value, uses))
+    with _nodes_lock:
+        if (entry := _nodes.get(key)) is None or (node := entry()) is None:
+            entry = _Entry(node := Expr(op, args, value, uses), _forget)
+            entry.key = key
+            _nodes[key] = entry
     return node
 
 
@@ -187,11 +199,11 @@ def apply(op: str, *args: Expr) -> Expr:
         uses |= argument.uses
     if uses & COMPLEX and op in REAL_ONLY:
         raise ProblemError(f"'{op}' needs real values, not complex ones")
-    if uses <= COMPLEX and all(argument.op == "constant" for argument in args):
+    if args[0].op == args[-1].op == "constant" and all(argument.op == "constant" for argument in args):
         value = _folded(op, [argument.value for argument in args])
         if cmath.isfinite(value):  # otherwise the node stays, so that a message can name the function
             return constant(value or 0)  # a zero that drops out of sums, complex or not
-    if op in ("real", "imag", "abs") or op in CONDITIONS:
+    if uses & COMPLEX and (op in ("real", "imag", "abs") or op in CONDITIONS):
         uses &= ~COMPLEX
     return _shortcut(op, args) or _intern(op, args, None, uses)
 
@@ -199,6 +211,8 @@ def apply(op: str, *args: Expr) -> Expr:
 def _folded(op: str, values: list[Any]) -> Any:
     if op in ("+", "-", "*", "neg"):  # Python's own, which never fail
         return PRIMITIVES[op](*values)
+    if op == "/" and values[1] and all(isinstance(value, float) for value in values):
+        return values[0] / values[1]
     with np.errstate(all="ignore"):
         return np.asarray(PRIMITIVES[op](*values)).item()
 
@@ -225,14 +239,15 @@ def _shortcut(op: str, args: tuple[Expr, ...]) -> Expr | None:
 def ordered(roots: Iterable[Expr], uses: int | None = None, ends: Container[Expr] = ()) -> list[Expr]:
     """Every node below `roots` but none below `ends`, arguments first; with `uses`, only those that depend on it."""
     done: dict[Expr, None] = {}
-    stack = [root for root in roots if uses is None or root.uses & uses][::-1]
+    stack = [root for root in roots if uses is None or root.uses & uses]
+    stack.reverse()
     while stack:
-        node, depth = stack[-1], len(stack)
+        node = stack[-1]
         if node.args and node not in ends:
             for argument in node.args:
                 if argument not in done and (uses is None or argument.uses & uses):
                     stack.append(argument)
-        if len(stack) == depth:
+        if stack[-1] is node:
             done[stack.pop()] = None
             if len(done) > NODE_LIMIT:
                 raise ProblemError(f"the formula expands to more than {NODE_LIMIT:,} operations, which is the limit")
@@ -240,7 +255,8 @@ def ordered(roots: Iterable[Expr], uses: int | None = None, ends: Container[Expr
 
 
 def leaves(roots: Iterable[Expr], uses: int) -> list[Expr]:
-    return [node for node in ordered(roots, uses) if not node.args]
+    nodes = ordered(roots, uses)
+    return nodes and [node for node in nodes if not node.args]
 
 
 def measures(roots: Iterable[Expr]) -> list[Expr]:
@@ -267,7 +283,7 @@ def rewrite(root: Expr, rule: Callable[[Expr], Expr], uses: int | None = None) -
     """Rebuild from the leaves up, passing through `rule` each node that depends on `uses`."""
     new: dict[Expr, Expr] = {}
     for node in ordered([root], uses):
-        new[node] = rule(apply(node.op, *(new.get(a, a) for a in node.args)) if node.args else node)
+        new[node] = rule(_rebuilt(node, new))
     return new.get(root, root)
 
 
@@ -278,6 +294,11 @@ def substitute(root: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
         uses |= leaf.uses & ~COMPLEX
     new = dict(replacements)
     for node in ordered([root], uses, replacements):
-        if node.args and node not in new:
-            new[node] = apply(node.op, *(new.get(argument, argument) for argument in node.args))
+        if node not in new:
+            new[node] = _rebuilt(node, new)
     return new.get(root, root)
+
+
+def _rebuilt(node: Expr, new: Mapping[Expr, Expr]) -> Expr:
+    args = tuple(map(new.get, node.args, node.args))
+    return node if args == node.args else apply(node.op, *args)

@@ -1,6 +1,8 @@
 """Differential operators, in Cartesian coordinates or about an axis or a centre."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -45,7 +47,7 @@ class Operators:
         value = self.cropped(value)
         if shape_of(value)[-1:] != (self._dimension,):
             raise ProblemError(f"a vector or tensor of {self._dimension} is needed, not {describe(value)}")
-        total: Value = sum((self.diff(value[..., axis][()], axis) for axis in range(self._dimension)), ZERO)
+        total = reduce(add, [self.diff(value[..., axis][()], axis) for axis in range(self._dimension)])
         if self._hoops:
             total = total + value[..., 0][()] * self._hoops / graph.coordinate(0)
         if around is not ZERO:

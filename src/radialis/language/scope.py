@@ -27,6 +27,7 @@ from radialis.language.values import (
 )
 
 ORDER_LIMIT = 12
+_MOST_KEPT = 10_000  # derivatives along an axis, since a solution may be asked for formulas without end
 _IN_TIME = -1  # in place of an axis
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _IN_SPACE = {*OPERATORS, *measures.OVER_SPACE, "diff", "delta"}
@@ -58,6 +59,7 @@ class Scope:
         self._fields, self._hoops, self._regions = fields, hoops, regions
         self._operators = Operators(len(axes), hoops, self._differentiate)
         self._pending: list[str] = []
+        self._derivatives: dict[int, dict[Expr, Expr]] = {}  # by axis; formulas share much
         self.reports: Mapping[str, Any] = {}  # a report's name stands for its formula, unless it has another meaning
         self.has_differentiated_switch = False
         self.switches_in_time: list[Expr] = []  # the formulas with a switch that were differentiated in time
@@ -72,7 +74,9 @@ class Scope:
 
     def _differentiate(self, formula: Expr, axis: int) -> Expr:
         self.has_differentiated_switch |= formula.has_switch
-        return derivative(formula, axis)
+        if axis not in self._derivatives or len(self._derivatives[axis]) > _MOST_KEPT:
+            self._derivatives[axis] = {}
+        return derivative(formula, axis, self._derivatives[axis])
 
     def _defined(self, name: str, text: Any) -> Value:
         value = self.formula(text)
@@ -101,7 +105,7 @@ class Scope:
         """Left side minus right side, for each component of an equation."""
         if not isinstance(equation, str):
             raise ProblemError(f'an equation in quotes is needed, such as "u = 0", not {equation!r}')
-        left, right = (self.build(side) for side in syntax.parse_equation(equation))
+        left, right = map(self.build, syntax.parse_equation(equation))
         return tensors.components(tensors.arithmetic("-", as_numeric(left), as_numeric(right)))
 
     def constant(self, text: Any) -> Any:
@@ -111,10 +115,10 @@ class Scope:
             raise ProblemError(f"a number is needed, not {text!r}")
         return value.value
 
-    def numbers(self, node: ast.expr) -> Any:
-        """A real constant, or nested lists of them."""
-        value = tensors.each(partial(real_number, node), self.build(node))
-        return value.tolist() if tensors.shape_of(value) else value
+    def numbers(self, node: ast.expr) -> tuple[list[float], tuple[int, ...]]:
+        """The components of a real constant, and its shape."""
+        value = self.build(node)
+        return [real_number(node, own) for own in tensors.components(value)], tensors.shape_of(value)
 
     def number(self, node: ast.expr) -> float:
         return real_number(node, as_scalar(self.build(node)))
@@ -158,12 +162,16 @@ class Scope:
 
     def build(self, node: ast.expr) -> Value:
         match node:
-            case ast.Constant(value):
-                return literal(value)
-            case ast.Name(name):
-                return self.lookup(syntax.plain(name))
+            case ast.Constant():
+                return literal(node.value)
+            case ast.Name():
+                return self.lookup(syntax.plain(node.id))
             case ast.BinOp():
                 return self._chain(node)
+            case ast.Call() if isinstance(node.func, ast.Name):
+                return self._call(syntax.plain(node.func.id), node.args, node.keywords)
+            case ast.Tuple() | ast.List() if node.elts:
+                return tensors.stack(list(map(as_numeric, map(self.build, node.elts))))
             case ast.UnaryOp(ast.USub(), operand):
                 return -as_numeric(self.build(operand))
             case ast.UnaryOp(ast.UAdd(), operand):
@@ -176,12 +184,8 @@ class Scope:
             case ast.Compare(first, ops, others):
                 sides = [as_scalar(self.build(side)) for side in (first, *others)]
                 return reduce(partial(apply, "and"), map(compared, ops, sides, sides[1:]))
-            case ast.Tuple(items) | ast.List(items) if items:
-                return tensors.stack([as_numeric(self.build(item)) for item in items])
             case ast.Subscript(target, index):
                 return self._index(self.build(target), index)
-            case ast.Call(ast.Name(name), arguments, keywords):
-                return self._call(syntax.plain(name), arguments, keywords)
         raise ProblemError(f"'{syntax.quote(node)}' is not part of the formula language")
 
     def _chain(self, node: ast.expr) -> Value:
@@ -216,12 +220,11 @@ class Scope:
             raise hints.unknown_function(name, _CALLABLE)
         if name == "table":
             return self._table(nodes, keywords)
-        options = {
-            own.arg: own.value for own in keywords if name in measures.OVER_SPACE and own.arg in measures.OPTIONS
-        }
-        keywords = [keyword for keyword in keywords if keyword.arg not in options]
-        if keywords:
-            raise ProblemError(f"{name} takes no argument named '{syntax.plain(keywords[0].arg or '**')}'")
+        options: dict[str | None, ast.expr] = {}
+        for keyword in keywords:
+            if name not in measures.OVER_SPACE or keyword.arg not in measures.OPTIONS:
+                raise ProblemError(f"{name} takes no argument named '{syntax.plain(keyword.arg or '**')}'")
+            options[keyword.arg] = keyword.value
         if not nodes:
             raise ProblemError(f"{name} needs an argument")
         if not self.axes and name in _IN_SPACE:

@@ -78,9 +78,11 @@ def _split(text: str) -> list[str]:
     def translate(match: re.Match[str]) -> str:
         nonlocal depth
         token = match[0]
-        depth += (token in "([") - (token in ")]")
-        if depth < 0:
-            raise ProblemError(f"a '{token}' closes no bracket")
+        if token in ("(", ")", "[", "]"):
+            depth += 1 if token in "([" else -1
+            if depth < 0:
+                raise ProblemError(f"a '{token}' closes no bracket")
+            return token
         if token == "=" and depth == 0:
             return "\0"
         if token[0] in RAISED:
@@ -105,8 +107,10 @@ def _split(text: str) -> list[str]:
 
 
 def _tree(text: str) -> ast.expr:
-    if not text.strip():
+    if not (word := text.strip()):
         raise ProblemError("a formula is missing")
+    if word.isascii() and word.isidentifier() and not keyword.iskeyword(word):  # as many are; the parser is slow
+        return ast.Name(word, ast.Load())
     try:
         with _parsing:
             tree = ast.parse(f"({text}\n)", mode="eval").body  # the brackets let a formula span lines

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from itertools import repeat
 from operator import add
 from typing import Any
 
@@ -32,12 +33,12 @@ def components(value: Value) -> list[Expr]:
 
 
 def stack(items: list[Value], axis: int = 0) -> Array:
-    for item in items:
+    for item in items[1:]:
         require_alike(items[0], item, "list")
     _check_size((len(items), *shape_of(items[0])))
     if isinstance(items[0], Expr):
-        return np.array(items, dtype=object)
-    return np.stack(items, axis=axis)
+        return np.fromiter(items, object, len(items))
+    return np.stack(items, axis=axis) if axis else np.array(items)
 
 
 def _check_size(shape: tuple[int, ...]) -> None:
@@ -47,13 +48,15 @@ def _check_size(shape: tuple[int, ...]) -> None:
 
 def each(function: Callable[..., Any], *values: Value) -> Value:
     """Apply to every component; a scalar goes with any shape."""
-    shaped = [value for value in values if isinstance(value, np.ndarray)]
-    if not shaped:
+    first = None
+    for value in values:
+        if isinstance(value, np.ndarray):
+            first = value if first is None else first
+            require_alike(first, value, "combine")
+    if first is None:
         return function(*values)
-    for value in shaped:
-        require_alike(shaped[0], value, "combine")
-    with np.errstate(all="ignore"):  # an undefined constant is named where it is used
-        return np.frompyfunc(function, len(values), 1)(*values)
+    columns = [value.flat if isinstance(value, np.ndarray) else repeat(value) for value in values]
+    return np.fromiter(map(function, *columns), object, first.size).reshape(first.shape)
 
 
 def require_alike(left: Value, right: Value, verb: str) -> None:
@@ -73,7 +76,7 @@ def arithmetic(op: str, left: Value, right: Value) -> Value:
             require_alike(left, right, "add, subtract or equate")
     elif op == "**" or (shape_of(right) and (op == "/" or shape_of(left))):
         raise ProblemError(f"'{op}' cannot join {describe(left)} and {describe(right)}; use dot, inner or outer")
-    return each(lambda a, b: apply(op, a, b), left, right)
+    return each(partial(apply, op), left, right)
 
 
 def _is_undefined(op: str, left: complex, right: complex) -> bool:
@@ -102,7 +105,8 @@ def dot(left: Value, right: Value) -> Value:
     if not shape_of(left) or shape_of(left)[-1:] != shape_of(right)[:1]:
         raise ProblemError(f"cannot contract {describe(left)} with {describe(right)}")
     _check_size(shape_of(left) + shape_of(right)[1:])
-    return np.tensordot(left, right, 1)[()]
+    rows, columns = left.reshape(-1, len(right)), right.reshape(len(right), -1)
+    return rows.dot(columns).reshape(left.shape[:-1] + right.shape[1:])[()]
 
 
 def inner(left: Value, right: Value) -> Expr:

@@ -19,7 +19,7 @@ def bare_name(node: ast.expr) -> str:
 
 
 def literal(value: Any) -> Expr:
-    if isinstance(value, bool) or not isinstance(value, int | float | complex):
+    if isinstance(value, bool) or not isinstance(value, (int, float, complex)):
         raise ProblemError(f"a number or a formula is needed, not {value!r}")
     if not (abs(value.real) <= 1e308 and abs(value.imag) <= 1e308):
         raise ProblemError("a number is not finite; the limit is 1e308")

@@ -1,6 +1,7 @@
 """Neurons that are derivatives of other neurons, as a displacement is of its potential."""
 
 from collections.abc import Sequence
+from operator import add
 
 from radialis.arrays import Array, Operator, Row
 from radialis.network.family import Family, VectorFamily
@@ -11,7 +12,7 @@ def composed(first: Operator, second: Operator) -> Operator:
     found: Operator = {}
     for orders, coefficient in first.items():
         for more, factor in second.items():
-            both = tuple(a + b for a, b in zip(orders, more, strict=True))
+            both = tuple(map(add, orders, more))
             found[both] = found.get(both, 0.0) + coefficient * factor
     return found
 

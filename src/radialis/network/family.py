@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import accumulate
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -39,8 +41,8 @@ class Family(ABC):
 def by_patch(weights: Array, rows: Array, stops: Sequence[int]) -> Array:
     if len(stops) == 2:
         return weights[:, 0] @ rows
-    spans = zip(stops, stops[1:], strict=False)
-    return np.concatenate([weights[:, k] @ rows[:, a:b] for k, (a, b) in enumerate(spans)], axis=1)
+    sums = [own @ rows[:, a:b] for own, a, b in zip(weights.swapaxes(0, 1), stops, stops[1:], strict=False)]
+    return np.concatenate(sums, axis=1)
 
 
 class VectorFamily:
@@ -58,9 +60,10 @@ class Network:
     def __init__(self, families: Sequence[Family | VectorFamily], components: Sequence[int] | None = None) -> None:
         self.families, self.components = families, components or [0] * len(families)
         self.finest = np.concatenate([family.finest for family in families])
-        self.damping = np.repeat([family.damping for family in families], [len(family.finest) for family in families])
-        ends = list(accumulate(len(family.finest) for family in families))
-        self.slices = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+        sizes = [len(family.finest) for family in families]
+        self.damping = np.array([family.damping for family in families]).repeat(sizes)
+        ends = list(accumulate(sizes))
+        self.slices = list(map(slice, [0, *ends], ends))
         self.parts: dict[int, list[tuple[slice, Family]]] = defaultdict(list)  # the neurons in each component
         for family, span, own in zip(families, self.slices, self.components, strict=True):
             for component, part in (family.parts if isinstance(family, VectorFamily) else {own: family}).items():
@@ -79,4 +82,5 @@ class Network:
         return rows
 
     def evaluate(self, points: Array, orders: Orders, weights: Array, stops: Sequence[int], component: int = 0) -> Any:
-        return sum(family.evaluate(points, orders, weights[..., span], stops) for span, family in self.parts[component])
+        parts = self.parts[component]
+        return reduce(add, [family.evaluate(points, orders, weights[..., span], stops) for span, family in parts])

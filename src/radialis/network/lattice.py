@@ -7,7 +7,7 @@ Gaussians widen, the envelope tends to 1 and the span to the polynomials in x: t
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -57,7 +57,11 @@ class Lattice(Family):
         self.indices, distances = lattice_indices(len(halves), degree, is_round)
         self.finest = distances > max(degree - 2, 2)
         self.spacing = 2 / max(degree, 1)  # in half-widths
-        self.first_centre = -self.spacing * float(self.indices[0].mean())  # puts the lattice's centroid at 0
+
+    @cached_property
+    def first_centre(self) -> float:
+        """It puts the lattice's centroid at 0."""
+        return -self.spacing * float(self.indices[0].mean())
 
     def rows(self, points: Array, operator: Operator) -> Array:
         tables = self._tables(points, max(map(max, operator)))
@@ -67,14 +71,18 @@ class Lattice(Family):
             term = tables[orders[0]][0] * (coefficient * self._scale(orders))
             grouped[orders[1:]] = grouped[orders[1:]] + term if orders[1:] in grouped else term
         found = np.empty((len(self.finest), points.shape[1]), np.result_type(*grouped.values()))
+        terms = [  # `take` would copy a table that is not contiguous, each time
+            [table.astype(found.dtype, copy=False)]
+            + [np.ascontiguousarray(tables[order][axis]) for axis, order in enumerate(later, start=1)]
+            for later, table in grouped.items()
+        ]
         step = _CHUNK // max(points.shape[1], 1) + 1
         for start in range(0, len(found), step):
-            first, *others = self.indices[:, start : start + step]
-            target = found[start : start + step]
-            for number, (later, table) in enumerate(grouped.items()):
-                rows = table.astype(found.dtype, copy=False).take(first, 0, None if number else target, "clip")
-                for axis, (order, indices) in enumerate(zip(later, others, strict=True), start=1):
-                    rows *= tables[order][axis].take(indices, axis=0)
+            indices, target = self.indices[:, start : start + step], found[start : start + step]
+            for number, factors in enumerate(terms):
+                rows = factors[0].take(indices[0], 0, None if number else target, "clip")
+                for axis in range(1, len(factors)):
+                    rows *= factors[axis].take(indices[axis], axis=0)
                 if number:
                     target += rows
         return found
@@ -90,7 +98,7 @@ class Lattice(Family):
         return values
 
     def _scale(self, orders: Orders) -> float:
-        return math.prod(half**-order for half, order in zip(self.halves.tolist(), orders, strict=True))
+        return 1 / math.prod(map(pow, self.halves.tolist(), orders))
 
     def _tables(self, points: Array, highest: int) -> list[Array]:
         """For each order of derivative, the factors along each axis: shape (axis, factor, point)."""
@@ -114,4 +122,4 @@ class Lattice(Family):
             return differentiation(self.degree, rate) @ self._polynomials(points, order - 1)
         x = points / self.halves[:, None]
         x = (np.expm1(rate * x) - 2 * math.sinh(rate / 2) ** 2) / math.sinh(rate) if rate else x
-        return np.ascontiguousarray(chebyshev(x, self.degree).swapaxes(0, 1))
+        return chebyshev(x, self.degree).swapaxes(0, 1)

@@ -7,7 +7,8 @@ regular part. One power thus does the work of many crowded sources.
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +66,10 @@ def integer_powers(z: Array, lowest: int, highest: int) -> Array:
     return table
 
 
+def _times(table: Array, factor: Any) -> Array:
+    return table if isinstance(factor, complex) and factor == 1 else table * factor
+
+
 @cache
 def _falling(numbers: Sequence[int], order: int) -> Array:
     """What so many derivatives bring down from each power, as a column."""
@@ -83,8 +88,7 @@ class RealAndImaginary(Family):
             real, imaginary = real_and_imaginary(operator)
             return self.rows(points, real) + 1j * self.rows(points, imaginary)
         with np.errstate(over="ignore", invalid="ignore"):  # a high derivative at the corner itself is infinite
-            terms = [self._derivative(points, *key) * c for key, c in self._terms(operator)]
-            values = sum(terms[1:], terms[0])
+            values = reduce(add, [_times(self._derivative(points, *key), c) for key, c in self._terms(operator)])
         return np.concatenate([values.imag, values.real[: len(self.finest) - len(values)]])
 
     def combine(self, points: Array, operator: Operator, weights: Array, stops: Sequence[int]) -> Array:
@@ -95,7 +99,7 @@ class RealAndImaginary(Family):
         paired[..., : weights.shape[-1] - count] += weights[..., count:]
         with np.errstate(over="ignore", invalid="ignore"):
             terms = [by_patch(paired * c, self._derivative(points, *key), stops) for key, c in self._terms(operator)]
-            return sum(terms[1:], terms[0]).real
+            return reduce(add, terms).real
 
     def _terms(self, operator: Operator) -> list[tuple[tuple[int, int], Any]]:
         return [(key, c) for key, c in wirtinger(self.chart, operator).items() if key[1] <= self._most_bars]
@@ -132,6 +136,8 @@ class Ring(RealAndImaginary):
     @kept_with_points
     def _derivative(self, points: Array, order: int, bars: int) -> Array:
         table = self._table(points)
+        if self.wavenumber and not (order or bars):
+            return table[self._orders[-1] : self._orders[0] + 1][::-1]
         if not self.wavenumber:
             values = table.take(self.orders - order, axis=0, mode="clip")
             if order:
@@ -142,10 +148,10 @@ class Ring(RealAndImaginary):
         if bars - order > _MOST_DERIVATIVES or order - bars >= len(table):
             table = self._waves(points, self._orders[0] + order + bars)
         n = self.orders - order + bars  # d/dz lowers the order, and d/d(conj z) raises it
-        values = table.take(np.abs(n), axis=0)
+        values = table[np.abs(n)]
         if n[-1] < 0:
-            values[n < 0] = values[n < 0].conj() * (-1.0) ** n[n < 0, None]
-        values *= 1j * (-1) ** bars * (self.wavenumber / 2) ** (order + bars)
+            values[n < 0] = values[n < 0].conj() * (-1.0) ** (n[n < 0, None] + 1)
+        values *= (-1) ** bars * (self.wavenumber / 2) ** (order + bars)
         return values
 
 

@@ -40,14 +40,12 @@ def bounded_domain(
     regions: Regions,
 ) -> tuple[Domain, list[Conditions]]:
     """The domain with its faces numbered, and the conditions of each face. Those on an axis of symmetry get `axis`."""
-    parts = boundary.parts()
+    parts, entries = boundary.parts(), list(flattened(table))
     with located("periodic"):
         pairs = _periodic_parts(periodic, parts)
     is_periodic = {tag for pair in pairs for _, tags in pair for tag in tags}
     on_axis = _on_axis(boundary) if hoops else set()
-    assigned = _assign(boundary, parts, list(flattened(table)), is_periodic, on_axis, read) | dict.fromkeys(
-        on_axis, axis
-    )
+    assigned = _assign(boundary, parts, entries, is_periodic, on_axis, read) | dict.fromkeys(on_axis, axis)
 
     # Where a condition's data jump or kink, the solution has a corner.
     for entry in dict.fromkeys(assigned.values()):
@@ -68,9 +66,9 @@ def bounded_domain(
             labels |= {tag: {(face.label, face.span[0] < face.span[1]) for face in own} for tag in part}
     if pairs and boundary.frame.dimension == 2:
         faces = welded(faces, boundary.frame.precision)
-    named: dict[str, Any] = {name: part and set().union(*(labels[tag] for tag in part)) for name, part in parts.items()}
+    named: dict[str, Any] = {name: part and set().union(*map(labels.__getitem__, part)) for name, part in parts.items()}
     named["all"] = {number for number, tag in enumerate(tags) if tag not in on_axis}
-    beside = [name for key, _ in flattened(table) for name in part_names(key) if name != "rest"]
+    beside = [name for key, _ in entries for name in part_names(key) if name != "rest"]
     named["rest"] = named["all"].difference(*(named[name] for name in beside))
     return Domain(boundary.frame, faces, named, hoops, regions), [assigned[tag] for tag in tags]
 
@@ -112,6 +110,8 @@ def claims(boundary: Boundary, table: Mapping[str, Any], periodic: Any, hoops: i
 
 
 def _in_named_pick(boundary: Boundary, parts: dict[str, Any], table: list[tuple[str, Any]]) -> set[Tag]:
+    if not boundary.picked:
+        return set()
     return {tag for key, _ in table for name in part_names(key) if name in boundary.picked for tag in parts[name]}
 
 
@@ -137,7 +137,8 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 
 def _periodic_parts(periodic: Any, parts: dict[str, Any]) -> list[list[tuple[str, set[Tag]]]]:
-    pairs = as_list(periodic)
+    if not (pairs := as_list(periodic)):
+        return []
     if len(pairs) == 2 and all(isinstance(name, str) for name in pairs):
         pairs = [pairs]
     if not all(len(as_list(pair)) == 2 and all(isinstance(name, str) for name in pair) for pair in pairs):

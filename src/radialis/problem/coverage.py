@@ -1,6 +1,7 @@
 """Checking, before any solve, that tables of the coordinates cover the places where they are used."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,7 @@ def check_coverage(domain: Domain, equations: Sequence[Equation], conditions: Se
         with located(equation.place, equation.text):
             check_tables([equation.residual], evaluate, skipped=~graph.POSITION)
 
-    for equation in equations:
-        check(equation, None)
-    for entry in dict.fromkeys(conditions):
-        for equation in entry.equations:
+    placed = [(equation, entry) for entry in dict.fromkeys(conditions) for equation in entry.equations]
+    for equation, entry in [*zip(equations, repeat(None)), *placed]:
+        if equation.residual.has_table:
             check(equation, entry)

@@ -26,21 +26,27 @@ class Equation:
         self.place, self.text = place, text
         if residual.uses & graph.MEASURE:
             raise ProblemError("at, integral and the like belong in [report] and constraints only")
-        if not is_linear(residual, graph.DELTA):
-            raise ProblemError("delta can only be multiplied by a strength and added, as in 5*delta(0)")
-        deltas = graph.leaves([residual], graph.DELTA)
-        self.point_sources: list[tuple[tuple[float, ...], Expr]] = [
-            (leaf.value, strength) for leaf in deltas if (strength := partial(residual, leaf)) is not graph.ZERO
-        ]
-        self.is_complex = bool(residual.uses & graph.COMPLEX)
-        self.residual = graph.substitute(residual, dict.fromkeys(deltas, graph.ZERO))
+        self.residual, self.is_complex = residual, bool(residual.uses & graph.COMPLEX)
+        self.point_sources: list[tuple[tuple[float, ...], Expr]] = []
+        if residual.uses & graph.DELTA:
+            self._part_deltas()
         self._beyond = [leaf for leaf in graph.leaves([residual], graph.OUTSIDE) if leaf.value.uses & graph.FIELD]
         if not (self.residual.uses & graph.FIELD or self._beyond):
             raise ProblemError("no field appears in it" + " but at a point" * bool(residual.uses & graph.FIELD))
 
+    def _part_deltas(self) -> None:
+        whole = self.residual
+        if not is_linear(whole, graph.DELTA):
+            raise ProblemError("delta can only be multiplied by a strength and added, as in 5*delta(0)")
+        deltas = graph.leaves([whole], graph.DELTA)
+        self.point_sources = [(leaf.value, own) for leaf in deltas if (own := partial(whole, leaf)) is not graph.ZERO]
+        self.residual = graph.substitute(whole, dict.fromkeys(deltas, graph.ZERO))
+
     @cached_property
     def is_linear(self) -> bool:
         """On an interface, in the fields of both sides together."""
+        if not self._beyond:
+            return is_linear(self.residual)
         stand_ins = {leaf: graph.jet(-1 - number, ()) for number, leaf in enumerate(self._beyond)}
         formulas = [graph.substitute(self.residual, stand_ins), *(leaf.value for leaf in self._beyond)]
         return all(map(is_linear, formulas))

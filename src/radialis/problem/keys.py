@@ -27,10 +27,10 @@ HOOPS = {"cartesian": 0, "axisymmetric": 1, "spherical": 2}  # the directions th
 
 def check_keys(keys: Mapping[str, Any]) -> None:
     for key in keys:
-        if key not in TOP_KEYS + TABLES:
+        if key not in TOP_KEYS and key not in TABLES:
             raise unknown("key", key, TOP_KEYS + TABLES)
-    for name in (*TABLES, "fields"):
-        if not isinstance(entries := keys.get(name, {}), Mapping):
+    for name in filter(keys.__contains__, (*TABLES, "fields")):
+        if not isinstance(entries := keys[name], Mapping):
             example = ', as in fields = { T = "scalar" }' * (name == "fields")
             raise ProblemError(f"{name}: this must be a table of names and values{example}, not {entries!r}")
         for key in entries:

@@ -21,6 +21,8 @@ def check_quantity(value: Expr, domain: Domain, span: Span | None, eigen: Eigen 
         raise ProblemError("this varies from place to place; make it a number with at, integral, mean or maximum")
     if value.args and not value.uses & ~graph.COMPLEX and not np.isfinite((program := Program([value]))(None)[0]):
         raise ProblemError(f"this is undefined: {program.culprit(None)}")
+    if not value.uses & graph.MEASURE:
+        return
     check_measures(value, domain)
     for measure in (leaf.value for leaf in graph.measures([value])):
         if measure.mode and eigen and measure.mode > eigen.count:

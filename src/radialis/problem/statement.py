@@ -3,11 +3,11 @@
 import copy
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from radialis.copies import shallow_copy
 from radialis.errors import ProblemError, located
 from radialis.files import Inputs
 from radialis.geometry.boundary import Boundary
@@ -42,13 +42,13 @@ class Problem:
     """A differential equation on a shape, with its conditions. Takes the keys of a problem file."""
 
     def __init__(self, **keys: Any) -> None:
-        self._read(keys, "", Inputs(Path.cwd()))
+        self._read(keys, "", Inputs.beside(""))
 
     @classmethod
     def from_keys(cls, keys: Mapping[str, Any], origin: str, inputs: Inputs | None = None) -> "Problem":
         """`origin`, a file's name, begins every error message. Files come from `inputs`, by default from beside it."""
         problem = cls.__new__(cls)
-        problem._read(keys, origin, inputs or Inputs(Path(origin).parent.absolute()))
+        problem._read(keys, origin, inputs or Inputs.beside(origin))
         return problem
 
     @classmethod
@@ -56,7 +56,7 @@ class Problem:
         """Read up to the first mistake, which is raised only if it leaves no shape. After one, only `sketch` works."""
         problem = cls.__new__(cls)
         try:
-            problem._read(keys, origin, Inputs(Path(origin).parent.absolute()))
+            problem._read(keys, origin, Inputs.beside(origin))
         except ProblemError as error:
             if not hasattr(problem, "_site"):
                 raise
@@ -98,9 +98,7 @@ class Problem:
         return Problem.from_keys, (self.keys, self.origin, self.inputs)
 
     def __copy__(self) -> "Problem":
-        twin = Problem.__new__(Problem)
-        twin.__dict__.update(self.__dict__)
-        return twin
+        return shallow_copy(self)
 
     def plot(self) -> Any:
         """Draw the parts with their names and outward normals, and return Matplotlib's axes."""
@@ -260,8 +258,8 @@ class Problem:
         if self._site.hoops:
             self.domain.radial = {field[0].value.component for field in self.fields.values() if tensors.shape_of(field)}
         for equation in self.equations:
-            with located("equations", equation.text):
-                for point, _ in equation.point_sources:
+            for point, _ in equation.point_sources:
+                with located("equations", equation.text):
                     self.domain.local(point)
         self.interfaces: list[Interface] = read_interfaces(
             named(self.keys, "interfaces"), self._site.regions, partial(self._read_equation, allowed=graph.OUTSIDE)

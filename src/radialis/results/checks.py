@@ -20,12 +20,13 @@ def check_solution(problem: Problem, approximation: Approximation, tol: float) -
     patchwork = approximation.patchwork
     for equation in problem.equations:
         with located(equation.place, equation.text):
-            _check_measure(approximation, Measure("mean", equation.residual, None), tol)
+            if equation.residual.has_table:
+                _check_measure(approximation, Measure("mean", equation.residual, None), tol)
             for point, strength in equation.point_sources:
                 _check_measure(approximation, Measure("at", strength, point), tol)
     for entry in dict.fromkeys(problem.conditions):
-        part = {number for number, other in enumerate(problem.conditions) if other is entry}
         for equation in (own for own in entry.equations if own.residual.has_table):
+            part = {number for number, other in enumerate(problem.conditions) if other is entry}
             with located(equation.place, equation.text):
                 site = Site(cover(patchwork, held_by(patchwork, part), graph.ZERO))
                 _check_site(approximation, equation.residual, site, tol)

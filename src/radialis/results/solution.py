@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from radialis.approximation.patchwork import Approximation
 from radialis.approximation.quantities import Quantity, boundary_normals
-from radialis.arrays import Array, as_points
+from radialis.arrays import Array, as_points, short_buffers
+from radialis.copies import shallow_copy
 from radialis.errors import ProblemError, located
 from radialis.geometry.blur import shape_blur
 from radialis.language import graph, tensors
@@ -131,17 +132,17 @@ class Solution:
 
         In time it is taken at `t`, by default the end; an array of times puts its shape first. `mode` counts from 1.
         """
-        with located("evaluate", expression), one_blas_thread():
+        with located("evaluate", expression), one_blas_thread(), short_buffers():
             value = self.problem.formula(expression)
             coordinates = as_points(points, self.approximation.frame.dimension)
             parts, times = tensors.components(value), _as_times(t)
-            chunks = [coordinates[start : start + _CHUNK] for start in range(0, max(len(coordinates), 1), _CHUNK)]
-            blocks = []
-            for approximation in (self.taken(time, mode) for time in times.ravel().tolist()):
-                measures = graph.leaves(parts, graph.MEASURE)
+            measures, blocks = graph.leaves(parts, graph.MEASURE), []
+            for time in times.ravel().tolist():
+                approximation = self.taken(time, mode)
                 known = {leaf: Quantity(approximation, leaf, self.tol).value for leaf in measures}
                 check_measured_tables(approximation, parts, self.tol)
-                blocks += [self._values(approximation, parts, chunk, known) for chunk in chunks]
+                for start in range(0, max(len(coordinates), 1), _CHUNK):
+                    blocks.append(self._values(approximation, parts, coordinates[start : start + _CHUNK], known))
         values = np.concatenate(blocks) if blocks else np.zeros(0)
         return values.reshape(*times.shape, len(coordinates), *tensors.shape_of(value))
 
@@ -168,7 +169,11 @@ class Solution:
 
         check_tables(parts, inside, self.tol)
         values = approximation.without_deviations().evaluate(parts, local, owners, normals, known)
-        return np.where(owners[:, None] < 0, np.nan, np.stack([part[0] for part in values], axis=1))
+        table = np.empty((len(owners), len(parts)), np.result_type(float, *values))
+        for column, own in zip(table.T, values, strict=True):
+            column[:] = own[0]
+        table[(owners < 0).nonzero()[0]] = np.nan
+        return table
 
     def compute(self, expression: str) -> tuple[Any, Any]:
         """The value of a report expression and its estimated relative error, which may exceed `tol`."""
@@ -270,9 +275,7 @@ class Solution:
         return from_bytes, (as_bytes(self),)
 
     def __copy__(self) -> "Solution":
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
+        return shallow_copy(self)
 
     def __repr__(self) -> str:
         state = f"{'not converged, ' * (not self.converged)}error {self.error:.1e}, {self.neuron_count} neurons"

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from radialis.errors import ProblemError
 from radialis.geometry.contacts import contacts, encloses, near_pairs, welded
 from radialis.geometry.curves import component
@@ -26,7 +24,7 @@ def oriented_loops(edges: list[Edge], slack: float, rounding: float) -> list[lis
         probes.append(edge.curve.at(edge.middle) + 1j * _ASIDE * slack * edge.heading(edge.middle))
     oriented = []
     as_drawn: dict[Edge, bool] = {}
-    for chain, is_right in zip(chains, encloses(edges, np.array(probes)).tolist(), strict=True):
+    for chain, is_right in zip(chains, encloses(edges, probes), strict=True):
         turned = chain if is_right else [(edge.reversed(), not is_forward) for edge, is_forward in chain[::-1]]
         oriented.append([edge for edge, _ in turned])
         as_drawn |= dict(turned)
