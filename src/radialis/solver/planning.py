@@ -136,6 +136,7 @@ def _awkward_axes(tiling: Tiling, patch: Patch) -> list[int]:
         (is_crowded and max(patch.widths) > 1e-6 * linear.frame.size)
         or len(piece.labels) > 60
         or (is_plate and _sharpest_trough(faces) * max(patch.widths) > _TROUGH)
+        or (linear.has_collars and bool(linear.problem.span) and _separable_holes(patch) > 1)
         or len(holes) > (_MOST_HOLES if linear.has_kernels or linear.is_single else 2)
         or _separable_holes(patch) * bool(holes) > (1 if len(holes) > 1 and len(tiling.patches) > 1 else _MOST_HOLES)
         or any(corner.corner.point in vertices and ray_crosses(corner, outline_points(faces)) for corner in own)

@@ -9,6 +9,7 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.box import Box
 from radialis.solver.estimate import Estimate
+from radialis.solver.layout import Layout
 from radialis.solver.neurons import round_holes, small_holes
 from radialis.solver.patches import Patch, Tiling
 from radialis.solver.planning import simplified
@@ -146,27 +147,35 @@ def _add_neurons(tiling: Tiling, patch: Patch, residual: float, rho: float, exce
     assert patch.fit is not None
     bias = 0.3 if len(tiling.patches) == 1 else -0.1  # among many patches, a miss on one is made up by others
     layout, steps = patch.fit.layout, max(math.ceil(math.log(excess) / -math.log(rho) + bias), 1)
-    if layout.has_ring and len(tiling.patches) == 1 and not tiling.linear.is_single:
-        spare = 24  # a first cut would cost a system many rounds before it is as good again
-    elif layout.has_collars and not tiling.linear.is_single:
-        spare = 8
-    elif layout.has_ring or layout.has_collars or len(patch.widths) == 1:
-        spare = 16
-    elif tiling.linear.problem.span and not tiling.linear.is_single:
-        spare = 4  # each shift of each step costs the cube of a patch's neurons
-    elif len(tiling.patches) > 4:
-        spare = 6 if layout.is_unit else 10
-    else:
-        spare = 12
     if layout.has_ring or not tiling.linear.is_single:  # too many would cost a system more than another round
         steps = min(steps, 4 if layout.has_ring else 3)
-    room = (tiling.degree + spare - patch.degree) // 2
+    room = (highest_degree(tiling, layout) - patch.degree) // 2
     if not 0 < room >= 0.7 * steps or residual > patch.promised:  # a smooth solution's rate improves with the degree
         return False
     steps = min(steps, room)
     patch.enrich(patch.degree + 2 * steps)
     patch.promised = residual * 0.55**steps
     return True
+
+
+def highest_degree(tiling: Tiling, layout: Layout) -> int:
+    """Beyond this, a cut is cheaper than more neurons."""
+    linear, is_lone = tiling.linear, len(tiling.patches) == 1
+    if is_lone and layout.has_ring and not linear.is_single:
+        spare = 24  # a first cut would cost a system many rounds before it is as good again
+    elif is_lone and linear.problem.eigen and linear.is_single and not layout.is_unit:
+        spare = 32  # likewise, and each round estimates every mode's error
+    elif layout.has_collars and (linear.problem.span or not linear.is_single):
+        spare = 10 if linear.is_single else 8
+    elif layout.has_ring or layout.has_collars or linear.dimension == 1:
+        spare = 16
+    elif linear.problem.span and not linear.is_single:
+        spare = 4  # each shift of each step costs the cube of a patch's neurons
+    elif len(tiling.patches) > 4:
+        spare = 6 if layout.is_unit else 10
+    else:
+        spare = 12
+    return tiling.degree + spare
 
 
 def _zoom(tiling: Tiling, patch: Patch, parts: list[Patch], point: Array, axes: list[int], excess: float) -> None:

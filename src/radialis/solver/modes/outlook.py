@@ -11,6 +11,7 @@ from radialis.solver.gauge import operator_size
 from radialis.solver.iterates import Sites
 from radialis.solver.linear import LinearProblem
 from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
+from radialis.solver.refine import highest_degree
 
 
 def typical_value(linear: LinearProblem) -> float:
@@ -51,8 +52,11 @@ def cut_at_waves(tiling: Tiling, value: float) -> bool:
     frozen, form.moment = form.moment, Moment({}, value)
     for patch in list(tiling.patches.values())[: max(PATCH_LIMIT - count, 0)]:
         axes = _wavy_axes(tiling, patch)
-        if axes and patch.layout and patch.layout.has_collars and patch.degree <= tiling.degree + 8:
-            patch.enrich(patch.degree + 4)  # a collar is at its best while it is whole
+        layout = patch.layout if tiling.linear.dimension == 2 else None
+        is_whole = layout and (layout.has_collars or (count == 1 and not layout.is_unit))  # and so at its best
+        if axes and layout and is_whole and patch.degree + 8 <= highest_degree(tiling, layout):
+            while _wavy_axes(tiling, patch) and patch.degree + 8 <= highest_degree(tiling, layout):
+                patch.enrich(patch.degree + 4)
         else:
             tiling.split(patch, axes)
     form.moment = frozen
