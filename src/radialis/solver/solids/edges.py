@@ -56,16 +56,15 @@ class Edges:
         """The most of the edges that it touches; 0 if there are none.
 
         Polynomials resolve most finely along the edges of their box. Any other edge, such as a round one, counts twice.
-        Edges side by side, as at the end of a slit, act as a sharper one.
+        Straight ones side by side, as at the end of a slit, act as a sharper one.
         """
         low, high, is_near = self._clipped(self._segments, patch)
         depths = np.minimum(high - patch.piece.low, patch.piece.high - low)  # shape (segment, axis)
         is_astray = (depths <= 0.01 * np.array(patch.widths)).sum(axis=1) < 2
         doubts = self._doubts[is_near]
-        if is_astray.sum() > 1:
-            doubts[is_astray] *= _partners(
-                low[is_astray] / patch.widths, high[is_astray] / patch.widths, doubts[is_astray]
-            )
+        low, high = low / patch.widths, high / patch.widths
+        if len(long := np.flatnonzero(is_astray & (norm(high - low) > 0.5))) > 1:
+            doubts[long] *= _partners(low[long], high[long], doubts[long])
         return float((doubts ** (1 + is_astray)).max(initial=0))
 
     def has_wall_at(self, patch: Patch, axis: int, side: int, share: float) -> bool:
