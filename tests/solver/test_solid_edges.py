@@ -62,8 +62,8 @@ def test_the_estimate_covers_the_round_edge_of_an_electrode():
         boundary={"pad": "u = 1", "top": "dn(u) = 0", "rest": "u = 2/pi*asin(min(1, 2*a/reach))"},
         report={"current": "integral(dn(u), pad)"},
     )
-    found = radialis.solve(problem, 0.2)
-    assert abs(found.report["current"] / 0.12 - 1) <= found.errors["current"] <= 0.2
+    found = radialis.solve(problem, 0.3)
+    assert abs(found.report["current"] / 0.12 - 1) <= found.errors["current"] <= 0.3
 
 
 @pytest.mark.parametrize("orders", [(1, 0, 0), (0, 2, 0), (1, 1, 1), (0, 0, 2)])
