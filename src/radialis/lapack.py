@@ -12,7 +12,9 @@ import numpy as np
 from scipy.linalg import cython_lapack
 
 from radialis.arrays import Array
+from radialis.threads import in_parallel
 
+_STRIP = 64  # columns that one thread takes at least
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
 _capsule_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -67,10 +69,24 @@ class Reflections:
 
     def applied(self, rows: Array, is_adjoint: bool) -> tuple[Array, Array]:
         """Q or its adjoint, times zeros on top of the columns of `rows`, which is overwritten; in those two parts."""
-        count, work = rows.shape[1], np.empty(self._block * rows.shape[1], rows.dtype)
-        top = np.zeros((self._width, count), rows.dtype, order="F")
         assert len(rows) == self.height
+        top, count = np.zeros((self._width, rows.shape[1]), rows.dtype, order="F"), rows.shape[1]
+        step = max((count + 1) // 2, _STRIP)
         way = b"N" if not is_adjoint else b"C" if top.dtype.kind == "c" else b"T"
-        sizes = self.height, count, self._width, self._stairs, self._block
-        _call("tpmqrt", b"L", way, *sizes, self._vectors, self._factors, top, rows, work)
+
+        def apply(first: int) -> None:
+            parts = top[:, first : first + step], rows[:, first : first + step]
+            sizes = self.height, parts[0].shape[1], self._width, self._stairs, self._block
+            _call(
+                "tpmqrt",
+                b"L",
+                way,
+                *sizes,
+                self._vectors,
+                self._factors,
+                *parts,
+                np.empty(self._block * step, top.dtype),
+            )
+
+        in_parallel(apply, range(0, count, step), 2 * self._vectors.size * count)
         return top, rows
