@@ -59,3 +59,10 @@ def test_a_kink_of_conductivity_at_one_temperature():
     solution = solve(LINE, "div((1 + 4*max(u - 0.3, 0))*grad(u)) = 0", "u = ue", answer, 1e-6)
     assert_right(solution, u="ue")
     assert np.isclose(solution.evaluate("u", [0.3])[0], 0.3, atol=1e-5)
+
+
+def test_a_thin_layer_far_from_the_origin_keeps_its_thickness():
+    start, define = 1481025.0, {"k": "where(abs(x - 1481025 - 0.3) < 0.001, 1e-3, 1)"}
+    boundary, report = {"left": "u = 0", "right": "u = 1"}, {"slope": "mean(dn(u), right)"}
+    keys = {"tol": 1e-8, "define": define, "report": report}
+    assert_right(solve(f"interval({start}, {start + 1})", "div(k*grad(u)) = 0", boundary, **keys), slope=1 / 2.998)

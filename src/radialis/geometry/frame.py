@@ -73,6 +73,10 @@ class Frame:
         points = self.vectors_to_user(points)
         return (points.T + self.origin).T if self.offset else points
 
+    def with_offsets(self, points: Array) -> Array:
+        """In the user's coordinates, then as offsets from the origin: what recentred formulas take."""
+        return np.concatenate([self.to_user(points), self.vectors_to_user(points)])
+
     def to_local(self, points: Array) -> Array:
         points = (points.T - self.origin).T if self.offset else points
         return _times(self.axes.T, points) if self.is_turned else points

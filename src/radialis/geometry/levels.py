@@ -14,6 +14,7 @@ from radialis.language.calculus import derivative
 from radialis.language.compiler import Program
 from radialis.language.graph import Expr
 from radialis.language.intervals import Bounds
+from radialis.language.recentring import recentred
 
 if TYPE_CHECKING:
     from radialis.geometry.solids.quadrics import Quadric
@@ -57,9 +58,12 @@ def straddling(level: Expr, domain: Domain) -> tuple[Array, Array]:
             break
         centres = centres[:, :: centres.shape[1] // _BOXES + 1]
     first, second = np.concatenate(found, axis=2)
+    if frame.offset:  # or the switch would be placed only to the rounding of far-off coordinates
+        program = Program(recentred([level], frame.origin))
     for _ in range(54 if first.size else 0):
         middle = (first + second) / 2
-        is_positive = program(frame.to_user(middle))[0] > 0
+        points = frame.with_offsets(middle) if frame.offset else frame.to_user(middle)
+        is_positive = program(points)[0] > 0
         first, second = np.where(is_positive, middle, first), np.where(is_positive, second, middle)
     return first, second
 

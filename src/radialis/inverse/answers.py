@@ -95,7 +95,11 @@ class Answer:
         approximation, forward = trial.mixed(own, self.changes), trial.forward
         found = Recovered(problem, approximation, self._tol, {}, {}, forward.left_out)
         found.left_out_times = forward.left_out_times
-        moves = field_changes(problem, trial.changed(self.changes)) * (scatter is None)
+        # With noise, the fields are those of the values as given. Readings as exact as `tol` count as constraints.
+        is_exact = scatter is None or (
+            not variables.modes and (scatter.deviations <= self._tol * np.abs(trial.values)).all()
+        )
+        moves = field_changes(problem, trial.changed(self.changes)) * is_exact
         for number, name in enumerate(problem.fields):
             errors = forward.errors[name] + moves[:, number]
             found.errors[name] = float(errors.max())

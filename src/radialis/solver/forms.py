@@ -68,9 +68,7 @@ class Form:
 
     def arguments(self, sites: Sites) -> tuple[Array, Any]:
         """The points and the normals in the user's axes."""
-        points = self.frame.to_user(sites.points)
-        if self._is_recentred:
-            points = np.concatenate([points, self.frame.vectors_to_user(sites.points)])
+        points = self.frame.with_offsets(sites.points) if self._is_recentred else self.frame.to_user(sites.points)
         return points, self.frame.vectors_to_user(sites.normals)
 
     def _compiled(self, formulas: list[Expr]) -> Program:

@@ -168,7 +168,8 @@ def _look_along(tiling: Tiling, wall: Form, pairs: list[tuple[Patch, Any]]) -> N
     def hides_on_curve(number: int) -> bool:
         """The box round a curved or slanted face reaches off it, so a chain of small ones has the last word."""
         face = pairs[number][1]
-        if isinstance(face.curve, Line) and not (face.curve.direction.real and face.curve.direction.imag):
+        is_along_axis = isinstance(face.curve, Line) and not (face.curve.direction.real and face.curve.direction.imag)
+        if is_along_axis and not wall.lookout.has_breaks:  # with breaks, the whole formula's loose bound is a marker
             return True
         chain = as_pairs(face.curve.at(face.t0 + (face.t1 - face.t0) * _CHAIN))
         return bool(hides(np.stack([chain[:, :-1], chain[:, 1:]], axis=2), samples[:, number, None]).any())
