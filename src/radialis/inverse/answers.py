@@ -99,7 +99,7 @@ class Answer:
         is_exact = scatter is None or (
             not variables.modes and (scatter.deviations <= self._tol * np.abs(trial.values)).all()
         )
-        moves = field_changes(problem, trial.changed(self.changes)) * is_exact
+        moves = field_changes(problem, trial.changed(self.changes), is_end=bool(problem.span)) * is_exact
         for number, name in enumerate(problem.fields):
             errors = forward.errors[name] + moves[:, number]
             found.errors[name] = float(errors.max())

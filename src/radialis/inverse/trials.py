@@ -108,8 +108,11 @@ def _readings(approximation: Approximation, data: Data) -> Array:
     return np.hstack(found)
 
 
-def field_changes(problem: Problem, approximation: Approximation) -> Array:
-    """How much each deviation changes each field, relative to its size. Shape (deviation, field)."""
+def field_changes(problem: Problem, approximation: Approximation, is_end: bool = False) -> Array:
+    """How much each deviation changes each field, relative to its size. Shape (deviation, field).
+
+    The end of a run in time has its own size, which may be far below the run's.
+    """
     points, weights = interior_samples(problem.domain.pieces, 9)
     owners, found = approximation.patchwork.owners(points), []
     for field in problem.fields.values():
@@ -118,5 +121,9 @@ def field_changes(problem: Problem, approximation: Approximation) -> Array:
         with np.errstate(invalid="ignore"):
             squares = np.nan_to_num(np.abs(values[:, 1:] - values[:, :1]) ** 2, posinf=0).sum(axis=0)
         size = approximation.sizes[parts[0].value.component]
+        if is_end:
+            own = np.nan_to_num(values[:, 0], posinf=0, neginf=0)
+            spreads = np.abs(own - np.average(own, axis=1, weights=weights)[:, None]) ** 2
+            size = np.clip(np.average(spreads.sum(axis=0), weights=weights) ** 0.5, 1e-4 * size, size)
         found.append(np.sqrt(squares @ weights / weights.sum()) / (size or np.inf))
     return np.transpose(found)
