@@ -15,7 +15,7 @@ Orders = tuple[int, ...]  # how often a derivative is taken along each axis
 Operator = dict[Orders, Any]  # a linear differential operator: the coefficient of each derivative
 Row = dict[int, Operator]  # an operator on several components of the fields: its part for each
 
-_BUFFER = 512  # entries
+_BUFFER = 1024  # entries
 
 
 @cache

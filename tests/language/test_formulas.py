@@ -1,6 +1,7 @@
 """The values of formulas, and the refusal of bad ones."""
 
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import sympy
 from formula_tools import build, value_of
 
 from radialis import ProblemError
+from radialis.language import graph
 from radialis.language.calculus import is_linear
 from radialis.language.compiler import Program
 
@@ -187,3 +189,12 @@ def test_the_operation_that_fails_is_named():
 def test_linearity():
     assert all(is_linear(build(text)) for text in ["x*u/y - 1", "div(exp(x)*grad(u))", "where(x < 0, u, 2*u)"])
     assert not any(is_linear(build(text)) for text in ["u*u", "1/u", "abs(u)", "where(u < 0, u, 0)"])
+
+
+def test_a_node_is_shared_while_it_lives_and_then_forgotten():
+    node = graph.coordinate(0) * 0.7182
+    assert graph.coordinate(0) * 0.7182 is node
+    factor = weakref.ref(node.args[1])
+    del node
+    assert factor() is None
+    assert (graph.coordinate(0) * 0.7182).args[1].value == 0.7182

@@ -77,4 +77,4 @@ def _is_cheap(piece: Piece, count: int) -> bool:
 
 def _parted(indices: Array, flags: Array) -> tuple[Array, Array]:
     """Those without the flag, and those with it. Indexing by a random mask is several times slower."""
-    return indices.take((~flags).nonzero()[0]), indices.take(flags.nonzero()[0])
+    return indices.compress(~flags), indices.compress(flags)

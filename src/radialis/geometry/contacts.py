@@ -133,15 +133,18 @@ def welded(edges: list[Edge], slack: float) -> list[Edge]:
     return _without_stubs([Edge(e.curve, e.t0, e.t1, a, b, e.label) for e, a, b in pairs if a != b], _STUB * slack)
 
 
-def _snapped(values: list[float], slack: float) -> list[float]:
+def _snapped(values: list[float], slack: float) -> Iterator[float]:
     """Values with gaps of at most `slack` between them are replaced by their median."""
-    ranked, first, medians = sorted(values), 0, {}
-    for last, (value, following) in enumerate(pairwise([*ranked, math.inf]), start=1):
+    ranked, snaps, cluster = sorted(values), {}, []
+    for value, following in pairwise([*dict.fromkeys(ranked), math.inf]):
+        snaps[value] = value + 0.0  # zero has two signs
+        cluster.append(value)
         if following - value > slack:
-            if ranked[first] != value or not value:  # zero has two signs
-                medians.update(dict.fromkeys(ranked[first:last], ranked[(first + last) // 2]))
-            first = last
-    return list(map(medians.get, values, values))
+            if len(cluster) > 1:
+                median = ranked[(bisect_left(ranked, cluster[0]) + bisect_left(ranked, following)) // 2]
+                snaps |= dict.fromkeys(cluster, median + 0.0)
+            cluster = []
+    return map(snaps.__getitem__, values)
 
 
 def _without_stubs(edges: list[Edge], longest: float) -> list[Edge]:

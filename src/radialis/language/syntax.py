@@ -69,10 +69,17 @@ def quote(node: ast.AST) -> str:
     return ast.unparse(node).replace(_ESCAPE, "")
 
 
+def _is_name(text: str) -> bool:
+    """Many formulas are no more than that, and need neither the tokens nor Python's parser, which are slow to start."""
+    return text.isascii() and text.isidentifier() and not keyword.iskeyword(text)
+
+
 def _split(text: str) -> list[str]:
     """The sides of each '=' outside brackets, in Python's spelling."""
     if len(text) > LENGTH_LIMIT:
         raise ProblemError(f"the formula is longer than {LENGTH_LIMIT:,} characters, which is the limit")
+    if _is_name(text):
+        return [text]
     depth = 0
 
     def translate(match: re.Match[str]) -> str:
@@ -109,7 +116,7 @@ def _split(text: str) -> list[str]:
 def _tree(text: str) -> ast.expr:
     if not (word := text.strip()):
         raise ProblemError("a formula is missing")
-    if word.isascii() and word.isidentifier() and not keyword.iskeyword(word):  # as many are; the parser is slow
+    if _is_name(word):
         return ast.Name(word, ast.Load())
     try:
         with _parsing:

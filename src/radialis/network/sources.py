@@ -52,7 +52,7 @@ class Sources(Family):
         self.finest = np.arange(count) >= count - 4
         self._mixing = _harmonics(count)
         self._metric = kernel.chart.T @ kernel.chart
-        self._is_isotropic = bool((self._metric == np.eye(len(centres))).all())
+        self._is_isotropic = self._metric.tolist() == np.eye(len(centres)).tolist()
 
     def rows(self, points: Array, operator: Operator) -> Array:
         return self._mixing @ self._source_rows(points, operator)
@@ -135,7 +135,9 @@ class BiharmonicSources(Sources):
         for (order, bars), coefficient in wirtinger(self._chart, operator).items():
             if bars <= min(order, 1):
                 parts = self._derivative(points, order, bars)
-                yield from zip(parts, (coefficient.real, -coefficient.imag), strict=False)
+                for table, factor in zip(parts, (coefficient.real, -coefficient.imag), strict=False):
+                    if not isinstance(factor, float) or factor:
+                        yield table, factor
 
     @kept_with_points
     def _offsets(self, points: Array) -> tuple[Array, Array, Array]:
