@@ -68,5 +68,14 @@ def test_no_import_points_to_a_later_layer(imports):
     assert [pair for pair in pairs if RANKS[layer(pair[0])] < RANKS[layer(pair[1])]] == []
 
 
+def test_the_solver_s_folders_build_on_each_other_in_turn(imports):
+    ranks = {name: rank for rank, name in enumerate(["equations", "singular", "fitting", "tiling", "joining"])}
+    pairs = [(module, other) for module, others in imports.items() for other in others]
+    folders = [[(name + "..").split(".")[2] for name in pair] for pair in pairs if {*map(layer, pair)} == {"solver"}]
+    # A solid has its own rows and cuts, which the others load where they meet one.
+    pairs = [(own, other) for own, other in folders if own in ranks and other != "solids"]
+    assert pairs and [(own, other) for own, other in pairs if ranks[own] < ranks.get(other, len(ranks))] == []
+
+
 def test_no_modules_import_each_other_in_a_circle(imports):
     assert set(TopologicalSorter(imports).static_order()) == set(imports)  # its CycleError names the circle

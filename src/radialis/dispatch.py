@@ -6,7 +6,7 @@ from radialis.geometry.blur import shape_blur
 from radialis.problem.keys import checked_tol
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
-from radialis.solver.posedness import check_scope
+from radialis.solver.equations.posedness import check_scope
 from radialis.solver.solve import solve_forward
 from radialis.threads import one_blas_thread
 from radialis.watch import Callback, Watch

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cython_lapack
+from scipy.linalg import cython_lapack, get_lapack_funcs
 
 from radialis.arrays import Array
 from radialis.threads import in_parallel
@@ -53,6 +53,12 @@ def _call(name: str, *arguments: Any) -> None:
     (kind,) = kinds
     _routine(name, kind)(*pointers, ctypes.byref(info))
     assert info.value >= 0, f"argument {-info.value} of {name}"
+
+
+@cache
+def lu_routines(dtype: Any) -> Any:
+    """SciPy's own getrf and getrs, which do let the lock go."""
+    return get_lapack_funcs(("getrf", "getrs"), dtype=dtype)
 
 
 class Reflections:

@@ -14,8 +14,8 @@ from scipy.integrate import quad
 from shape_tools import area, length
 
 import radialis
-from radialis.solver.bends import felt_corners
-from radialis.solver.linear import LinearProblem
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.singular.bends import felt_corners
 
 
 def wkt(folder, text):

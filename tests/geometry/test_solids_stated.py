@@ -10,7 +10,7 @@ from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
 from radialis.geometry.solids.overlaps import overlap
 from radialis.language.compiler import Program
-from radialis.solver.switches import Switches
+from radialis.solver.equations.switches import Switches
 
 SLAB = "box((-1, -1, 0), (1, 1, 1))"
 ROD = "cylinder((0, 0, 0), (0, 0, 2), 1)"

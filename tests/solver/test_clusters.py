@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from radialis.solver.clusters import Cluster, merged_greedily
+from radialis.solver.joining.clusters import Cluster, merged_greedily
 
 OVERLAP = SimpleNamespace(spread=np.zeros((0, 40)))
 

@@ -8,8 +8,8 @@ from scipy.optimize import brentq
 
 import radialis
 from radialis.solver.adapt import Refinement
-from radialis.solver.forms import NoRootError
-from radialis.solver.linear import LinearProblem
+from radialis.solver.equations.forms import NoRootError
+from radialis.solver.equations.linear import LinearProblem
 
 
 def made(domain, operator, answer, tol=1e-7):

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from radialis.solver.fit import Fit
+from radialis.solver.fitting.fit import Fit
 from radialis.solver.solids.normal import NormalFit, cheapest_fit
 
 NEURONS, ROWS = 30, 90

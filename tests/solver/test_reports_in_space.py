@@ -16,7 +16,7 @@ from radialis.language.graph import ZERO, apply
 from radialis.network.family import Network
 from radialis.network.lattice import Lattice
 from radialis.results.solution import Solution
-from radialis.solver.switches import Switches
+from radialis.solver.equations.switches import Switches
 
 CUBE = "box((0, 0, 0), (1, 1, 1))"
 E = math.e

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from radialis.solver import fronts
+from radialis.solver.joining import fronts
 from radialis.threads import in_parallel, one_blas_thread
 
 LARGE = 1e12

@@ -4,10 +4,10 @@ from radialis.language.features import switches
 from radialis.output.formulas import Writer
 from radialis.output.inventory import Continuity
 from radialis.problem.statement import Problem
-from radialis.solver.contacts import Contact
-from radialis.solver.fluxes import Fluxes
-from radialis.solver.jumps import at_some_times, jump_sites
-from radialis.solver.structure import Structure
+from radialis.solver.equations.contacts import Contact
+from radialis.solver.equations.fluxes import Fluxes
+from radialis.solver.equations.jumps import at_some_times, jump_sites
+from radialis.solver.equations.structure import Structure
 
 
 def infer(problem: Problem) -> Continuity:

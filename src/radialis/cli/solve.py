@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
 
         if has_flows := options.flows or options.through:
             from radialis.output.balances import balances_json, balances_text
-            from radialis.solver.flows import check_flows
+            from radialis.solver.equations.flows import check_flows
 
             with located("--flows"):
                 check_flows(problem, options.through)

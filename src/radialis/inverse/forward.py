@@ -8,14 +8,14 @@ from radialis.arrays import Array
 from radialis.errors import ConvergenceError
 from radialis.results.solution import Solution
 from radialis.solver.adapt import Refinement
-from radialis.solver.batches import Sides
+from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.estimate import Estimate
-from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Patch
+from radialis.solver.fitting.seams import Source
+from radialis.solver.joining.batches import Sides
+from radialis.solver.joining.system import State
 from radialis.solver.refine import excesses, refine
-from radialis.solver.seams import Source
-from radialis.solver.survey import survey
-from radialis.solver.system import State
+from radialis.solver.tiling.patches import Patch
+from radialis.solver.tiling.survey import survey
 
 _CLEAR = 10  # times its error, by which a spring must be stretched to count as strained
 

@@ -20,7 +20,7 @@ from radialis.language import graph
 from radialis.problem.statement import Problem
 from radialis.results.checks import check_solution
 from radialis.results.solution import Solution
-from radialis.solver.forms import NoRootError
+from radialis.solver.equations.forms import NoRootError
 from radialis.wording import listed
 
 _log = logging.getLogger("radialis")

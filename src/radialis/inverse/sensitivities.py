@@ -15,11 +15,11 @@ from radialis.inverse.variables import Variables
 from radialis.language.graph import Expr
 from radialis.problem.expansion import Expansion
 from radialis.problem.statement import Problem
-from radialis.solver.forms import Form
-from radialis.solver.free_corners import free_corners
-from radialis.solver.iterates import NetworkIterate, Sites
-from radialis.solver.linear import LinearProblem
-from radialis.solver.seams import Source
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.iterates import NetworkIterate, Sites
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.fitting.seams import Source
+from radialis.solver.singular.free_corners import free_corners
 
 
 class Twin(NamedTuple):

@@ -204,7 +204,7 @@ class Solution:
 
         `parts` are the boundary parts to list, by default those in [boundary] and `periodic`.
         """
-        from radialis.solver.flows import balances
+        from radialis.solver.equations.flows import balances
 
         with located("flows"), one_blas_thread():
             return balances(self, t, mode, parts)

@@ -17,7 +17,7 @@ from radialis.network.sources import BiharmonicSources, Kernel, Sources
 from radialis.network.sparse import HIGHEST_DEGREE, Profile, SparseLattice
 from radialis.network.trainable import Trainable
 from radialis.saving.archive import Record, changed, require, whole
-from radialis.solver.potentials import HoleSeries
+from radialis.solver.equations.potentials import HoleSeries
 
 _MOST = 2000  # orders or sources in one family
 _MOST_PRODUCTS = 1_000_000  # of a lattice's factors

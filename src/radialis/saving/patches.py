@@ -22,7 +22,7 @@ from radialis.problem.statement import Problem
 from radialis.saving.archive import Record, changed, require
 from radialis.saving.formulas import Opaque, formula_from, formula_record
 from radialis.saving.neurons import network_from, network_record
-from radialis.solver.switches import Switches
+from radialis.solver.equations.switches import Switches
 
 _ASKEW = np.array([0.31, 0.62, 0.77])  # shares of a box's widths, clear of its planes of symmetry
 

@@ -18,22 +18,22 @@ from radialis.results.checks import check_solution
 from radialis.results.solution import Solution, left_out_fields
 from radialis.solver import reports
 from radialis.solver.anchors import Anchors
-from radialis.solver.batches import Fitter
-from radialis.solver.constraints import Constrained
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.equations.posedness import check_type
+from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress, explain
-from radialis.solver.junctions import add_junctions
-from radialis.solver.linear import LinearProblem
+from radialis.solver.joining.batches import Fitter
+from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.system import System
 from radialis.solver.newton import Newton, harmless, is_settled
-from radialis.solver.patches import Tiling, TooLargeError
-from radialis.solver.planning import cut_at_layers, cut_at_switches, enrich_lone_patch
-from radialis.solver.posedness import check_type
 from radialis.solver.refine import deepen, excesses, refine
 from radialis.solver.resonance import resonance_shares, unsettled_probe
-from radialis.solver.scaling import Scaling
-from radialis.solver.survey import survey
-from radialis.solver.system import System
 from radialis.solver.thresholds import Thresholds
+from radialis.solver.tiling.junctions import add_junctions
+from radialis.solver.tiling.patches import Tiling, TooLargeError
+from radialis.solver.tiling.planning import cut_at_layers, cut_at_switches, enrich_lone_patch
+from radialis.solver.tiling.survey import survey
 
 _log = logging.getLogger("radialis")
 _FEW_PATCHES = 30

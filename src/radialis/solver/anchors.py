@@ -8,8 +8,8 @@ from radialis.geometry.faces import Seam
 from radialis.language.graph import Expr
 from radialis.solver.estimate import Estimate
 from radialis.solver.freedoms import Freedom, freedoms
-from radialis.solver.join import Spring
-from radialis.solver.patches import Tiling
+from radialis.solver.joining.join import Spring
+from radialis.solver.tiling.patches import Tiling
 
 
 class Anchors:

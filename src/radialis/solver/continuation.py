@@ -6,8 +6,8 @@ From a body at rest, that raises the loads and the boundary values together, and
 from radialis.errors import ConvergenceError
 from radialis.results.solution import Solution
 from radialis.solver.adapt import Refinement
-from radialis.solver.forms import NoRootError
-from radialis.solver.linear import LinearProblem
+from radialis.solver.equations.forms import NoRootError
+from radialis.solver.equations.linear import LinearProblem
 
 _STAGE_TOL = 3e-2
 _STAGES = 120

@@ -14,10 +14,10 @@ import numpy as np
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
 from radialis.geometry.faces import Seam
-from radialis.solver.batches import Batch, Loads, Sides
-from radialis.solver.constraints import Constrained
-from radialis.solver.linear import LinearProblem
-from radialis.solver.scaling import Scaling
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.equations.scaling import Scaling
+from radialis.solver.joining.batches import Batch, Loads, Sides
+from radialis.solver.joining.constraints import Constrained
 
 DEVIATIONS = 4
 _SAFETY = 4.0

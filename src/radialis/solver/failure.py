@@ -9,7 +9,7 @@ from radialis.arrays import Array
 from radialis.errors import format_point
 from radialis.geometry.faces import Seam
 from radialis.solver.estimate import Estimate
-from radialis.solver.patches import PATCH_LIMIT, Tiling
+from radialis.solver.tiling.patches import PATCH_LIMIT, Tiling
 
 _ROUNDS = 60
 _PATIENCE = 10  # rounds in which the error must halve

@@ -14,10 +14,10 @@ from radialis.geometry.quadrature import gauss
 from radialis.language.graph import FIELD, Jet
 from radialis.network.lattice import lattice_indices
 from radialis.problem.equations import Equation
-from radialis.solver.forms import Form
-from radialis.solver.free_corners import free_corners
-from radialis.solver.iterates import Sites
-from radialis.solver.linear import LinearProblem
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.iterates import Sites
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.singular.free_corners import free_corners
 
 _NULL = 1e-11
 _ALONG = gauss(4)[0][None]

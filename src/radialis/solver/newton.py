@@ -12,12 +12,12 @@ import numpy as np
 
 from radialis.approximation.patchwork import Approximation
 from radialis.arrays import Array
-from radialis.solver.batches import Fitter, Sides, as_loads, as_vectors
+from radialis.solver.equations.forms import Form, NoRootError
+from radialis.solver.equations.iterates import Iterate, NetworkIterate
+from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.estimate import Estimate
-from radialis.solver.forms import Form, NoRootError
-from radialis.solver.iterates import Iterate, NetworkIterate
-from radialis.solver.linear import LinearProblem
-from radialis.solver.seams import Source
+from radialis.solver.fitting.seams import Source
+from radialis.solver.joining.batches import Fitter, Sides, as_loads, as_vectors
 
 _STEPS = 80
 _LEAST_SHARE = 1e-4

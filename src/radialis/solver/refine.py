@@ -9,10 +9,10 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.box import Box
 from radialis.solver.estimate import Estimate
-from radialis.solver.layout import Layout
-from radialis.solver.neurons import round_holes, small_holes
-from radialis.solver.patches import Patch, Tiling
-from radialis.solver.planning import simplified
+from radialis.solver.fitting.layout import Layout
+from radialis.solver.fitting.neurons import round_holes, small_holes
+from radialis.solver.tiling.patches import Patch, Tiling
+from radialis.solver.tiling.planning import simplified
 
 _AIM = 0.35  # of the tolerance, so that one more round is seldom needed
 

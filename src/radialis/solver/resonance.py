@@ -4,13 +4,13 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError
-from radialis.solver.batches import Fitter
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.gauge import Gauge
+from radialis.solver.equations.iterates import Sites
+from radialis.solver.equations.rows import picked
+from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate, noise
-from radialis.solver.forms import Form
-from radialis.solver.gauge import Gauge
-from radialis.solver.iterates import Sites
-from radialis.solver.placing import picked
-from radialis.solver.scaling import Scaling
+from radialis.solver.joining.batches import Fitter
 
 _SUSPECT = 30.0  # amplification, from which a resonance must be ruled out
 _SINGULAR = 3e10

@@ -8,9 +8,9 @@ from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 from radialis.solver.adapt import Refinement
 from radialis.solver.continuation import continued
-from radialis.solver.forms import NoRootError
-from radialis.solver.linear import LinearProblem
-from radialis.solver.starts import smoothing_problem
+from radialis.solver.equations.forms import NoRootError
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.equations.starts import smoothing_problem
 
 _START_TOL = 1e-2
 

@@ -8,10 +8,10 @@ from radialis.language.compiler import Program
 from radialis.language.features import is_missed, markers, switches_on_field
 from radialis.language.graph import FIELD, Expr
 from radialis.language.intervals import Bounds
-from radialis.solver.batches import Batch
-from radialis.solver.forms import Form
-from radialis.solver.iterates import Sites
-from radialis.solver.patches import Tiling
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.iterates import Sites
+from radialis.solver.joining.batches import Batch
+from radialis.solver.tiling.patches import Tiling
 
 
 class Thresholds:

@@ -12,7 +12,7 @@ from radialis.optimize.loop import iterate
 from radialis.optimize.marquardt import LevenbergMarquardt
 from radialis.optimize.objectives import FunctionSquares
 from radialis.problem.statement import Problem
-from radialis.solver.residuals import Rows, real_parts
+from radialis.solver.equations.residuals import Rows, real_parts
 
 
 def first_guess(problem: Problem, rows: Sequence[Rows], points: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from radialis.arrays import Array, Orders
 from radialis.language.graph import Jet
 from radialis.network.trainable import Trace, Trainable
-from radialis.solver.residuals import Jets, Rows, Site, Term
+from radialis.solver.equations.residuals import Jets, Rows, Site, Term
 
 
 class Misfits(Rows):

@@ -9,7 +9,7 @@ from radialis.errors import ProblemError, located
 from radialis.language import tensors
 from radialis.network.trainable import Trainable
 from radialis.problem.statement import Problem
-from radialis.solver.residuals import Residuals, Rows
+from radialis.solver.equations.residuals import Residuals, Rows
 from radialis.threads import one_blas_thread
 from radialis.training import start
 from radialis.training.cycles import Cycle, PerceptronCycle, RadialCycle, run_cycles

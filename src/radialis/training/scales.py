@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from radialis.solver.residuals import Term
+from radialis.solver.equations.residuals import Term
 from radialis.training.loss import Evaluation
 
 _WAVENUMBER = 5.0  # of a field that one network can hold, per length of the domain

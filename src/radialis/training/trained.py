@@ -15,7 +15,7 @@ from radialis.network.family import Network
 from radialis.network.trainable import Features, Trainable
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
-from radialis.solver.residuals import gauss_points
+from radialis.solver.equations.residuals import gauss_points
 from radialis.training.cycles import Run
 from radialis.wording import counted
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from radialis.arrays import Operator, unit_orders
 from radialis.geometry.faces import Seam
-from radialis.solver.forms import Form, Moment
-from radialis.solver.gauge import operator_size
-from radialis.solver.iterates import Sites
-from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import PATCH_LIMIT, Patch, Tiling
+from radialis.solver.equations.forms import Form, Moment
+from radialis.solver.equations.gauge import operator_size
+from radialis.solver.equations.iterates import Sites
+from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.refine import highest_degree
+from radialis.solver.tiling.patches import PATCH_LIMIT, Patch, Tiling
 
 
 def typical_value(linear: LinearProblem) -> float:

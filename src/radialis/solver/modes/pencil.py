@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.solver.batches import Loads, Sides, as_loads, as_vectors
-from radialis.solver.constraints import Constrained
+from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate
+from radialis.solver.joining.batches import Loads, Sides, as_loads, as_vectors
+from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.shifted import times_mass, with_mass
 from radialis.solver.modes.arnoldi import Pairs, largest_pairs
-from radialis.solver.scaling import Scaling
-from radialis.solver.shifted import times_mass, with_mass
 
 
 class Mode(NamedTuple):

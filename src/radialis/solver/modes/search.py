@@ -13,19 +13,19 @@ from radialis.problem.statement import Problem
 from radialis.results.solution import Solution
 from radialis.solver.adapt import first_tiling
 from radialis.solver.anchors import Anchors
-from radialis.solver.batches import Fitter
-from radialis.solver.constraints import Constrained
+from radialis.solver.equations.forms import Moment
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.equations.scaling import Scaling
 from radialis.solver.failure import Progress
-from radialis.solver.forms import Moment
-from radialis.solver.linear import LinearProblem
+from radialis.solver.joining.batches import Fitter
+from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.system import System
 from radialis.solver.modes.outlook import cut_at_waves, typical_value
 from radialis.solver.modes.pencil import Mode, Pencil
 from radialis.solver.modes.verdict import Verdict
-from radialis.solver.planning import enrich_lone_patch
 from radialis.solver.refine import refine
-from radialis.solver.scaling import Scaling
-from radialis.solver.survey import survey
-from radialis.solver.system import System
+from radialis.solver.tiling.planning import enrich_lone_patch
+from radialis.solver.tiling.survey import survey
 
 _log = logging.getLogger("radialis")
 _ROUNDS = 150

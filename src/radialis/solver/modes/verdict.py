@@ -11,10 +11,10 @@ from radialis.language import tensors
 from radialis.problem.statement import Problem
 from radialis.results.solution import Solution, left_out_fields
 from radialis.results.spectrum import Spectrum
+from radialis.solver.equations.scaling import Scaling
 from radialis.solver.modes.pencil import Mode
 from radialis.solver.refine import excesses
 from radialis.solver.reports import reported
-from radialis.solver.scaling import Scaling
 
 _NEXT_TOL = 1e-2  # for the first value that is not wanted, which shows that it is not
 

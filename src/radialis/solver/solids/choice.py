@@ -7,12 +7,12 @@ from typing import Any
 
 from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.solver.layout import Layout
-from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Patch
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.fitting.layout import Layout
 from radialis.solver.solids.layout import WeakLayout, kind_of
 from radialis.solver.solids.rows import WeakRows
 from radialis.solver.solids.sampled import SampledLayout, is_sampled
+from radialis.solver.tiling.patches import Patch
 from radialis.threads import in_parallel
 from radialis.watch import check_time
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.solver.batches import Batch
-from radialis.solver.patches import Patch
+from radialis.solver.joining.batches import Batch
 from radialis.solver.solids.fit import WeakFit
 from radialis.solver.solids.hollows import find_hollow
+from radialis.solver.tiling.patches import Patch
 
 _SAFETY = 1.7
 _BLIND = 0.3  # the share of the residual that is put on all the finest polynomials alike

@@ -9,9 +9,9 @@ from radialis.arrays import Array
 from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
 from radialis.geometry.solids.tools import dot, meeting, norm, unit
-from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Patch
+from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.solids.hollows import SHARP
+from radialis.solver.tiling.patches import Patch
 
 _CLOSE = 0.15  # of a patch's width: its polynomials cannot tell edges apart that are nearer
 

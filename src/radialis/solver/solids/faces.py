@@ -13,9 +13,9 @@ import numpy as np
 
 from radialis.approximation.reactions import NATURAL
 from radialis.arrays import Array, Row, unit_orders
-from radialis.solver.gauge import Gauge
-from radialis.solver.iterates import Sites
-from radialis.solver.linear import LinearProblem
+from radialis.solver.equations.gauge import Gauge
+from radialis.solver.equations.iterates import Sites
+from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.solids.layout import WeakLayout
 from radialis.solver.solids.operators import dense
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
-from radialis.solver.fit import Fit
+from radialis.solver.fitting.fit import Fit
 from radialis.solver.solids.layout import WeakLayout
 from radialis.solver.solids.operators import Operators
 from radialis.watch import check_time

@@ -10,7 +10,7 @@ from radialis.errors import ProblemError
 from radialis.language.calculus import jet_of
 from radialis.language.graph import ZERO, Expr, Jet, apply
 from radialis.network.lattice import lattice_indices
-from radialis.solver.forms import split_operator
+from radialis.solver.equations.forms import split_operator
 
 _REFUSAL = "in three dimensions, a point source needs one elliptic equation of second order, or isotropic ones"
 

@@ -15,7 +15,7 @@ from radialis.geometry.faces import Seam
 from radialis.geometry.sheets import Side
 from radialis.network.family import Network
 from radialis.network.lattice import Lattice
-from radialis.solver.layout import Layout
+from radialis.solver.fitting.layout import Layout
 from radialis.solver.solids.inside import Inside, box_inside, whitened
 from radialis.solver.solids.operators import JETS, strips
 from radialis.solver.solids.traces import Trace

@@ -11,8 +11,8 @@ from radialis.errors import ConvergenceError, format_point
 from radialis.geometry.faces import Seam
 from radialis.geometry.frame import Frame
 from radialis.geometry.solids.overlaps import overlap
-from radialis.solver.links import Link, Overlap, Port
 from radialis.solver.solids.traces import Cover, Trace, cover
+from radialis.solver.tiling.links import Link, Overlap, Port
 
 _SPECK = 1e-9  # of both faces: a smaller link is rounding
 _UNCOVERED = 0.05  # of a port

@@ -6,9 +6,9 @@ from typing import Any
 
 from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Patch
+from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.solids.sampled import is_sampled
+from radialis.solver.tiling.patches import Patch
 
 _FRONTS = 55  # entries of the join, times a link's unknowns squared, times the patches to the power 4/3
 _PER_TRIANGLE = 4  # points of a wall's rule, however fine its triangles

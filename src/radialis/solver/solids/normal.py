@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
-from radialis.solver.fit import MEAN_WEIGHT, Fit
-from radialis.solver.layout import Layout
+from radialis.solver.fitting.fit import MEAN_WEIGHT, Fit
+from radialis.solver.fitting.layout import Layout
 from radialis.threads import in_parallel
 from radialis.watch import check_time
 

@@ -4,14 +4,14 @@ import numpy as np
 
 from radialis.arrays import Array, Row
 from radialis.errors import format_point
-from radialis.solver.contacts import Contact
-from radialis.solver.forms import Form
-from radialis.solver.gauge import Gauge
-from radialis.solver.iterates import Sites
-from radialis.solver.linear import LinearProblem
-from radialis.solver.placing import Placed
-from radialis.solver.posedness import absorbs, damps
-from radialis.solver.seams import Source
+from radialis.solver.equations.contacts import Contact
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.gauge import Gauge
+from radialis.solver.equations.iterates import Sites
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.equations.posedness import absorbs, damps
+from radialis.solver.fitting.placing import Placed
+from radialis.solver.fitting.seams import Source
 from radialis.solver.solids.faces import Faces
 from radialis.solver.solids.fit import Rows, WeakFit
 from radialis.solver.solids.layout import WeakLayout

@@ -7,8 +7,8 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.solver.estimate import Estimate
-from radialis.solver.patches import Patch
 from radialis.solver.solids.tiling import SolidTiling
+from radialis.solver.tiling.patches import Patch
 
 _GRADING = 0.25  # of a patch's width: where to cut toward a singular edge
 _AIM = 0.65  # of the tolerance

@@ -7,12 +7,12 @@ import numpy as np
 
 from radialis.approximation.tree import Node
 from radialis.arrays import Array
-from radialis.solver.fit import Fit
-from radialis.solver.forms import Form
-from radialis.solver.iterates import Sites
-from radialis.solver.linear import LinearProblem
-from radialis.solver.placing import Placed, placements
-from radialis.solver.seams import Source
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.iterates import Sites
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.fitting.fit import Fit
+from radialis.solver.fitting.placing import Placed, placements
+from radialis.solver.fitting.seams import Source
 from radialis.solver.solids.layout import WeakLayout
 from radialis.solver.solids.operators import dense
 from radialis.solver.solids.patch_rows import PatchRows

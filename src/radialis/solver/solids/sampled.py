@@ -12,8 +12,8 @@ from radialis.geometry.solids.rules import thinned
 from radialis.network.family import Family, Network
 from radialis.network.lattice import Lattice
 from radialis.network.multipoles import Multipoles
-from radialis.solver.layout import Layout
-from radialis.solver.linear import LinearProblem
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.fitting.layout import Layout
 from radialis.solver.solids.normal import cheapest_fit
 
 LEAST_DEGREE = 9

@@ -8,14 +8,14 @@ import numpy as np
 
 from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.solver.jumps import edge_doubt
-from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Patch, Tiling, TooLargeError
+from radialis.solver.equations.jumps import edge_doubt
+from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.solids.edges import Edges
 from radialis.solver.solids.hollows import find_hollow
 from radialis.solver.solids.links import FaceLinker
 from radialis.solver.solids.memory import bytes_allowed, bytes_needed, triangle_count
 from radialis.solver.solids.sampled import LEAST_DEGREE, is_sampled
+from radialis.solver.tiling.patches import Patch, Tiling, TooLargeError
 
 _SLIGHT = 0.15  # times the tolerance: the share of the body that a hollow may disturb before it is cut at once
 _SAGS = 25  # a patch narrower than this many gaps between its polygons and its true walls is too unlike them

@@ -12,10 +12,10 @@ from radialis.geometry.convex import Convex
 from radialis.geometry.hyper import Hyperbody, convex_of
 from radialis.geometry.quadrature import Sample
 from radialis.network.family import Network
-from radialis.solver.fit import Fit
-from radialis.solver.layout import Layout, Tables
-from radialis.solver.placing import picked
-from radialis.solver.pointwise import PointwiseRows
+from radialis.solver.equations.rows import picked
+from radialis.solver.fitting.fit import Fit
+from radialis.solver.fitting.layout import Layout, Tables
+from radialis.solver.fitting.pointwise import PointwiseRows
 
 _INSIDE, _ON_WALLS = 2.0, 2.5  # points for each neuron
 _FEWEST_ON_WALL = 64

@@ -15,16 +15,16 @@ from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.network.family import Network
 from radialis.network.sparse import SparseLattice
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.estimate import Estimate
-from radialis.solver.fit import Fit
-from radialis.solver.forms import Form
+from radialis.solver.fitting.fit import Fit
 from radialis.solver.freedoms import Freedom
-from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Patch, Tiling
 from radialis.solver.sparse.candidates import Index, IndexSpace
 from radialis.solver.sparse.layout import SparseLayout, SparseRows
 from radialis.solver.sparse.profiles import find_profiles
 from radialis.solver.sparse.selection import backward_elimination, forward_selection
+from radialis.solver.tiling.patches import Patch, Tiling
 
 _log = logging.getLogger("radialis")
 NEURON_LIMIT = 2500

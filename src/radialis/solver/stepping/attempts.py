@@ -6,7 +6,7 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.problem.schedule import Schedule
-from radialis.solver.forms import NoRootError
+from radialis.solver.equations.forms import NoRootError
 from radialis.solver.stepping.settings import SHORTEST, Stopped
 from radialis.solver.stepping.step import Step
 from radialis.solver.stepping.trail import Trail

@@ -3,12 +3,12 @@
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.solver.batches import as_loads, as_vectors
-from radialis.solver.constraints import Constrained
-from radialis.solver.iterates import Sites
-from radialis.solver.linear import LinearProblem
+from radialis.solver.equations.iterates import Sites
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.joining.batches import as_loads, as_vectors
+from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.shifted import times_mass
 from radialis.solver.modes.arnoldi import Krylov
-from radialis.solver.shifted import times_mass
 
 _DIRECTIONS = 25
 

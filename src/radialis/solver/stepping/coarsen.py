@@ -9,8 +9,8 @@ from radialis.arrays import Array
 from radialis.geometry.pieces import Piece
 from radialis.network.lattice import Lattice
 from radialis.solver.estimate import Estimate
-from radialis.solver.layout import Layout
-from radialis.solver.patches import Patch, Tiling
+from radialis.solver.fitting.layout import Layout
+from radialis.solver.tiling.patches import Patch, Tiling
 
 _WORTHWHILE = 0.1  # the share of the neurons that must go, since the patches are then joined anew
 

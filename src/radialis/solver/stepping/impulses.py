@@ -8,7 +8,7 @@ from radialis.language.compiler import Program
 from radialis.language.features import switches
 from radialis.problem.schedule import Schedule
 from radialis.problem.statement import Problem
-from radialis.solver.jumps import any_values, at_some_times, find_jump, is_jump
+from radialis.solver.equations.jumps import any_values, at_some_times, find_jump, is_jump
 
 
 def check_rates(problem: Problem) -> None:

@@ -9,14 +9,14 @@ from radialis.arrays import Array
 from radialis.problem.schedule import Schedule
 from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress
-from radialis.solver.patches import PATCH_LIMIT
-from radialis.solver.planning import cut_at_layers
 from radialis.solver.refine import excesses, refine
 from radialis.solver.stepping.attempts import Attempts
 from radialis.solver.stepping.coarsen import coarsen
 from radialis.solver.stepping.settings import SHORTEST, Stopped
 from radialis.solver.stepping.step import Step
 from radialis.solver.stepping.trail import Trail
+from radialis.solver.tiling.patches import PATCH_LIMIT
+from radialis.solver.tiling.planning import cut_at_layers
 
 STEP_LIMIT = 200_000
 

@@ -11,7 +11,7 @@ from radialis.geometry.frame import Frame
 from radialis.language import graph
 from radialis.language.calculus import jet_of
 from radialis.language.graph import Expr
-from radialis.solver.iterates import Iterate, Jets, NetworkIterate, Sites
+from radialis.solver.equations.iterates import Iterate, Jets, NetworkIterate, Sites
 
 
 class Versions:

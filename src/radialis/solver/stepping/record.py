@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radialis.arrays import Array
-from radialis.solver.scaling import Scaling
+from radialis.solver.equations.scaling import Scaling
 
 _ROUNDING = 5e-14  # of the largest magnitude in the run: an error below this always passes
 _UNIFORM = 1e-10  # of its magnitude: a field with less spread is the same everywhere

@@ -17,13 +17,13 @@ from radialis.problem.statement import Problem
 from radialis.results.checks import check_solution
 from radialis.results.slabs import DEVIATIONS
 from radialis.results.solution import Solution, left_out_fields
-from radialis.solver.forms import NoRootError
-from radialis.solver.patches import TooLargeError
+from radialis.solver.equations.forms import NoRootError
 from radialis.solver.reports import reported
 from radialis.solver.stepping.impulses import check_rates
 from radialis.solver.stepping.march import March
 from radialis.solver.stepping.settings import Settings, Stopped
 from radialis.solver.stepping.trail import Trail
+from radialis.solver.tiling.patches import TooLargeError
 
 _log = logging.getLogger("radialis")
 _RUNS = 5

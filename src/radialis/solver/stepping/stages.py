@@ -10,13 +10,13 @@ from radialis.arrays import Array
 from radialis.geometry.frame import Frame
 from radialis.language import graph
 from radialis.language.graph import Expr
-from radialis.solver.batches import Fitter, Loads, Sides
-from radialis.solver.forms import Form
-from radialis.solver.iterates import Iterate, Jets, Sites
-from radialis.solver.shifted import Shifted, times_mass, with_mass
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.iterates import Iterate, Jets, Sites
+from radialis.solver.joining.batches import Fitter, Loads, Sides
+from radialis.solver.joining.shifted import Shifted, times_mass, with_mass
+from radialis.solver.joining.system import System
 from radialis.solver.stepping.past import Versions, first_version
 from radialis.solver.stepping.radau import Radau
-from radialis.solver.system import System
 
 
 class Stages:

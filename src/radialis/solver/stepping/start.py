@@ -15,15 +15,15 @@ from radialis.language.calculus import jet_of
 from radialis.language.compiler import Program
 from radialis.language.graph import ZERO, Expr, Jet
 from radialis.problem.equations import Equation
-from radialis.solver.forms import Form
-from radialis.solver.gauge import operator_size
-from radialis.solver.iterates import Iterate, Jets, Sites
-from radialis.solver.jumps import find_jump
-from radialis.solver.linear import LinearProblem
-from radialis.solver.patches import Tiling
-from radialis.solver.starts import first_formulas
+from radialis.solver.equations.forms import Form
+from radialis.solver.equations.gauge import operator_size
+from radialis.solver.equations.iterates import Iterate, Jets, Sites
+from radialis.solver.equations.jumps import find_jump
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.equations.starts import first_formulas
 from radialis.solver.stepping.past import formula_versions
-from radialis.solver.survey import survey
+from radialis.solver.tiling.patches import Tiling
+from radialis.solver.tiling.survey import survey
 
 _ALONG = gauss(12)[0][None]
 

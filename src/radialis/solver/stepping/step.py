@@ -11,12 +11,12 @@ from radialis.geometry.frame import Frame
 from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.results.slabs import DEVIATIONS, Slab
-from radialis.solver.batches import Loads
-from radialis.solver.constraints import Constrained
+from radialis.solver.equations.iterates import Iterate, Jets, Sites
+from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate, noise
-from radialis.solver.iterates import Iterate, Jets, Sites
-from radialis.solver.scaling import Scaling
-from radialis.solver.shifted import times_mass
+from radialis.solver.joining.batches import Loads
+from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.shifted import times_mass
 from radialis.solver.stepping.past import Versions
 from radialis.solver.stepping.stages import Stages
 

@@ -10,23 +10,23 @@ from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
 from radialis.solver.adapt import first_tiling
 from radialis.solver.anchors import Anchors
-from radialis.solver.batches import Fitter, Sides
-from radialis.solver.constraints import Constrained
+from radialis.solver.equations.forms import Moment
+from radialis.solver.equations.iterates import Iterate
+from radialis.solver.equations.linear import LinearProblem
+from radialis.solver.equations.posedness import check_direction
+from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate
-from radialis.solver.forms import Moment
-from radialis.solver.iterates import Iterate
-from radialis.solver.linear import LinearProblem
-from radialis.solver.planning import enrich_lone_patch
-from radialis.solver.posedness import check_direction
-from radialis.solver.scaling import Scaling
-from radialis.solver.shifted import Shifted, shift_fits
+from radialis.solver.joining.batches import Fitter, Sides
+from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.shifted import Shifted, shift_fits
+from radialis.solver.joining.system import System
 from radialis.solver.stepping.character import growth_rate, measured_growth
 from radialis.solver.stepping.past import first_version
 from radialis.solver.stepping.radau import Radau, radau
 from radialis.solver.stepping.stages import Stages
 from radialis.solver.stepping.start import Start
-from radialis.solver.survey import survey
-from radialis.solver.system import System
+from radialis.solver.tiling.planning import enrich_lone_patch
+from radialis.solver.tiling.survey import survey
 
 _SLACK = 2.5  # by which a step may differ from the one that the patches were fitted for
 

@@ -12,7 +12,7 @@ from radialis.language.graph import Expr
 from radialis.problem.statement import Problem
 from radialis.results.history import History
 from radialis.results.slabs import DEVIATIONS
-from radialis.solver.iterates import Iterate, NetworkIterate
+from radialis.solver.equations.iterates import Iterate, NetworkIterate
 from radialis.solver.stepping.character import rings
 from radialis.solver.stepping.past import Versions, first_version
 from radialis.solver.stepping.radau import radau

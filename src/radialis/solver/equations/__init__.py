@@ -1,0 +1,1 @@
+"""The equations as arrays, and what their form says about the problem."""

@@ -1,0 +1,1 @@
+"""One patch: its neurons, its rows and their factorisation."""

@@ -1,0 +1,1 @@
+"""The patches coupled into one linear system."""

@@ -1,0 +1,1 @@
+"""The terms that corners give a solution."""

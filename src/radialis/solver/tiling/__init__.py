@@ -1,0 +1,1 @@
+"""All patches, and the cuts that are made before a solve."""
