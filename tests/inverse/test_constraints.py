@@ -228,3 +228,11 @@ def test_the_times_that_are_left_out_after_a_clash_end_before_a_constraint(const
     solution = radialis.solve(radialis.Problem(**keys, unknowns={"k": 1.1}), 0.03)
     ((start, end),) = solution.left_out_times
     assert 0 == start < end < 1e-4 and abs(solution.unknowns["k"] - 1) <= solution.errors["k"] <= 0.03
+
+
+def test_a_field_that_decays_carries_its_unknowns_error_at_its_own_size():
+    keys = {"domain": "interval(0, pi)", "equations": "diff(u, t) = a*laplace(u)", "boundary": {"all": "u = 0"}}
+    keys |= {"time": [0, 1], "initial": {"u": "sin(x)"}, "unknowns": {"a": 3}, "tol": 1e-5}
+    solution = radialis.solve(radialis.Problem(constraints=["at(u, pi/2, t=1) = exp(-4)"], **keys))
+    assert solution.errors["u"] >= 4 * solution.errors["a"]  # u goes as exp(-a)
+    assert solution.unknowns["a"] == pytest.approx(4, rel=1e-5)

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 from known import DISK, L_SHAPE, LINE, SQUARE, assert_right, solve, true_error
 
+import radialis
+from radialis.solver.fitting.fit import Fit
+
 R2 = "(x^2 + y^2)"
 CORNER = f"{R2}^(1/3)*sin(2/3*(3*pi/4 + atan2(-x - y, y - x)))"
 MADE = "laplace(u) = laplace(ue)"
@@ -217,3 +220,9 @@ def test_a_lone_patch_that_is_its_own_neighbour(terms):
     solution = solve("interval(0, 2*pi)", equation, {}, "2 + sin(x)", periodic=[["left", "right"]])
     assert solution.patch_count == 1
     assert_right(solution, u="ue")
+
+
+def test_fields_that_are_not_numbers_never_pass_as_exact(monkeypatch):
+    monkeypatch.setattr(Fit, "weights", lambda fit, loads: np.full(loads.shape, np.nan))
+    with pytest.raises(radialis.ConvergenceError):
+        solve(SQUARE, MADE, "u = ue", "sin(x*y)")

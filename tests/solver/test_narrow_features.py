@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from known import LINE, assert_right, solve
+from known import LINE, SQUARE, assert_right, solve
 
 
 def gaussian_source(middle, width, area):
@@ -66,3 +66,11 @@ def test_a_thin_layer_far_from_the_origin_keeps_its_thickness():
     boundary, report = {"left": "u = 0", "right": "u = 1"}, {"slope": "mean(dn(u), right)"}
     keys = {"tol": 1e-8, "define": define, "report": report}
     assert_right(solve(f"interval({start}, {start + 1})", "div(k*grad(u)) = 0", boundary, **keys), slope=1 / 2.998)
+
+
+def test_a_loose_bound_on_a_walls_formula_does_not_cut_the_whole_wall():
+    angles = "atan2(abs(y), x - 0.5001) - atan2(abs(y), x - 0.4999)"
+    boundary = {"bottom": "u = 2 + where(abs(x - 0.5) < 1e-4, 1e3*pi, 0)", "rest": "u = ue"}
+    solution = solve(SQUARE, "laplace(u) = 0", boundary, f"2 + 1e3*({angles})", 1e-2, report={"a": "at(u, 0.5, 0.5)"})
+    assert solution.patch_count < 1500
+    assert_right(solution, a=2 + 2e3 * math.atan(2e-4))

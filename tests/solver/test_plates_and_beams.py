@@ -108,3 +108,14 @@ def test_a_plate_on_two_adjacent_edges_cannot_twist_freely():
         boundary |= {held: ["u = 0", moment.format(**axes)], free: [moment.format(**axes), shear.format(**axes)]}
     solution = solve(SQUARE, "laplace(laplace(u)) = 1", boundary, tol=1e-5, report={"tip": "at(u, 1, 1)"})
     assert_right(solution, tip=1 / (8 * 0.7))
+
+
+def test_the_error_that_damping_leaves_is_counted():
+    """Two hinged edges and two free ones: a reciprocal twist gives the free corner's deflection."""
+    hinged = {"left": ["u = 0", "diff(u, x, 2) = 0"], "bottom": ["u = 0", "diff(u, y, 2) = 0"]}
+    free = {
+        side: [f"diff(u, {n}, 2) + 0.3*diff(u, {t}, 2) = 0", f"diff(u, {n}, 3) + 1.7*diff(u, {n}, {t}, {t}) = 0"]
+        for side, n, t in (("right", "x", "y"), ("top", "y", "x"))
+    }
+    solution = solve(SQUARE, "laplace(laplace(u)) = 1", hinged | free, tol=1e-9, report={"tip": "at(u, 1, 1)"})
+    assert abs(5.6 * solution.report["tip"] - 1) <= solution.errors["tip"]

@@ -21,9 +21,10 @@ from radialis.problem.data import Data
 from radialis.problem.statement import Problem
 from radialis.problem.unknowns import nodes_within
 from radialis.results.solution import Solution
+from radialis.solver.defects import DEVIATIONS
 from radialis.solver.equations.forms import NoRootError
 from radialis.solver.equations.linear import LinearProblem
-from radialis.solver.estimate import DEVIATIONS, Estimate
+from radialis.solver.estimate import Estimate
 from radialis.solver.joining.batches import Loads
 from radialis.solver.solve import solve_forward
 

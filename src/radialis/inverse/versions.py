@@ -10,7 +10,7 @@ from radialis.arrays import Array
 from radialis.inverse.variables import Variables
 from radialis.language import graph
 from radialis.language.graph import Expr
-from radialis.solver.estimate import DEVIATIONS
+from radialis.solver.defects import DEVIATIONS
 
 
 class Versions:

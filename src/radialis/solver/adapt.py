@@ -160,6 +160,8 @@ class Refinement:
     def _judge(self, estimate: Estimate) -> Solution | None:
         """The solution, if it meets every goal. If not, refine."""
         tiling, anchors, tol = self._tiling, self._anchors, self._tol
+        if math.isnan(estimate.absolute_error):
+            raise ConvergenceError("the fit overflowed; the problem's numbers may be too large or too far apart")
         is_root = self.newton is None or self.newton.error <= estimate.absolute_error + harmless(estimate, tol)
         linear, unsettled, probe = tiling.linear, None, None
         if linear.is_single and is_root and not self._fitter.is_definite:

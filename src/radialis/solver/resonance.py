@@ -4,12 +4,13 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.errors import ProblemError
+from radialis.solver.defects import noise
 from radialis.solver.equations.forms import Form
 from radialis.solver.equations.gauge import Gauge
 from radialis.solver.equations.iterates import Sites
 from radialis.solver.equations.rows import picked
 from radialis.solver.equations.scaling import Scaling
-from radialis.solver.estimate import Estimate, noise
+from radialis.solver.estimate import Estimate
 from radialis.solver.joining.batches import Fitter
 
 _SUSPECT = 30.0  # amplification, from which a resonance must be ruled out

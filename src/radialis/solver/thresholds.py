@@ -43,17 +43,13 @@ class Thresholds:
         """Cut the patches whose samples miss a feature. Returns whether there were any."""
         if not self._markers:
             return False
-        bounds, dimension, sampled, highs = (
-            Bounds(self._markers, self._form.frame.axes),
-            tiling.linear.dimension,
-            [],
-            [],
-        )
+        bounds, nowhere = Bounds(self._markers, self._form.frame.axes), np.zeros((tiling.linear.dimension, 1))
+        sampled, highs = [], []
         for batch in batches:
             values, jets = self._sampled(self._markers, batch)
             ranges = {leaf: (own.min(axis=1), own.max(axis=1)) for leaf, own in jets.items()}
             sampled.append([own[:, : len(batch.layout.areas)].max(axis=1) for own in values])
-            highs.append([high for _, high in bounds(np.zeros((dimension, 1)), np.zeros((dimension, 1)), ranges)])
+            highs.append([high for _, high in bounds(nowhere, nowhere, ranges)])
         high, count = np.hstack(highs), len(tiling.patches)
         heights = high.max(axis=1, keepdims=True)
         is_hiding = (is_missed(np.hstack(sampled), high, heights) & (high > 1e-3 * tol * heights)).any(axis=0)

@@ -269,3 +269,8 @@ def split_operator(operator: Operator, dimension: int) -> tuple[list[list[Any]],
     diffusion = [[-sign * operator.get(unit_orders(dimension, i, j), 0.0) / (1 + (i != j)) for j in axes] for i in axes]
     wind = [sign * operator.get(unit_orders(dimension, i), 0.0) for i in axes]
     return diffusion, wind, sign * operator.get((0,) * dimension, 0.0)
+
+
+def along(diffusion: list[list[Any]], normals: Array) -> Any:
+    """The part of a diffusion tensor that acts along unit vectors."""
+    return sum(a * m * n for row, m in zip(diffusion, normals, strict=True) for a, n in zip(row, normals, strict=True))

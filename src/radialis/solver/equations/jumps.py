@@ -14,7 +14,6 @@ from radialis.language.features import switches
 from radialis.language.graph import ONE, ZERO, Expr
 from radialis.language.primitives import COMPARISONS
 from radialis.problem.evolution import Span
-from radialis.solver.equations.contrast import edge_doubt as edge_doubt
 
 
 def at_some_times(formulas: Sequence[Expr], span: Span | None) -> list[Expr]:

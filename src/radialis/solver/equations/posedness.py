@@ -12,7 +12,7 @@ from radialis.geometry.quadrature import gauss
 from radialis.language.features import switches_on_field
 from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
-from radialis.solver.equations.forms import Form, split_operator
+from radialis.solver.equations.forms import Form, along, split_operator
 from radialis.solver.equations.gathering import Tagged
 from radialis.solver.equations.iterates import Sites
 from radialis.solver.equations.linear import LinearProblem
@@ -157,9 +157,7 @@ def _check_face(linear: LinearProblem, face: Face, typical_diffusion: float) -> 
     points, _, normals = face.locate(gauss(6)[0][None])
     assert normals is not None
     diffusion, wind, _ = split_operator(linear.interior.operator(points), linear.dimension)
-    across = sum(
-        a * m * n for row, m in zip(diffusion, normals, strict=True) for a, n in zip(row, normals, strict=True)
-    )
+    across = along(diffusion, normals)
     outflow = np.real(sum(b * n for b, n in zip(wind, normals, strict=True)))
     diffuses, calm = np.abs(across) > 1e-12 * typical_diffusion, 1e-12 * max(np.abs(b).max() for b in wind)
     has_condition = linear.walls[face.label] is not None

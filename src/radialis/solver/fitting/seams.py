@@ -9,7 +9,7 @@ import numpy as np
 
 from radialis.arrays import Array, Operator, Row
 from radialis.solver.equations.contacts import Contact
-from radialis.solver.equations.forms import Form, split_operator
+from radialis.solver.equations.forms import Form, along, split_operator
 from radialis.solver.equations.gauge import Gauge, operator_size
 from radialis.solver.equations.iterates import Sites
 from radialis.solver.equations.linear import LinearProblem
@@ -77,9 +77,7 @@ class Seams:
         own = {(orders[0] - channel.level, *orders[1:]): c for orders, c in inside[component][component].items()}
         diffusion, wind, reaction = split_operator(own, len(self._normals))
         normals = self._normals
-        across = np.abs(
-            sum(a * m * n for row, m in zip(diffusion, normals, strict=True) for a, n in zip(row, normals, strict=True))
-        )
+        across = np.abs(along(diffusion, normals))
         if np.all(across) and np.all(lead):
             gain = lead / across
         else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.solver.equations.jumps import edge_doubt
+from radialis.solver.equations.contrast import edge_doubt
 from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.solids.edges import Edges
 from radialis.solver.solids.hollows import find_hollow

@@ -3,6 +3,7 @@
 import numpy as np
 
 from radialis.errors import ProblemError
+from radialis.geometry.pieces import interior_samples
 from radialis.language import graph
 from radialis.language.compiler import Program
 from radialis.language.features import switches
@@ -18,7 +19,7 @@ def check_rates(problem: Problem) -> None:
     for formula in (own for own in problem.switches_in_time if own.uses & graph.TIME):
         if place := find_jump(at_some_times([formula], span), domain, skipped=switches([formula])):
             raise ProblemError(f"diff(..., t) is taken of a jump that moves, near {place}; smooth the jump")
-        points = domain.frame.to_user(np.hstack([piece.interior(4)[0] for piece in domain.pieces]))
+        points = domain.frame.to_user(interior_samples(domain.pieces, 4)[0])
         known, program = any_values([formula]), Program([formula])
         for time in Schedule(span, domain, [formula]).breaks[:-1]:
             steps = (1e-11 * (span.end - span.start) + 1e-15 * abs(time)) * np.array([[-400], [-4], [4], [400]])

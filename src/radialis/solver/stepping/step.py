@@ -11,9 +11,10 @@ from radialis.geometry.frame import Frame
 from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.results.slabs import DEVIATIONS, Slab
+from radialis.solver.defects import noise
 from radialis.solver.equations.iterates import Iterate, Jets, Sites
 from radialis.solver.equations.scaling import Scaling
-from radialis.solver.estimate import Estimate, noise
+from radialis.solver.estimate import Estimate
 from radialis.solver.joining.batches import Loads
 from radialis.solver.joining.constraints import Constrained
 from radialis.solver.joining.shifted import times_mass
