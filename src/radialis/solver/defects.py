@@ -91,7 +91,8 @@ class Defects(NamedTuple):
 def _residuals(batch: Batch, misfit: Array, penalty: Array, rounding: Array) -> Array:
     """A misfit holds the penalty too, but only to within the rounding, which is counted on its own."""
     squares = _lengths(misfit) ** 2 - (penalty + rounding) ** 2
-    for number in np.flatnonzero((squares < penalty * rounding) & (penalty > 3 * rounding)).tolist():  # it hides them
+    # Singular neurons are damped so much more than a lattice that their penalty can hide a true residual.
+    for number in np.flatnonzero((squares < penalty * rounding) & (penalty > 50 * rounding)).tolist():
         own = batch.fits[batch.fit_numbers[number]].residuals(misfit[number])
         squares[number] = _lengths(own) ** 2 - rounding[number] ** 2
     return np.sqrt(np.maximum(squares, 0))
