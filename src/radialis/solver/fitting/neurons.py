@@ -93,6 +93,8 @@ class Neurons:
             return
         offsets = as_pairs(self._rim.ravel()) - centre[:, None]
         depths = np.log(np.abs(unflattened(row @ offsets, backward / forward)))
+        if depths.max() < 1e-6:  # the piece lies within the outline, as a second material's does
+            return
         faces = round_holes(self._piece.faces).get(hole, [])
         spans = {index: (t0 - t1) / math.pi for index in faces for t0, t1 in [self._piece.span(index)]}
         share = min(1.0, 0.4 + 0.5 * sum(spans.values()))  # less of its outline needs fewer
