@@ -273,6 +273,6 @@ class Step:
             other = sign * share * own
             other = other + self._share * self._left[number] if self._left else other
             other = other + self._data_tail[number] if self._data_tail else other
-            end = end + self._missed[number] if self._missed else end
-            found.append(np.concatenate([end, other, spread * kept[number]]))
+            missed = self._missed[number] if self._missed else 0.0  # in both, since chance may cancel it in one
+            found.append(np.concatenate([end + missed, other + missed, spread * kept[number]]))
         return found
