@@ -151,6 +151,8 @@ def _is_whole(number: float) -> bool:
 
 def singularities(linear: LinearProblem, corners: Sequence[Corner]) -> list[CornerTerms]:
     found: list[CornerTerms] = []
+    if linear.bends_with_slope:  # a convex corner's chart is then that of the solution, which is not known yet
+        corners = [corner for corner in corners if corner.angle > 0.9 * math.pi]
     for corner in corners:
         inward = corner.point + corner.direction * cmath.rect(100 * linear.frame.precision, corner.angle / 2)
         if (chart := linear.chart_at(np.array([[inward.real], [inward.imag]]))) is not None:

@@ -58,7 +58,9 @@ def survey(tiling: Tiling, tol: float, size: float | None, start: Form | None = 
                 floor = _boundary_spread(tiling)
             scale = max(scale, floor or 0.0)
         count = len(tiling.patches)
-        _resolve(tiling, rough, tol * scale / _CAUTION / math.sqrt(count))
+        # Later iterates bring their own roughness into the source, and the operator cancels most of it.
+        if form.is_linear or form.is_first or tiling.linear.problem.span:
+            _resolve(tiling, rough, tol * scale / _CAUTION / math.sqrt(count))
         if len(tiling.patches) == count and all(patch.tail for patch in rough if patch.node in tiling.patches):
             _examine_features(tiling, form, [patch for patch in tiling.patches.values() if patch.hidden is None])
             if not _expose(tiling, tol, scale, is_known=size is not None):
