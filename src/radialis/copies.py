@@ -1,4 +1,4 @@
-"""Copying a plain object."""
+"""Copying an object that is pickled in a way of its own, which `copy.copy` would follow."""
 
 from typing import TypeVar
 
@@ -6,7 +6,6 @@ _Object = TypeVar("_Object")
 
 
 def shallow_copy(original: _Object) -> _Object:
-    """It shares the attributes. `copy.copy` takes several times as long, by way of pickling's protocol."""
     twin = object.__new__(type(original))
     vars(twin).update(vars(original))
     return twin

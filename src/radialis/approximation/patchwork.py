@@ -1,5 +1,6 @@
 """A function on the domain as one small network on each patch."""
 
+import copy
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
@@ -12,7 +13,6 @@ import numpy as np
 from radialis.approximation.axis import hoop_values, near_axis, poles_at
 from radialis.approximation.tree import Node, sort_points
 from radialis.arrays import Array, Operator, Orders
-from radialis.copies import shallow_copy
 from radialis.geometry.domain import Domain
 from radialis.geometry.frame import Frame
 from radialis.language import graph
@@ -191,7 +191,7 @@ class Approximation:
         self.frame = patchwork.domain.frame
 
     def without_deviations(self) -> "Approximation":
-        first = shallow_copy(self)
+        first = copy.copy(self)
         first.weights = [own[:1] for own in self.weights]
         first.parameters = self._parameters_of(0)
         first.rate = lambda order: self.rate(order).without_deviations()

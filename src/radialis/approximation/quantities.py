@@ -209,7 +209,7 @@ class Quantity:
 
     def _at_point(self, integrand: Expr, values: Any, at: Points, site: Site) -> Reading:
         """A derivative has a value at a point only if it hardly changes when the point moves by rounding."""
-        has_slope, probes = any(any(leaf.value.orders) for leaf in graph.leaves([integrand], graph.FIELD)), at
+        has_slope, probes = graph.has_slopes([integrand]), at
         if has_slope:
             piece = self._approximation.patchwork.leaves[at.owners[0]].piece
             inward = piece.interior(2)[0][:, :1] - at.points

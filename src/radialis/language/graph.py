@@ -2,9 +2,9 @@
 
 import cmath
 import threading
-import weakref
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -106,31 +106,15 @@ class Expr:
         return apply("neg", self)
 
 
-class _Entry(weakref.ref[Expr]):
-    """Of `_nodes`. A WeakValueDictionary would take longer than all else that makes a node."""
-
-    __slots__ = ("key",)
-    key: tuple[Any, ...]
-
-
-_nodes: dict[tuple[Any, ...], _Entry] = {}
-_nodes_lock = threading.RLock()  # a node may be collected while the lock is held
-
-
-def _forget(entry: _Entry, nodes: dict[Any, _Entry] = _nodes, lock: Any = _nodes_lock) -> None:
-    """The defaults outlast the module's names at exit."""
-    with lock:
-        if nodes.get(entry.key) is entry:  # else an equal node has been made since
-            del nodes[entry.key]
+_nodes: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
+_nodes_lock = threading.Lock()
 
 
 def _intern(op: str, args: tuple[Expr, ...], value: Any, uses: int) -> Expr:
     key = (op, args, value, uses)
     with _nodes_lock:
-        if (entry := _nodes.get(key)) is None or (node := entry()) is None:
-            entry = _Entry(node := Expr(op, args, value, uses), _forget)
-            entry.key = key
-            _nodes[key] = entry
+        if (node := _nodes.get(key)) is None:
+            node = _nodes[key] = Expr(op, args, value, uses)
     return node
 
 
@@ -255,8 +239,12 @@ def ordered(roots: Iterable[Expr], uses: int | None = None, ends: Container[Expr
 
 
 def leaves(roots: Iterable[Expr], uses: int) -> list[Expr]:
-    nodes = ordered(roots, uses)
-    return nodes and [node for node in nodes if not node.args]
+    return [node for node in ordered(roots, uses) if not node.args]
+
+
+def has_slopes(roots: Iterable[Expr]) -> bool:
+    """Whether they hold a derivative of a field in space."""
+    return any(any(leaf.value.orders) for leaf in leaves(roots, FIELD))
 
 
 def measures(roots: Iterable[Expr]) -> list[Expr]:

@@ -55,10 +55,6 @@ def chosen_formulas(problem: Problem, expression: Expressions) -> dict[str, Valu
     return found
 
 
-def has_slopes(formulas: Sequence[graph.Expr]) -> bool:
-    return any(any(leaf.value.orders) for leaf in graph.leaves(formulas, graph.FIELD))
-
-
 def _peaked(problem: Problem) -> dict[str, Value]:
     """Such as the stress in maximum(mises(stress)): one then wants to see where it peaks."""
     found = {}
@@ -68,7 +64,7 @@ def _peaked(problem: Problem) -> dict[str, Value]:
                 case ast.Call(func=ast.Name(id="maximum"), args=[inner], keywords=[]):
                     value = problem.scope.build(inner)
                     is_drawable = not (tensors.shape_of(value) or value.uses & graph.NORMAL or needs_lost(value))
-                    if is_drawable and has_slopes([value]):
+                    if is_drawable and graph.has_slopes([value]):
                         found[syntax.quote(inner).replace(" ** ", "^").replace(" * ", "*")] = value
     return found
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from radialis.arrays import Array
 from radialis.language import tensors
-from radialis.language.graph import Expr
+from radialis.language.graph import Expr, has_slopes
 from radialis.language.tensors import Value
-from radialis.output.choices import has_slopes
 from radialis.output.probes import Probe
 from radialis.problem.statement import Problem
 

@@ -1,10 +1,10 @@
 """Where a problem is set: its shape and coordinates, its materials, and the parts that conditions pick."""
 
+import copy
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from typing import Any
 
-from radialis.copies import shallow_copy
 from radialis.errors import ProblemError, located
 from radialis.geometry.booleans import combine
 from radialis.geometry.boundary import Boundary
@@ -50,7 +50,7 @@ class Site:
 
     def with_parts(self, scope: Scope, is_strict: bool = True) -> Boundary:
         """A new boundary with [parts] picked on it. Unless `is_strict`, those with a mistake are passed over."""
-        boundary = shallow_copy(self._boundary)
+        boundary = copy.copy(self._boundary)
         boundary.faces, boundary.picked = list(boundary.faces), []
         for name, text in named(self._keys, "parts").items():
             with nullcontext() if is_strict else suppress(ProblemError):

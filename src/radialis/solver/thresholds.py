@@ -20,7 +20,7 @@ class Thresholds:
     def __init__(self, form: Form) -> None:
         self._form, residuals = form, [equation.residual for equation in form.equations]
         found = markers(residuals, FIELD)
-        self._markers = [own for own in found if not any(any(j.value.orders) for j in graph.leaves([own], FIELD))]
+        self._markers = [own for own in found if not graph.has_slopes([own])]
         self._jumps = [own for residual in residuals for own in switches_on_field(residual)]
 
     def _sampled(self, formulas: list[Expr], batch: Batch) -> tuple[list[Array], dict[Expr, Array]]:

@@ -178,7 +178,7 @@ class Fluxes:
             self.jumping += parts
         elif not (needs_true or has_load or wants_true):
             return
-        if any(any(leaf.value.orders) for leaf in graph.leaves(factors, graph.FIELD)):
+        if graph.has_slopes(factors):
             if not (place or needs_true or has_load):
                 return
             raise ProblemError("its highest derivatives are multiplied by other derivatives; write it as div(...)")

@@ -12,7 +12,7 @@ from radialis.errors import ProblemError
 from radialis.language.branches import Branchwise
 from radialis.language.calculus import derivative
 from radialis.language.features import markers, switches
-from radialis.language.graph import FIELD, ZERO, Expr, apply, constant, jet, leaves, normal, substitute
+from radialis.language.graph import ZERO, Expr, apply, constant, has_slopes, jet, normal, substitute
 from radialis.network.sources import Kernel
 from radialis.problem.equations import Equation
 from radialis.problem.statement import Problem
@@ -204,7 +204,7 @@ class LinearProblem:
         """Whether a coefficient of the highest derivatives depends on a slope of the fields."""
         form = self.interior
         highest = [c for (_, jet), c in zip(form.terms, form.coefficients, strict=True) if sum(jet.orders) > 1]
-        return not form.is_linear and any(any(leaf.value.orders) for leaf in leaves(highest, FIELD))
+        return has_slopes(highest)
 
     @cached_property
     def _has_constant_diffusion(self) -> bool:

@@ -41,9 +41,6 @@ def _takes_slope_at_point(reports: list[Expr]) -> bool:
     """At a vertex a slope may have no limit, which only the corner's own neurons show."""
     return any(
         _takes_slope_at_point([leaf.value.integrand])
-        or (
-            leaf.value.kind not in ("integral", "mean")
-            and any(any(jet.value.orders) for jet in graph.leaves([leaf.value.integrand], graph.FIELD))
-        )
+        or (leaf.value.kind not in ("integral", "mean") and graph.has_slopes([leaf.value.integrand]))
         for leaf in graph.leaves(reports, graph.MEASURE)
     )

@@ -11,7 +11,6 @@ import numpy as np
 from radialis.arrays import Array, Operator, Row
 from radialis.geometry.corners import Corner
 from radialis.geometry.faces import Seam, as_pairs
-from radialis.language import graph
 from radialis.network.derived import composed, derived
 from radialis.network.family import Family, VectorFamily
 from radialis.network.powers import Rays, Term
@@ -247,17 +246,10 @@ def _is_whole(exponent: complex) -> bool:
     return abs(exponent - round(exponent.real)) <= _WHOLE
 
 
-def keeps_its_operator(linear: LinearProblem) -> bool:
-    """Whether the highest coefficients are free of derivatives, which an infinite strain would change."""
-    terms = zip(linear.interior.terms, linear.interior.coefficients, strict=True)
-    highest = [coefficient for (_, jet), coefficient in terms if sum(jet.orders) > 1]
-    return not any(any(leaf.value.orders) for leaf in graph.leaves(highest, graph.FIELD))
-
-
 def wedges(linear: LinearProblem, corners: Sequence[Corner]) -> list[CornerTerms]:
     """At the domain's corners. On an axis the hoop terms count as much as the highest, so there are none."""
     known: dict[Any, list[complex]] = {}
-    entries, corners = linear.problem.conditions, corners if keeps_its_operator(linear) else []
+    entries, corners = linear.problem.conditions, [] if linear.bends_with_slope else corners
     corners = [own for own in corners if not (is_axis(entries[own.leaving]) or is_axis(entries[own.arriving]))]
     found = [Wedge(Meeting(linear, [corner], known), 0) for corner in corners]
     return [wedge for wedge in found if wedge.is_mild or wedge]

@@ -52,7 +52,9 @@ class SolidTiling(Tiling):
 
     def check_bulk(self) -> None:
         if (needed := bytes_needed(self.linear, self.patches.values())) > _SURE_BYTES and needed > self._allowed:
-            raise TooLargeError(f"going on would take more than {self._allowed / 1e9:.2g} GB, half of the free memory")
+            raise TooLargeError(
+                f"going on would take more memory than is free for a solid, {self._allowed / 1e9:.2g} GB"
+            )
 
     def highest_degree(self, patch: Patch, is_smooth: bool = False) -> int:
         """Beyond this, a patch costs more than its parts would."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from radialis.geometry.corners import Corner, sectors
 from radialis.geometry.faces import Seam
-from radialis.solver.singular.wedges import Meeting, Wedge, keeps_its_operator
+from radialis.solver.singular.wedges import Meeting, Wedge
 from radialis.solver.tiling.patches import Patch, Tiling
 
 _CORE = 1e-3  # of the smallest patch at a junction: the length of the seams' innermost panels
@@ -16,7 +16,7 @@ _CORE = 1e-3  # of the smallest patch at a junction: the length of the seams' in
 def add_junctions(tiling: Tiling) -> None:
     """Every interface must be a seam by now."""
     linear = tiling.linear
-    if linear.dimension != 2 or not linear.has_interfaces or not keeps_its_operator(linear):
+    if linear.dimension != 2 or not linear.has_interfaces or linear.bends_with_slope:
         return
     around: dict[complex, list[tuple[Corner, Patch]]] = defaultdict(list)
     for patch in tiling.patches.values():
