@@ -5,6 +5,9 @@ import pytest
 from known import SQUARE, assert_right, solve
 from scipy import optimize, special
 
+from radialis.geometry.quadrature import gauss
+from radialis.solver.fitting.layout import Panel, _denser
+
 
 def patch_count(solution):
     return len(solution.approximation.patchwork.leaves)
@@ -43,3 +46,32 @@ def test_four_corners_with_a_reaction():
     solution = solve(SQUARE, "-laplace(u) + 5*u = 1", "u = 0", tol=1e-9, report={"mean": "mean(u)"})
     assert_right(solution, mean=mean)
     assert patch_count(solution) <= 4
+
+
+def test_cells_with_different_walls_share_their_neurons():
+    shapes = {"plate": SQUARE, "holes": "repeat(disk((1/6, 1/6), 0.08), (3, 3), (1/3, 1/3))"}
+    boundary = {"plate.left": "u = ue", "plate.top": "dn(u - ue) = 3*(ue - u)", "rest": "dn(u - ue) = 0"}
+    answer = "exp(2*x)*cos(2*y) + log((x - 0.5)^2 + (y - 0.5)^2)"
+    solution = solve("plate - holes", "laplace(u) = 0", boundary, answer, 1e-4, shapes=shapes)
+    assert_right(solution, u="ue")
+    assert len(solution.approximation.patchwork.groups) < 4 < patch_count(solution)
+
+
+@pytest.mark.parametrize("count", [10, 60, 400])
+def test_no_node_of_a_crowded_wall_falls_into_a_corner_s_rounding(count):
+    panel = _denser(Panel(0, 0.0, 1.0, count, power=4.0), 1.5)
+    assert gauss(panel.count)[0][0] ** panel.power > 1e-13
+
+
+def test_a_minimal_surface_is_not_cut_for_its_iterates_sake():
+    square, equation = "rectangle((-1.2, -1.2), (1.2, 1.2))", "div(grad(u)/sqrt(1 + dot(grad(u), grad(u)))) = 0"
+    solution = solve(square, equation, "u = ue", "log(cos(y)/cos(x))", 1e-6)
+    assert_right(solution, u="ue")
+    assert patch_count(solution) <= 30
+
+
+def test_many_modes_of_a_disk():
+    values = np.sort([z**2 for n in range(9) for z in special.jn_zeros(n, 4) for _ in range(1 + (n > 0))])[:19]
+    solution = solve("disk((0, 0), 1)", "-laplace(u) = L*u", "u = 0", tol=1e-4, eigen={"value": "L", "count": 19})
+    assert solution.eigenvalues == pytest.approx(values, rel=1e-4)
+    assert patch_count(solution) == 1
