@@ -4,7 +4,8 @@ from scipy import special
 
 from radialis.network.collars import Collar
 from radialis.network.lattice import Lattice
-from radialis.network.powers import HoleWaves, Rays, Ring, Term
+from radialis.network.powers import HoleWaves, Ring
+from radialis.network.rays import Rays, Term
 from radialis.network.sources import Kernel, Sources
 
 POINTS = np.random.default_rng(0).uniform(0.2, 0.9, (2, 40)) * [[1], [-1]]

@@ -6,7 +6,8 @@ from known import SQUARE, assert_right, solve
 from scipy import optimize, special
 
 from radialis.geometry.quadrature import gauss
-from radialis.solver.fitting.layout import Panel, _denser
+from radialis.solver.fitting.layout import Panel
+from radialis.solver.fitting.shaped import _denser
 
 
 def patch_count(solution):

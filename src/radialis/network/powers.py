@@ -1,15 +1,11 @@
-"""Whole rings and rays of sources, summed in closed form as functions of z = x + iy.
-
-Logarithmic sources along a ray from a corner, with strength t^(mu - 1) at distance t, sum to z^mu plus a
-regular part. One power thus does the work of many crowded sources.
-"""
+"""Neurons that are functions of z = x + iy, and whole rings of sources summed to such in closed form."""
 
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cache, lru_cache, reduce
 from operator import add
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +14,6 @@ from radialis.network.family import Family, by_patch
 from radialis.network.kept import kept_with_points
 from radialis.network.waves import regular_waves, singular_waves
 
-_AT_CORNER = 1e-60
 _MOST_DERIVATIVES = 2  # for which a table of waves has room
 
 
@@ -71,7 +66,7 @@ def _times(table: Array, factor: Any) -> Array:
 
 
 @cache
-def _falling(numbers: Sequence[int], order: int) -> Array:
+def falling_factors(numbers: Sequence[int], order: int) -> Array:
     """What so many derivatives bring down from each power, as a column."""
     return np.array([math.perm(number, order) for number in numbers], dtype=float)[:, None]
 
@@ -141,7 +136,7 @@ class Ring(RealAndImaginary):
         if not self.wavenumber:
             values = table.take(self.orders - order, axis=0, mode="clip")
             if order:
-                values *= _falling(self._orders, order)
+                values *= falling_factors(self._orders, order)
             if bars < self.bars:
                 values *= table[1].conj()
             return values
@@ -165,86 +160,3 @@ class HoleWaves(Ring):
 
     def _waves(self, points: Array, highest: int) -> Array:
         return singular_waves(self.wavenumber * in_chart(self.chart, points - self.centre[:, None]), highest)
-
-
-class Term(NamedTuple):
-    """z^exponent times conj(z)^bars. A whole exponent stands for that power times log(z)."""
-
-    exponent: complex
-    bars: int
-    is_finest: bool
-
-
-class Rays(RealAndImaginary):
-    """Singular terms at a corner. z = chart . (point - corner), and the ray z < 0 must miss the patch.
-
-    Each is evaluated as (z^mu - z^m)/(mu - m), with m the whole number nearest mu. That stays apart from
-    the polynomials as mu nears m, and tends to z^m log(z). `with_jump` adds the angle, Im log(z).
-    """
-
-    damping = 1e-12
-
-    def __init__(self, corner: Array, chart: Array, terms: Sequence[Term], with_jump: bool, rounding: float) -> None:
-        self.corner, self.chart, self.terms, self.with_jump, self.rounding = corner, chart, terms, with_jump, rounding
-        terms = [*terms, Term(0, 0, False)] if with_jump else terms
-        self.exponents, self.bars, finest = (np.array(column) for column in zip(*terms, strict=True))
-        self.finest = np.concatenate([finest, finest[: len(terms) - with_jump]])
-        self._whole = np.rint(self.exponents.real).astype(int)
-        fractions = (self.exponents - self._whole).round(14).tolist()
-        self._fraction, self._fractions = np.array(fractions), list(dict.fromkeys(fractions))
-        self._which = [self._fractions.index(own) for own in fractions]
-        self._bars, self._functions = tuple(self.bars.tolist()), len(terms)
-        self._most_bars, self._lowest = max(self._bars), min(int(self._whole.min()), 0)
-        self._highest = max(int(self._whole.max()), self._most_bars, 1)
-        self._near = rounding * float(np.abs(chart).max())
-
-    @kept_with_points
-    def _bends(self, points: Array) -> tuple[Array, Array]:
-        """z, and for each term (z^fraction - 1)/fraction."""
-        z = in_chart(self.chart, points - self.corner[:, None])
-        radii = np.abs(z)
-        if (at_corner := radii <= self._near).any():
-            z[at_corner] = radii[at_corner] = max(_AT_CORNER, 1e-280 ** (1 / (2 - self._lowest)))  # or it overflows
-        logarithm = np.empty_like(z)
-        logarithm.real, logarithm.imag = np.log(radii), np.arctan2(z.imag, z.real)
-        bends = np.array([_less_one(f * logarithm) / f if f else logarithm for f in self._fractions])
-        return z, bends if len(bends) == 1 else bends.take(self._which, axis=0)
-
-    @kept_with_points
-    def _by_z(self, points: Array, order: int) -> tuple[Array, Array]:
-        """That derivative of the factors without conj(z), and the powers of z from 0 on."""
-        z, bends = self._bends(points)
-        lowest, whole = self._lowest - order, self._whole
-        table = integer_powers(z, lowest, self._highest)
-        if order or self._lowest:
-            # It is z^(m - order) * (falling*bend + rest). For m < 0, z^m is no polynomial, so it stays.
-            falling, falling_whole = np.ones(len(whole)), 1.0 * (whole >= 0)
-            rest = (whole < 0) / np.where(self._fraction, self._fraction, 1)
-            for taken in range(order):
-                rest = rest * (self.exponents - taken) + falling_whole
-                falling, falling_whole = falling * (self.exponents - taken), falling_whole * (whole - taken)
-            bends = falling[:, None] * bends + rest[:, None]
-        values = table.take(whole - self._lowest, axis=0)
-        values *= bends
-        return values, table[-lowest:]
-
-    @kept_with_points
-    def _derivative(self, points: Array, order: int, bars: int) -> Array:
-        values, powers = self._by_z(points, order)
-        if not self._most_bars:
-            return values
-        factors = powers[: self._most_bars + 1].conj().take(self.bars - bars, axis=0, mode="clip")
-        factors *= values
-        if bars:
-            factors *= _falling(self._bars, bars)
-        return factors
-
-
-def _less_one(exponents: Array) -> Array:
-    """exp(exponents) - 1, from real functions, which are several times faster than the complex expm1."""
-    growth, tangent = np.expm1(exponents.real), np.tan(exponents.imag / 2)
-    sine = 2 * tangent / (1 + tangent * tangent)
-    found = np.empty_like(exponents)
-    found.imag = sine = (growth + 1) * sine
-    found.real = growth - sine * tangent
-    return found

@@ -10,7 +10,8 @@ from radialis.arrays import Array
 from radialis.network.collars import Collar
 from radialis.network.derived import Derived
 from radialis.network.family import VectorFamily
-from radialis.network.powers import HoleWaves, Rays
+from radialis.network.powers import HoleWaves
+from radialis.network.rays import Rays
 from radialis.network.sources import Sources
 
 _STYLES: dict[str, dict[str, Any]] = {

@@ -11,8 +11,9 @@ from radialis.network.family import Family, Network, VectorFamily
 from radialis.network.lattice import Lattice
 from radialis.network.multipoles import Multipoles
 from radialis.network.perceptron import Perceptron
-from radialis.network.powers import HoleWaves, Rays, Ring, Term
+from radialis.network.powers import HoleWaves, Ring
 from radialis.network.radial import RadialNetwork
+from radialis.network.rays import Rays, Term
 from radialis.network.sources import BiharmonicSources, Kernel, Sources
 from radialis.network.sparse import HIGHEST_DEGREE, Profile, SparseLattice
 from radialis.network.trainable import Trainable

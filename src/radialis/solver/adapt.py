@@ -23,8 +23,8 @@ from radialis.solver.equations.posedness import check_type
 from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate
 from radialis.solver.failure import Progress, explain
-from radialis.solver.joining.batches import Fitter
 from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.fitter import Fitter
 from radialis.solver.joining.system import System
 from radialis.solver.newton import Newton, harmless, is_settled
 from radialis.solver.refine import deepen, excesses, refine

@@ -17,7 +17,8 @@ from radialis.solver.equations.iterates import Iterate, NetworkIterate
 from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.estimate import Estimate
 from radialis.solver.fitting.seams import Source
-from radialis.solver.joining.batches import Fitter, Sides, as_loads, as_vectors
+from radialis.solver.joining.batches import Sides, as_loads, as_vectors
+from radialis.solver.joining.fitter import Fitter
 
 _STEPS = 80
 _LEAST_SHARE = 1e-4

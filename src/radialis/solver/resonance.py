@@ -11,7 +11,7 @@ from radialis.solver.equations.iterates import Sites
 from radialis.solver.equations.rows import picked
 from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate
-from radialis.solver.joining.batches import Fitter
+from radialis.solver.joining.fitter import Fitter
 
 _SUSPECT = 30.0  # amplification, from which a resonance must be ruled out
 _SINGULAR = 3e10

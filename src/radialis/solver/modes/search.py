@@ -17,8 +17,8 @@ from radialis.solver.equations.forms import Moment
 from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.equations.scaling import Scaling
 from radialis.solver.failure import Progress
-from radialis.solver.joining.batches import Fitter
 from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.fitter import Fitter
 from radialis.solver.joining.system import System
 from radialis.solver.modes.outlook import cut_at_waves, typical_value
 from radialis.solver.modes.pencil import Mode, Pencil

@@ -13,7 +13,7 @@ from radialis.arrays import Array
 from radialis.geometry.corners import Corner
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.network.family import Family, VectorFamily
-from radialis.network.powers import Rays, Term
+from radialis.network.rays import Rays, Term
 from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.singular.free_corners import FreeCorner
 

@@ -13,7 +13,7 @@ from radialis.geometry.corners import Corner
 from radialis.geometry.faces import Seam, as_pairs
 from radialis.network.derived import composed, derived
 from radialis.network.family import Family, VectorFamily
-from radialis.network.powers import Rays, Term
+from radialis.network.rays import Rays, Term
 from radialis.solver.equations.contacts import Contact
 from radialis.solver.equations.iterates import Sites
 from radialis.solver.equations.linear import LinearProblem

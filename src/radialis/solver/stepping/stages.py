@@ -12,7 +12,8 @@ from radialis.language import graph
 from radialis.language.graph import Expr
 from radialis.solver.equations.forms import Form
 from radialis.solver.equations.iterates import Iterate, Jets, Sites
-from radialis.solver.joining.batches import Fitter, Loads, Sides
+from radialis.solver.joining.batches import Loads, Sides
+from radialis.solver.joining.fitter import Fitter
 from radialis.solver.joining.shifted import Shifted, times_mass, with_mass
 from radialis.solver.joining.system import System
 from radialis.solver.stepping.past import Versions, first_version

@@ -16,8 +16,9 @@ from radialis.solver.equations.linear import LinearProblem
 from radialis.solver.equations.posedness import check_direction
 from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate
-from radialis.solver.joining.batches import Fitter, Sides
+from radialis.solver.joining.batches import Sides
 from radialis.solver.joining.constraints import Constrained
+from radialis.solver.joining.fitter import Fitter
 from radialis.solver.joining.shifted import Shifted, shift_fits
 from radialis.solver.joining.system import System
 from radialis.solver.stepping.character import growth_rate, measured_growth
