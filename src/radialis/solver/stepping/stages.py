@@ -106,8 +106,12 @@ class Stages:
 
     def missed_data(self, start: float) -> Loads:
         """The same for the error of the data's mean, against the stages of three shorter steps."""
-        clock, means = self.system.linear.problem.span.clock, self.method.to_legendre[:1]  # type: ignore[union-attr]
-        times, found = self._parameters[clock] - start, self._answer_to_data(means)
+        linear = self.system.linear
+        clock = linear.problem.span.clock  # type: ignore[union-attr]
+        times = self._parameters[clock] - start
+        # By the true shift, so that errors of both signs cancel in the deviations only if they do in the fields.
+        means = self.method.to_legendre[:1] * (linear.interior.moment.shift * times[0, -1] / self.method.typical_shift)
+        found = self._answer_to_data(means)
         for third in range(3):
             other = copy.copy(self)
             other._parameters = {**self._parameters, clock: start + (times + third * times[0, -1]) / 3}
