@@ -214,13 +214,14 @@ def axisymmetric(rng):
 def solid(rng):
     place = draw_placement(rng, 3, may_turn=False)
     a, b, c = rng.uniform(0.6, 1.2, 3)
+    c = pick(rng, c, c, spread(rng, 1e-3, 0.3))
     box = f"box(({place.at(-a - 1j * b, -c)}), ({place.at(a + 1j * b, c)}))"
     rod = f"cylinder(({place.at(0, -c)}), ({place.at(0, c)}), {place.scale * a})"
     body = pick(rng, box, box, rod, f"ball(({place.at(0)}), {place.scale * a})")
     answer = f"{smooth_answer(rng, 2)} + sin({rng.normal(0, 1.5):.3f}*Z + X)"
     kind, holes, foci, smallest = pick(rng, "plain", "plain", "hole", "bump"), [], [], 1.0
     if kind == "hole":
-        smallest = spread(rng, 1e-5, 0.1)
+        smallest = spread(rng, 1e-5, min(0.1, c / 2))
         holes = [(f"ball(({place.at(0.3j)}), {place.scale * smallest})", 0.3j, smallest)]
         answer, foci = f"{answer} + {smallest}/sqrt({squared_distance(0.3j)} + Z**2)", [place.focus(0.3j, 3 * smallest)]
     elif kind == "bump":

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from in_space import BOX, CUBE, ROD, SMOOTH, STEEL, STEP, relative_error, solved
+from known import assert_right
 
 import radialis
 from radialis.solver.solids import tiling
@@ -253,3 +254,20 @@ def test_a_slender_slanted_rod_bends_as_a_beam():
     )
     deflection, _ = radialis.solve(problem).compute("mean(dot(u, across), end)")
     assert deflection == pytest.approx(4e3 * 3**1.5 / (3 * 200e9 * 0.01**2), rel=1.5e-3)
+
+
+def test_a_thin_slab_does_not_hide_its_error_between_a_walls_points():
+    define = {"k": "where(y < 0.01, 2, 1)", "ue": "sin(7*x)*cosh(7*(y - 0.01))"}
+    keys = {"equations": "div(k*grad(u)) = 0", "boundary": {"all": "u = ue"}, "define": define, "tol": 1e-3}
+    solution = radialis.solve(radialis.Problem(domain="box((0, 0, 0), (1, 0.02, 1))", **keys))
+    assert_right(solution, u="ue")
+
+
+def test_a_small_held_ball_draws_its_flux():
+    """The sharp edge keeps it from the multipoles of a lone patch."""
+    shapes = {"body": "box((-1, -1, -1), (1, 1, 1))", "hole": "ball((0, 0.3, 0), 0.05)"}
+    boundary = {"hole": "u = ue", "half": "dn(u - ue) + 0.3*(u - ue) = 0", "rest": "dn(u - ue) + 0.3*(u - ue) = 0"}
+    keys = {"shapes": shapes, "boundary": boundary, "parts": {"half": "x + 0.2*y > 0.4"}, "tol": 0.1}
+    define = {"ue": "x + 0.05/sqrt(x^2 + (y - 0.3)^2 + z^2)"}
+    problem = radialis.Problem(domain="body - hole", equations="laplace(u) = 0", define=define, **keys)
+    assert_right(radialis.solve(problem), u="ue")

@@ -97,3 +97,9 @@ def test_dividing_by_a_regions_constant_hides_nothing(resistance):
     solution = solve(DISK, f"-div(grad(u)/({resistance})) = 4", "u = 0", tol=1e-4, **keys)
     assert solution.patch_count < 30
     assert solution.evaluate("u", [(0, 0)])[0] == pytest.approx(0.75 + 2000 * 0.25, rel=1e-4)
+
+
+def test_a_switch_along_the_very_middle_of_a_thin_strip_is_a_line():
+    answer, define = "sin(9*x)*cosh(9*(y - 0.0005))", {"k": "where(y < 0.0005, 2, 1)"}
+    solution = solve("rectangle((0, 0), (1, 0.001))", CONDUCTION, "u = ue", answer, 1e-3, define=define)
+    assert true_error(solution) <= solution.error

@@ -52,7 +52,7 @@ def straddling(level: Expr, domain: Domain) -> tuple[Array, Array]:
         ]
         found.append(np.array(sides))
         centres, halves = children.reshape(len(centres), -1), halves / 2
-        ((low, high),) = bounds(frame.to_user(centres), halves)
+        ((low, high),) = bounds(frame.to_user(centres), 1.001 * halves)  # or rounding may lose a zero on a side
         centres = centres[:, (low <= 0) & (high >= 0)]
         if centres.shape[1] > _BOXES and len(mixed) > _PAIRS:
             break

@@ -21,6 +21,8 @@ _BOX_SAFETY = 1.7  # a box's samples are an exact quadrature, so its residual is
 _SLIP_SAFETY = 3.0
 _ROUGH = 3.0  # the net source of data with a jump or a pole may be wrong by this many residuals
 _UNSEEN = 0.45  # the share of an unsampled flux that the corner neurons may get wrong
+_SLAB = 0.2  # of its length: the thickness below which a box is one
+_SLAB_LEAK = 0.2
 _ALIASING = 0.15
 _ROUNDING = 3e-16
 _SMOOTH = 1e-13  # the roughness that rounding gives an even coefficient
@@ -68,15 +70,13 @@ def _box_doubts(linear: LinearProblem, batch: Batch, rho: Array, size: Array, lo
     return np.maximum(doubts, _SLIP_SAFETY * slips) + shifts * sources
 
 
-def _leaks(linear: LinearProblem, batch: Batch) -> Array | float:
-    """The share of its rounding that a patch turns into a net source, which a good conductor amplifies.
-
-    A slab between two walls leaks the least.
-    """
-    if not batch.layout.is_unit or linear.dimension == 1:
-        return 1.0
-    pairs = zip(batch.patches, (2 * batch.stretches.argmin(axis=0)).tolist(), strict=True)
-    return np.array([1.0 if Seam in map(type, patch.piece.labels[k : k + 2]) else 0.2 for patch, k in pairs])
+def _are_slabs(batch: Batch) -> Array:
+    """Which boxes are thin between two walls. Their few nodes there show little of a residual, and nothing leaks."""
+    found = batch.stretches.min(axis=0) < _SLAB * batch.stretches.max(axis=0)
+    for number in np.flatnonzero(found).tolist():
+        first = 2 * int(batch.stretches[:, number].argmin())
+        found[number] = Seam not in map(type, batch.patches[number].piece.labels[first : first + 2])
+    return found
 
 
 class Defects(NamedTuple):
@@ -112,7 +112,8 @@ def defects_of(linear: LinearProblem, batch: Batch, load: Array, weights: Array,
     size = residual * np.minimum(np.sqrt((1 + rho) / (1 - rho + 1e-9)), 4)
     floor = rounding + 10 * _ROUNDING * _lengths(load)  # a residual below this says nothing of a junction
     size *= np.where(residual > floor, [patch.doubt for patch in batch.patches], 1.0)
-    size *= _BOX_SAFETY if batch.layout.is_unit else _SAFETY
+    is_slab = _are_slabs(batch)
+    size *= np.where(is_slab, _SAFETY, _BOX_SAFETY) if batch.layout.is_unit else _SAFETY
     size *= np.array([fit.doubt for fit in batch.fits])[batch.fit_numbers]
 
     defects = noise((DEVIATIONS, *load.shape), seed).astype(load.dtype)
@@ -131,7 +132,7 @@ def defects_of(linear: LinearProblem, batch: Batch, load: Array, weights: Array,
         doubts = (doubts + 0.15 * (not batch.layout.has_ring)) * size
     is_rough, unseen = np.array([(patch.is_rough, patch.unseen) for patch in batch.patches]).T
     doubts = np.where(is_rough, _ROUGH * residual + _UNSEEN * unseen, doubts)
-    doubts += _leaks(linear, batch) * rounding
+    doubts += np.where(is_slab, _SLAB_LEAK, 1.0) * rounding  # a good conductor amplifies what rounding leaks
     sources = np.array([fit.load_of_source for fit in batch.fits])[batch.fit_numbers]  # (patch, equation, neuron)
     signs = np.sign(noise((DEVIATIONS, *sources.shape[:2]), seed + 3))
     signs[1] += 0.03 * is_rough[:, None]  # along a jump, the errors of neighbours may well have one sign

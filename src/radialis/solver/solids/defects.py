@@ -14,6 +14,8 @@ _SAFETY = 1.7
 _BLIND = 0.3  # the share of the residual that is put on all the finest polynomials alike
 _HOLLOW = 1.5
 _PARTLY = 0.5  # times that, for a short stretch of a hollow wall. The other terms cover it in a system
+_SLAB = 2.0
+_PIN = 10.0  # round a small held ball, the error has one sign and lies mostly beyond any degree
 _ROUNDING = 2e-14
 _ALIASING = 0.3  # the share of a residual that no polynomial has, which the rules may take for a net source
 _ROUGH = 1.0
@@ -37,6 +39,8 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     ratio = residual / gain
     size = residual * (_SAFETY / (1 + 7 / layout.degree * ratio) + np.minimum(ratio / 16, 1))
     size *= np.array([patch.doubt for patch in batch.patches])
+    is_pinned = not layout.is_box and layout.slack.any()
+    size *= _PIN if is_pinned and layout.has_pin else _SLAB if layout.is_held_slab else 1.0
     finest *= (size / gain)[:, None]
     rounding = _ROUNDING * np.linalg.norm(load * is_measured, axis=1)
     profile = np.hypot(np.abs(finest), _BLIND * (size / blind)[:, None] / shares * (np.arange(len(shares)) >= coarse))
@@ -45,6 +49,9 @@ def weak_defects(batch: Batch, load: Array, misfit: Array, noise: Array) -> tupl
     if (depths := np.array([_hidden_depth(layout, patch) for patch in batch.patches])).any():
         softening: Any = WeakFit.softening
         trend = finest + depths[:, None] * batch.each(softening, misfit[None])[0]
+    if is_pinned:
+        pinning: Any = WeakFit.pinning
+        trend = trend + batch.each(pinning, misfit[None])[0]
 
     sources = np.array([fit.load_of_source for fit in fits])[batch.fit_numbers]  # (patch, equation, neuron)
     roots = np.sqrt(layout.areas / layout.volume)

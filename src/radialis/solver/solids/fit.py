@@ -99,6 +99,12 @@ class WeakFit(Fit):
         hidden = np.einsum("fjn,sfn->sjn", self.softness.conj(), fluxes)
         return rows.walls.tested(hidden) * self._energies @ self._solver.T
 
+    def pinning(self, misfits: Array) -> Array:
+        """The loads by which a field that met the values on small held faces would differ."""
+        rows = self._rows
+        left = misfits[:, rows.inside.count :][:, : rows.walls.count].reshape(len(misfits), -1, self.layout.wall_nodes)
+        return self._tests.walls.tested((left * self.layout.slack).reshape(len(left), -1)) @ self._solver.T
+
     def entry_misfits(self, entries: Array) -> Array:
         misfits = -self.rows_of(entries @ self.load_of_entry)
         misfits[:, -len(self._entry) :] += entries[:, : len(self._entry)] * self._entry

@@ -49,7 +49,7 @@ def _hollow_of(piece: Any) -> Hollow | None:
     bend = (turns * spans(np.abs(runs) / widths)[1]).sum() / 2
     needs_cut = bool(bend >= _BEND or (lengths * (turns > SHARP)).sum() >= 0.2 * middle)
     others = facets.owners[facets.twins[edges]]
-    reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-300)
+    reaches = areas / np.maximum(np.bincount(owners, lengths, len(facets)), 1e-100 * widths.max())
     whole, radii = _weights(owners, others, lengths, turns, reaches[owners], widths.max())
     # A large hole may be joined to many small steps, so each edge counts for its own two walls at least.
     own = np.minimum(2 * np.minimum(reaches[owners], reaches[others]) / turns, widths.max())

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from enum import Enum
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,9 @@ from radialis.solver.solids.operators import JETS, strips
 from radialis.solver.solids.traces import Trace
 
 _FAINT_ENERGY = 1e-12
+_SLAB = 0.3  # of its length: the thickness below which a patch is one
+_CAPACITY = 7.0  # twice a ball's, for an area of 1
+_BULGE = 0.12  # a whole ball has 0.28, and an eighth of one 0.2
 _MARGIN = 1.5  # on the least penalty that keeps the energy positive
 
 
@@ -73,7 +76,13 @@ class WeakLayout(Layout):
     def _place_faces(self, faces: Sequence[Any]) -> None:
         self.traces = {k: Trace(faces[k], self.degree) for k, kind in enumerate(self.kinds) if kind is Kind.SEAM}
         walls = [k for k, kind in enumerate(self.kinds) if kind in (Kind.HELD, Kind.NATURAL)]
-        samples = {k: faces[k].rule(2 * self.degree, (2 * self.halves).tolist()) for k in walls}
+        # A slab's polynomials could meet a wall's values at just so many points, and nothing inside would tell.
+        thinnest = int(self.halves.argmin())
+        self.is_held_slab = bool(self.halves[thinnest] < _SLAB * self.halves.max()) and any(
+            kind is Kind.HELD and face.axis in (thinnest, None) for kind, face in zip(self.kinds, faces, strict=True)
+        )
+        degree = 2 * self.degree + 2 * self.is_held_slab
+        samples = {k: faces[k].rule(degree, (2 * self.halves).tolist()) for k in walls}
         samples |= {k: trace.rule for k, trace in self.traces.items()}
         self._place_samples(samples or {0: faces[0].locate(np.zeros((1, 0)))})
         ends = np.cumsum([0, *(len(sample.density) for sample in samples.values())]).tolist()
@@ -84,6 +93,30 @@ class WeakLayout(Layout):
             self.nearness[span] = self.nearness[span].mean()
         self.is_natural = np.array([kind is Kind.NATURAL for kind in self.kinds])[self.node_faces]
         self.port_nodes = sum(map(len, self.traces.values()))
+
+    @cached_property
+    def slack(self) -> Array:
+        """For each node of a wall: the multiple of its penalty's flux that is in doubt, on a small held face.
+
+        A ball or a spot that the neurons cannot follow draws by its capacity, which goes as the root of its area.
+        """
+        faces, nodes = self.node_faces[: self.wall_nodes], slice(self.wall_nodes)
+        areas = np.bincount(faces, self.lengths[nodes], len(self.kinds))[faces]
+        is_held = np.array([kind is Kind.HELD for kind in self.kinds])[faces]
+        ratios = _CAPACITY / (np.sqrt(areas + 1e-300) * self.steepness * self.nearness[nodes])
+        is_small = np.sqrt(areas) < _CAPACITY * np.median(self.halves) / self.degree
+        return np.maximum(ratios, 2) * (is_held & is_small)
+
+    @cached_property
+    def has_pin(self) -> bool:
+        """Whether such a face bulges into the body as a ball's does, or a part of one."""
+        for face in np.unique(self.node_faces[: self.wall_nodes][self.slack > 0]).tolist():
+            nodes = self.stretches_of[face]
+            shares = self.lengths[nodes] / (area := self.lengths[nodes].sum())
+            offsets = self.nodes[:, nodes] - (self.nodes[:, nodes] @ shares)[:, None]
+            if -(self.normals[:, nodes] * offsets).sum(axis=0) @ shares > _BULGE * area**0.5:
+                return True
+        return False
 
     def _orthonormalise(self) -> None:
         grams = self.inside.grams
