@@ -46,12 +46,15 @@ def combine(op: str, first: Shape, second: Shape) -> Shape:
     return Shape(first.dimension, faces)
 
 
-def parted(edges: list[Edge], outline: list[Edge]) -> tuple[list[Edge], list[Edge]]:
-    """The boundaries of what lies inside an outline and outside it. Where the two meet, both have its edges."""
-    own, others = _compare_edges(edges, outline)
+def parted(edges: list[Edge], outline: list[Edge], blur: float = 0.0) -> tuple[list[Edge], list[Edge]]:
+    """The boundaries of what lies inside an outline and outside it. Where the two meet, both have its edges.
+
+    `blur` is how far off their points may be from having been found in other coordinates.
+    """
+    own, others = _compare_edges(edges, outline, blur)
     placed: list[tuple[Edge, bool | None]] = [(edge, place in (INSIDE, ALONG)) for edge, place, _ in own]
     placed += [(edge, None) for edge, place, _ in others if place == INSIDE]
-    marked = welded([edge.relabelled((edge.label, side)) for edge, side in placed], slack_of(edges))
+    marked = welded([edge.relabelled((edge.label, side)) for edge, side in placed], max(slack_of(edges), blur))
     inside, outside, shared = (
         [e.relabelled(e.label[0]) for e in marked if e.label[1] is side] for side in (True, False, None)
     )
@@ -101,8 +104,8 @@ def _compare_ends(first: list[End], second: list[End]) -> tuple[Placed, Placed]:
     return [place(end, second) for end in first], [place(end, first) for end in second]
 
 
-def _compare_edges(first: list[Edge], second: list[Edge]) -> tuple[Placed, Placed]:
-    slack = slack_of(first + second)
+def _compare_edges(first: list[Edge], second: list[Edge], blur: float = 0.0) -> tuple[Placed, Placed]:
+    slack = max(slack_of(first + second), blur)
     met: dict[tuple[int, int], list[tuple[float, Edge]]] = defaultdict(list)
     for i, j in near_pairs(first, second, slack):
         for t, s in contacts(first[i], second[j], slack):

@@ -76,7 +76,8 @@ class Switches:
         if self._domain.dimension == 1:
             self.planes += [(0, end.position) for end in faces]
         else:
-            self.pieces = [part for piece in self.pieces for part in _parted_piece(piece, faces)]
+            blur = 10 * self._domain.frame.rounding
+            self.pieces = [part for piece in self.pieces for part in _parted_piece(piece, faces, blur)]
 
     def _half_plane(self, plane: Plane) -> list[Edge]:
         """A triangle with one side on the plane, which holds all of the domain behind that."""
@@ -97,10 +98,10 @@ def is_stepped(formula: Expr, settled: Container[Expr]) -> bool:
     return formula in steps or not formula.uses & graph.POSITION
 
 
-def _parted_piece(piece: Piece, outline: list[Edge]) -> list[Piece]:
+def _parted_piece(piece: Piece, outline: list[Edge], blur: float) -> list[Piece]:
     if len(piece.low) == 3:
         from radialis.geometry.solids.dividing import inside_and_outside
 
         return [part for side in inside_and_outside(piece, outline) for part in side]
-    inside, outside = parted(piece.faces, outline)  # type: ignore[arg-type]
+    inside, outside = parted(piece.faces, outline, blur)  # type: ignore[arg-type]
     return connected_pieces(inside) + connected_pieces(outside) if inside and outside else [piece]
