@@ -271,3 +271,10 @@ def test_a_small_held_ball_draws_its_flux():
     define = {"ue": "x + 0.05/sqrt(x^2 + (y - 0.3)^2 + z^2)"}
     problem = radialis.Problem(domain="body - hole", equations="laplace(u) = 0", define=define, **keys)
     assert_right(radialis.solve(problem), u="ue")
+
+
+def test_a_pole_just_behind_a_wall_is_found():
+    """Half of its flux comes through a spot that is a thousandth of the wall's width."""
+    define = {"ue": "x + 1e-2/sqrt((x - 0.41)^2 + (y - 0.37)^2 + (z + 1e-3)^2)"}
+    keys = {"boundary": {"bottom": "dn(u) = dn(ue)", "rest": "u = ue"}, "define": define, "tol": 0.02}
+    assert_right(radialis.solve(radialis.Problem(domain=CUBE, equations="laplace(u) = 0", **keys)), u="ue")

@@ -159,6 +159,16 @@ class Lookout:
                 missed |= hidden & (change > 0.2 * change.max(axis=0))
         return missed
 
+    def missed_poles(self, centres: Array, halves: Array, points: Array) -> Array:
+        """The same for the peak that a pole makes in a box that it lies just off."""
+        is_hidden = np.zeros(centres.shape[1], dtype=bool)
+        if self._poles:
+            for values, (_, bound) in zip(
+                Program(self._poles)(points), self._pole_bounds(centres, halves), strict=True
+            ):
+                is_hidden |= is_missed(np.fmax.reduce(values, axis=-1), bound, 0.0) & (bound < np.inf)
+        return is_hidden & (halves > 0.5 * halves.max(axis=0))
+
     def has_poles(self, centres: Array, halves: Array) -> Array:
         """Whether each box may hold, or just miss, a point where a formula is infinite."""
         ranges = self._pole_bounds(centres, 1.02 * halves) if self._poles else []

@@ -141,11 +141,13 @@ def _examine_features(tiling: Tiling, form: Form, patches: list[Patch]) -> None:
         for own_degree, alike in boxes.items():
             _look_out(tiling, form, alike, *grids(alike, own_degree + 2))
             find_slips(tiling, form, alike, own_degree)
-    if linear.dimension > 1 and any(wall.lookout for wall in linear.forms[1:]):
+    # A solid's rules on its walls are too sparse for the residual to show a pole behind one.
+    walls = {own for own in linear.forms[1:] if own.lookout or (linear.dimension > 2 and own.lookout.has_breaks)}
+    if linear.dimension > 1 and walls:
         watched: dict[Form, list[tuple[Patch, Any]]] = defaultdict(list)
         for patch in patches:
             for index, label in enumerate(patch.piece.labels):
-                if not isinstance(label, Seam) and (wall := linear.walls[label]) is not None and wall.lookout:
+                if not isinstance(label, Seam) and (wall := linear.walls[label]) in walls:
                     watched[wall].append((patch, patch.piece.faces[index]))
         for wall, pairs in watched.items():
             if linear.dimension > 2:
@@ -187,6 +189,8 @@ def _look_out(tiling: Tiling, form: Form, patches: list[Patch], lows: Array, hig
     linear, frame = tiling.linear, tiling.linear.frame
     centres, halves = frame.to_user((lows + highs) / 2), (highs - lows) / 2
     missed = form.lookout.missed(centres, halves, frame.to_user(points))
+    if linear.dimension > 2 and form in linear.walls:
+        missed |= form.lookout.missed_poles(centres, halves, frame.to_user(points))
     suspects = np.flatnonzero(missed.any(axis=0))
     if not len(suspects):
         return
