@@ -274,7 +274,9 @@ def test_a_small_held_ball_draws_its_flux():
 
 
 def test_a_pole_just_behind_a_wall_is_found():
-    """Half of its flux comes through a spot that is a thousandth of the wall's width."""
-    define = {"ue": "x + 1e-2/sqrt((x - 0.41)^2 + (y - 0.37)^2 + (z + 1e-3)^2)"}
-    keys = {"boundary": {"bottom": "dn(u) = dn(ue)", "rest": "u = ue"}, "define": define, "tol": 0.02}
-    assert_right(radialis.solve(radialis.Problem(domain=CUBE, equations="laplace(u) = 0", **keys)), u="ue")
+    """It lies in the notch. Half of its flux comes through a spot of a ten-thousandth of the wall's width."""
+    define = {"ue": "x + 0.03/sqrt((x - 0.71)^2 + (y - 0.37)^2 + (z - 0.5001)^2)"}
+    keys = {"boundary": {"notch": "dn(u) = dn(ue)", "rest": "u = ue"}, "define": define, "tol": 0.05}
+    keys |= {"shapes": {"notch": "box((0.3, -1, 0.5), (2, 2, 2))"}, "report": {"below": "at(u, 0.7, 0.4, 0.3)"}}
+    solution = radialis.solve(radialis.Problem(domain=f"{CUBE} - notch", equations="laplace(u) = 0", **keys))
+    assert_right(solution, below=0.7 + 0.03 / math.hypot(0.01, 0.03, 0.2001))
