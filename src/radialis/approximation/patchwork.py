@@ -22,8 +22,10 @@ from radialis.language.features import level_of, steps
 from radialis.language.graph import Expr, Jet
 from radialis.language.poles import Pole
 from radialis.network.family import Network
+from radialis.threads import in_parallel
 
 STEP = 3  # how many times the geometry's precision takes a point clear of a seam
+_PER_NEURON = 4  # multiplications for its value at a point, counted low, since light networks lose by threads
 _BLOCK = 2048  # points at a time, which keeps the tables in the cache
 
 
@@ -225,12 +227,17 @@ class Approximation:
         local = {
             (leaf.value.component, orders): np.full(shape, np.nan, kind) for leaf in wanted for orders in in_frame[leaf]
         }
-        for block in self.patchwork.blocks(points, owners) if local else ():
-            network = self.patchwork.groups[block.group].network
+
+        def fill(block: Block) -> None:
+            offsets = block.offsets.view()  # the families keep their tables as long as this array lives
             weights = self.weights[block.group].take(block.patches, axis=1)
             for (component, orders), values in local.items():
-                found = network.evaluate(block.offsets, orders, weights, block.stops, component)
+                found = networks[block.group].evaluate(offsets, orders, weights, block.stops, component)
                 values[:, block.indices] = block.unstretched(found, orders)
+
+        networks = [own.network for own in self.patchwork.groups]
+        blocks = list(self.patchwork.blocks(points, owners)) if local else []
+        in_parallel(fill, blocks, _PER_NEURON * sum(len(own.indices) * len(networks[own.group]) for own in blocks))
         for (component, orders), values in local.items():
             if not any(orders):
                 values[0] += self.levels[component]

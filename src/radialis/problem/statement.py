@@ -1,7 +1,9 @@
 """A problem: its keys, read and checked."""
 
 import copy
-from collections.abc import Iterable, Mapping
+import gc
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -137,7 +139,8 @@ class Problem:
 
     def _read(self, keys: Mapping[str, Any], origin: str, inputs: Inputs) -> None:
         self.origin, self.inputs, self._tables = origin, inputs, TableReader(inputs)
-        with located(origin), np.errstate(all="ignore"):  # what is undefined gets a message, here or in the solve
+        # What is undefined gets a message, here or in the solve.
+        with located(origin), np.errstate(all="ignore"), _without_collection():
             check_keys(keys)
             if not all(isinstance(own, str) for own in (keys["domain"], *keys.get("shapes", {}).values())):
                 from radialis.problem.objects import with_plain_shapes
@@ -300,3 +303,15 @@ class Problem:
             self.data = read_data(self.keys["data"], self.domain, self.span, self.scope, list(self.fields))
         if self.unknowns:
             check_unknowns(self.unknowns, self.governing(), self.evidence())
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A large drawing makes many objects that last. Searching them for cycles would take a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
