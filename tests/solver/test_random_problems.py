@@ -11,7 +11,7 @@ from longrun.outcomes import attempt
 import radialis
 
 ONCE_WRONG = tomllib.loads(Path(__file__).with_name("once_wrong.toml").read_text())
-SAMPLE = [1, 2, 3, 4, 5, 10, 15, 16, 17, 18, 19, 20, 22, 23, 101698]
+SAMPLE = [1, 2, 3, 4, 5, 10, 15, 16, 17, 18, 19, 20, 22, 23, 101698, 200196]
 
 
 @pytest.mark.parametrize("seed", SAMPLE)

@@ -23,6 +23,7 @@ class Progress:
         self._shortfalls: list[float] = []  # each round's least error so far, over the tolerance
         self._counts: list[float] = []  # of patches; in a solid, of as many as take that share of their limit
         self._shifts = self._hopeless_rounds = 0
+        self._was_whole = False
 
     def may_shift_level(self) -> bool:
         self._shifts += 1
@@ -31,6 +32,9 @@ class Progress:
     def record(self, tiling: Tiling, shortfall: float) -> str:
         """Returns the reason to stop, if there is one."""
         shortfalls, count = self._shortfalls, PATCH_LIMIT * tiling.bulk
+        if len(tiling.patches) > 1 and self._was_whole:  # a first cut loses digits, which take rounds to win back
+            del shortfalls[:], self._counts[:]
+        self._was_whole = len(tiling.patches) == 1
         shortfalls.append(min([max(shortfall, 1.0), *(shortfalls[-1:] or [1e300])]))
         self._counts.append(count)
         self._hopeless_rounds = self._hopeless_rounds + 1 if self._is_hopeless() else 0  # one setback proves little
