@@ -15,7 +15,7 @@ from radialis.solver.defects import noise
 from radialis.solver.equations.iterates import Iterate, Jets, Sites
 from radialis.solver.equations.scaling import Scaling
 from radialis.solver.estimate import Estimate
-from radialis.solver.joining.batches import Loads
+from radialis.solver.joining.batches import Loads, Sides
 from radialis.solver.joining.constraints import Constrained
 from radialis.solver.joining.shifted import times_mass
 from radialis.solver.stepping.past import Versions
@@ -44,7 +44,7 @@ class Step:
         system, last, self._left = self.system, None, None
         changes = [math.inf]
         for sweep in range(_SWEEPS):
-            self._sides = self._stages.sides(guess, slice(1), 1)
+            self._sides: Sides = self._stages.sides(guess, slice(1), 1)
             if not all(np.isfinite(own).all() for own in self._sides.loads):
                 return False
             loads = self._stages.solve(self._sides.loads, self._sides.offsets)
