@@ -74,3 +74,10 @@ def test_a_loose_bound_on_a_walls_formula_does_not_cut_the_whole_wall():
     solution = solve(SQUARE, "laplace(u) = 0", boundary, f"2 + 1e3*({angles})", 1e-2, report={"a": "at(u, 0.5, 0.5)"})
     assert solution.patch_count < 1500
     assert_right(solution, a=2 + 2e3 * math.atan(2e-4))
+
+
+def test_a_peak_of_conductivity_that_one_sample_sees_keeps_its_area():
+    equation = "div((1 + 1.18356*exp(-((u - 1.6623296)/0.00045885588)^2))*grad(u)) = 0"
+    boundary, report = {"left": "u = 1", "right": "u = 2"}, {"slope": "mean(dn(u), right)"}
+    solution = solve(LINE, equation, boundary, tol=3.3e-4, report=report)
+    assert_right(solution, slope=1 + 1.18356 * 0.00045885588 * math.sqrt(math.pi))

@@ -1,5 +1,7 @@
 """Features that lie at some value of a field, such as a kink or a peak of a conductivity at one temperature."""
 
+from typing import Any
+
 import numpy as np
 
 from radialis.arrays import Array
@@ -12,6 +14,8 @@ from radialis.solver.equations.forms import Form
 from radialis.solver.equations.iterates import Sites
 from radialis.solver.joining.batches import Batch
 from radialis.solver.tiling.patches import Tiling
+
+_SEEN_BY = 0.75  # the quantile of a patch's samples that must see a peak
 
 
 class Thresholds:
@@ -44,15 +48,20 @@ class Thresholds:
         if not self._markers:
             return False
         bounds, nowhere = Bounds(self._markers, self._form.frame.axes), np.zeros((tiling.linear.dimension, 1))
-        sampled, highs = [], []
+        sampled, highs, spans = [], [], []
         for batch in batches:
             values, jets = self._sampled(self._markers, batch)
-            ranges = {leaf: (own.min(axis=1), own.max(axis=1)) for leaf, own in jets.items()}
-            sampled.append([own[:, : len(batch.layout.areas)].max(axis=1) for own in values])
-            highs.append([high for _, high in bounds(nowhere, nowhere, ranges)])
+            spans.append({leaf: (own.min(axis=1), own.max(axis=1)) for leaf, own in jets.items()})
+            sampled.append(np.quantile(np.array(values)[..., : len(batch.layout.areas)], [1, _SEEN_BY], axis=2))
+            highs.append([high for _, high in bounds(nowhere, nowhere, spans[-1])])
         high, count = np.hstack(highs), len(tiling.patches)
         heights = high.max(axis=1, keepdims=True)
-        is_hiding = (is_missed(np.hstack(sampled), high, heights) & (high > 1e-3 * tol * heights)).any(axis=0)
+        # A peak that one sample sees looks smooth, and its area is lost. A mere rise shows in the residual.
+        ends = {leaf: np.sort(np.hstack([np.ravel(own[leaf]) for own in spans]))[[0, -1]] for leaf in spans[0]}
+        is_peak = np.max(Program(self._markers)(nowhere, None, ends), axis=1, keepdims=True) < 0.1 * heights
+        largest, lesser = np.concatenate(sampled, axis=2)
+        seen: Any = np.where(is_peak, lesser, largest)
+        is_hiding = (is_missed(seen, high, heights) & (high > 1e-3 * tol * heights)).any(axis=0)
         for patch, hides in zip((patch for batch in batches for patch in batch.patches), is_hiding, strict=True):
             if hides and max(patch.widths) > tol * tiling.linear.frame.size * 1e-3:
                 tiling.split(patch, tiling.longest_axes(patch))
