@@ -60,6 +60,11 @@ def in_parallel(work: Callable[[_Item], _Result], items: Sequence[_Item], multip
     return copy_context().run(_Map(work, items).run)
 
 
+def shareable(costs: Sequence[float]) -> float:
+    """The multiplications that need not wait for the costliest item."""
+    return sum(costs) - max(costs, default=0)
+
+
 def _claim_core() -> bool:
     global _helpers
     with _lock:

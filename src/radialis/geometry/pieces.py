@@ -111,7 +111,8 @@ def connected_pieces(faces: list[Any]) -> list[Piece]:
     if faces and isinstance(faces[0], Sheet) and len(faces[0].low) > 3:
         return [Hyperbody(faces)]
     if faces and isinstance(faces[0], Sheet) and len(faces[0].low) == 3 and not _is_box(faces):
-        from radialis.geometry.solids.solid import assembled, pieces_of
+        from radialis.geometry.solids.faceted import assembled
+        from radialis.geometry.solids.solid import pieces_of
 
         return pieces_of(assembled(faces))
     if faces and isinstance(faces[0], Side):

@@ -10,6 +10,7 @@ import numpy as np
 from radialis.approximation.tree import Node
 from radialis.arrays import Array, Orders, Row
 from radialis.geometry.faces import Seam
+from radialis.geometry.pieces import interior_samples
 from radialis.geometry.quadrature import gauss
 from radialis.language.graph import FIELD, Jet
 from radialis.network.lattice import lattice_indices
@@ -81,7 +82,7 @@ def _tests(linear: LinearProblem, roots: Sequence[Node], monomials: list[Jet]) -
     def applied(rows: Sequence[Row], points: Array) -> Array:
         return np.concatenate([_applied(linear, row, points, monomials) for row in rows], axis=2)
 
-    inside = np.concatenate([root.piece.interior(5)[0] for root in roots], axis=1)
+    inside = interior_samples((root.piece for root in roots), 5)[0]
     yield applied(linear.interior.rows(Sites(inside)), inside)
     faces, seams = defaultdict(list), defaultdict(list)
     for face in (face for root in roots for face in root.piece.faces):

@@ -1,6 +1,5 @@
 """A connected piece of space with any boundary."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +8,9 @@ import numpy as np
 from radialis.arrays import Array
 from radialis.geometry.box import Box
 from radialis.geometry.faces import Seam
-from radialis.geometry.sheets import Sheet
 from radialis.geometry.solids import creases, inside, interior, moments
 from radialis.geometry.solids.cutting import capped, halves, shells
-from radialis.geometry.solids.faceted import assembled, sheets_of
+from radialis.geometry.solids.faceted import sheets_of
 from radialis.geometry.solids.facets import CUT, Facets
 from radialis.geometry.solids.tools import dot
 from radialis.geometry.solids.triangles import tiled
@@ -84,10 +82,6 @@ class Solid:
             for half, sense in zip(halves(self.hull.facets, axis, position), (1, -1), strict=True)
         )
         return below, above
-
-
-def solid_of(faces: Sequence[Sheet]) -> Solid:
-    return Solid(Hull(*tiled(assembled(faces))))
 
 
 def pieces_of(facets: Facets) -> list[Any]:

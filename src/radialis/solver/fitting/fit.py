@@ -14,6 +14,11 @@ from radialis.watch import check_time
 MEAN_WEIGHT = 10.0  # a residual's mean is a net source, whose effect spreads far
 
 
+def scaled_means(means: Array) -> Array:
+    """The means (mean, row), so long that adding a residual's projection on one weighs that mean by MEAN_WEIGHT."""
+    return means * np.sqrt((MEAN_WEIGHT - 1) / np.maximum(np.vecdot(means, means), 1e-300))[:, None]
+
+
 class Fit:
     """The least-squares problem of a patch, factorised. Patches with equal rows share one.
 
@@ -45,7 +50,7 @@ class Fit:
                 sizes[span] = sizes[span].max()
         self.sizes = np.maximum(sizes, 1e-150)
         rows *= 1 / self.sizes[:, None]
-        self._means = means * np.sqrt((MEAN_WEIGHT - 1) / np.maximum(np.vecdot(means, means), 1e-300))[:, None]
+        self._means = scaled_means(means)
         self._weigh_means(rows)
         self._trtrs = get_lapack_funcs("trtrs", dtype=rows.dtype)
         # With only the damping on top, the reflections keep the digits of rows that are far smaller than others.

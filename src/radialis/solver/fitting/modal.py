@@ -18,12 +18,17 @@ from radialis.solver.fitting.layout import UnitLayout
 
 
 @cache
-def _along_axis(degree: int, order: int | None) -> Array:
-    """Orthonormal Legendre modes (mode, Gauss node); with an order, that derivative of the lattice (factor, mode)."""
+def _axis_modes(degree: int) -> Array:
+    """Orthonormal Legendre modes (mode, Gauss node)."""
     nodes, weights = gauss(degree + 2)
-    if order is None:
-        return legendre(nodes, degree + 1) * np.sqrt(weights)
-    table = Lattice([1.0], degree).rows(2 * nodes[None] - 1, {(order,): np.sqrt(weights)}) @ _along_axis(degree, None).T
+    return legendre(nodes, degree + 1) * np.sqrt(weights)
+
+
+@cache
+def _axis_derivative(degree: int, order: int) -> Array:
+    """That derivative of the lattice along one axis (factor, mode)."""
+    nodes, weights = gauss(degree + 2)
+    table = Lattice([1.0], degree).rows(2 * nodes[None] - 1, {(order,): np.sqrt(weights)}) @ _axis_modes(degree).T
     return np.tril(table, -order)  # exact zeros
 
 
@@ -32,7 +37,7 @@ def _modes(layout: UnitLayout) -> Array:
     """Orthonormal columns (inner point, mode), one for each neuron and of its degrees."""
     columns = np.ones((1, len(layout.network)))
     for indices in layout.lattice.indices:
-        columns = (columns[:, None] * _along_axis(layout.degree, None)[indices].T).reshape(-1, len(indices))
+        columns = (columns[:, None] * _axis_modes(layout.degree)[indices].T).reshape(-1, len(indices))
     return columns
 
 
@@ -41,7 +46,7 @@ def _derivative(layout: UnitLayout, orders: Orders) -> Array:
     """Shape (neuron, mode), for a coefficient that is 1 in the first row. The first mode is the residual's mean."""
     table: Any = math.sqrt(layout.areas.sum() / layout.areas[0])
     for order, indices in zip(orders, layout.lattice.indices, strict=True):
-        table = table * _along_axis(layout.degree, order).take(indices, axis=1).take(indices, axis=0)
+        table = table * _axis_derivative(layout.degree, order).take(indices, axis=1).take(indices, axis=0)
     table[:, 0] *= MEAN_WEIGHT
     return table
 

@@ -21,7 +21,7 @@ from radialis.solver.fitting.seams import Source
 from radialis.solver.fitting.shaped import ShapedLayout
 from radialis.solver.joining.batches import Batch, Sides, stacked_sides
 from radialis.solver.tiling.patches import Patch
-from radialis.threads import in_parallel
+from radialis.threads import in_parallel, shareable
 from radialis.watch import check_time
 
 _MOST = 400  # patches whose rows are built at a time
@@ -72,9 +72,7 @@ class Fitter:
         built = [[self._built(own[0].layout, own) for own in alike] for alike in groups]
         costs = [getattr(alike[0], "cost", 0) for alike in built]
         # Those with one layout go in turn, since they may share fits.
-        fitted = in_parallel(
-            lambda alike: [own.fits(self._fits) for own in alike], built, 2 * (sum(costs) - max(costs, default=0))
-        )
+        fitted = in_parallel(lambda alike: [own.fits(self._fits) for own in alike], built, 2 * shareable(costs))
         for members, rows, (fits, factors) in zip(*map(chain.from_iterable, (groups, built, fitted)), strict=True):
             self._load(members, rows, fits, factors, levels)
         if self._linear.dimension == 3:  # these are too large to keep on the chance that they recur

@@ -15,7 +15,7 @@ from radialis.solver.joining.clusters import Cluster, merged_greedily, unknown_c
 from radialis.solver.joining.fronts import Block, Front, Runs
 from radialis.solver.tiling.links import Link, Overlap, Port, stretch
 from radialis.solver.tiling.patches import Patch, Tiling
-from radialis.threads import in_parallel
+from radialis.threads import in_parallel, shareable
 from radialis.watch import check_time
 
 _FRONT = 36  # unknowns worth a front of their own
@@ -217,9 +217,7 @@ class Join:
 
 
 def _shareable(clusters: Sequence[Cluster]) -> float:
-    """The multiplications that need not wait for the costliest."""
-    costs = [cluster.cost for cluster in clusters]
-    return sum(costs) - max(costs, default=0)
+    return shareable([cluster.cost for cluster in clusters])
 
 
 def _block(patch: Any, links: list[tuple[int, Overlap, int]]) -> Block:

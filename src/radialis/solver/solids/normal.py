@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from radialis.arrays import Array
-from radialis.solver.fitting.fit import MEAN_WEIGHT, Fit
+from radialis.solver.fitting.fit import MEAN_WEIGHT, Fit, scaled_means
 from radialis.solver.fitting.layout import Layout
 from radialis.threads import in_parallel
 from radialis.watch import check_time
@@ -29,7 +29,7 @@ class NormalFit(Fit):
     def __init__(self, layout: Layout, rows: Array, means: Array, scales: Array) -> None:
         check_time()
         self.layout, self.count, self._rows = layout, len(rows), rows
-        self._means = means * np.sqrt((MEAN_WEIGHT - 1) / np.maximum(np.vecdot(means, means), 1e-300))[:, None]
+        self._means = scaled_means(means)
         gram, other = in_parallel(_gram, np.array_split(rows, 2, axis=1), len(rows) * rows.size / 2)
         gram += other
         self.sizes = np.sqrt(gram.diagonal().real + scales**-2.0 @ layout.mean_squares).clip(min=1e-150)
